@@ -1,0 +1,1 @@
+"""What the `arena` and `poker` commands have in common."""

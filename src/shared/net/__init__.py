@@ -1,0 +1,1 @@
+"""TCP: listening, admitting and talking to clients."""
