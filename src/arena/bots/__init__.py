@@ -1,0 +1,1 @@
+"""The built-in bots. `levels` makes them by name."""
