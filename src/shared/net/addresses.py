@@ -1,7 +1,11 @@
-"""Naming the ends of a connection."""
+"""Naming the ends of a connection, and saying why one cannot be reached."""
 
 import ipaddress
 import socket
+
+from shared.errors import GamehallError, os_reason
+
+CONNECT_TIMEOUT = 10.0
 
 
 def is_loopback(host: str) -> bool:
@@ -29,3 +33,15 @@ def reachable_host(bound_host: str) -> str:
     ]
     outward = [each for each in addresses if not (each.is_loopback or each.is_link_local)]
     return str(outward[0]) if outward else socket.gethostname()
+
+
+def unreachable(host: str, port: int, error: BaseException, start_with: str) -> GamehallError:
+    if isinstance(error, ConnectionRefusedError):
+        why = f"no server listens there. Start one with `{start_with}`, or check the host and port"
+    elif isinstance(error, TimeoutError):
+        why = f"no answer in {CONNECT_TIMEOUT:g} s. Check the host, and any firewall on the way"
+    elif isinstance(error, OSError) and not isinstance(error, socket.gaierror):
+        why = os_reason(error)
+    else:
+        why = "no such host. Check its spelling"
+    return GamehallError(f"Cannot connect to {host_and_port(host, port)}: {why}.")

@@ -1,0 +1,65 @@
+"""A bot inside this process, seated like any other but needing no socket and no task."""
+
+import json
+import time
+from collections.abc import Awaitable, Callable
+
+import trio
+
+from arena.observer import Observer
+from arena.player import Player, failure
+from arena.rules import Cell, Position
+from arena.seat import Seat
+from arena.settings import MatchSettings
+from shared.errors import GamehallError
+
+Chooser = Callable[[Position], Awaitable[tuple[Cell, Cell]]]
+
+
+class LocalLink:
+    """The bot does its thinking while the match waits for it to become readable."""
+
+    def __init__(self, choose: Chooser, name: str) -> None:
+        self._choose = choose
+        self._player = Player(name=name)
+        self._due: bytes | Position | None = None
+        self.arrival = 0.0
+
+    def send(self, data: bytes) -> None:
+        self._due = self._player.follow(json.loads(data))
+        self.arrival = time.time()
+
+    async def readable(self) -> None:
+        await trio.lowlevel.checkpoint()
+        if isinstance(self._due, Position):
+            try:
+                self._due = self._player.answer(await self._choose(self._due))
+            except GamehallError as error:
+                self._due = failure(str(error))
+            self.arrival = time.time()
+
+    def read_stamped(self) -> bytes | None:
+        if not isinstance(self._due, bytes):
+            return None
+        answer, self._due = self._due, None
+        return answer
+
+    async def finish(self) -> None:
+        await trio.lowlevel.checkpoint()
+
+    def close(self) -> None:
+        pass
+
+
+async def local_seat(
+    choose: Chooser,
+    bot_id: int,
+    settings: MatchSettings,
+    *,
+    name: str,
+    observer: Observer | None = None,
+) -> Seat:
+    """A greeted seat. It is off the clock, since it shares the server's cores."""
+    seat = Seat(LocalLink(choose, name), bot_id, settings, observer=observer, clocked=False)
+    await seat.greet()
+    return seat

@@ -1,0 +1,42 @@
+"""What the log says about matches: a line a round, and the whole story of a fault."""
+
+import structlog
+
+from arena.drawing import draw_board
+from arena.match import Match
+from arena.results import Fault, RoundRecord
+
+log = structlog.get_logger()
+
+
+def log_fault(fault: Fault, **context: object) -> None:
+    extras = {"received": fault.received, "hint": fault.hint}
+    log.warning(
+        "fault",
+        kind=fault.kind.value,
+        reason=fault.message,
+        **{key: value for key, value in extras.items() if value is not None},
+        **context,
+    )
+
+
+def log_round(match: Match, record: RoundRecord) -> None:
+    for fault in record.faults:
+        *_, position = record.positions(match.referee.settings.size)
+        log_fault(
+            fault,
+            match=match.id,
+            round=record.number,
+            turn=len(record.turns) + 1,
+            player=fault.player,
+            name=match.players[fault.player - 1],
+            board=draw_board(position, record.mover(len(record.turns))),
+        )
+    log.info(
+        "round ended",
+        match=match.id,
+        round=record.number,
+        winner=record.winner,
+        ending=record.ending,
+        turns=len(record.turns),
+    )
