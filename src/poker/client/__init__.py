@@ -1,0 +1,1 @@
+"""Playing on a server, ours or anybody else's."""

@@ -1,0 +1,1 @@
+"""What a server keeps in SQLite: writing it, reading it and checking it."""

@@ -1,0 +1,92 @@
+"""The format of the file. Every movement of credits is a row whose entries add up to zero.
+
+Triggers keep `balances` in step, so a game costs the server one statement.
+"""
+
+import zlib
+
+from poker.names import ledger_account, pot_account
+from poker.results import GameRecord
+from shared.storage.files import Schema
+
+_FIRST = """
+CREATE TABLE rooms (
+    name TEXT PRIMARY KEY,
+    min_bet INTEGER NOT NULL,
+    created REAL NOT NULL,
+    guest_credits INTEGER NOT NULL DEFAULT 0
+) WITHOUT ROWID;
+CREATE TABLE accounts (
+    name TEXT PRIMARY KEY,
+    password_hash TEXT NOT NULL,
+    created REAL NOT NULL
+) WITHOUT ROWID;
+CREATE TABLE last_guest (number INTEGER NOT NULL);
+INSERT INTO last_guest VALUES (0);
+CREATE TABLE games (
+    id INTEGER PRIMARY KEY,
+    room TEXT NOT NULL,
+    min_bet INTEGER NOT NULL,
+    started REAL NOT NULL,
+    ended REAL NOT NULL,
+    carried_in INTEGER NOT NULL,
+    carried_out INTEGER NOT NULL,
+    seats TEXT NOT NULL,
+    entries TEXT NOT NULL,
+    checksum INTEGER NOT NULL
+);
+CREATE TABLE transfers (
+    id INTEGER PRIMARY KEY,
+    after_game INTEGER NOT NULL,
+    time REAL NOT NULL,
+    reason TEXT NOT NULL,
+    source TEXT NOT NULL,
+    target TEXT NOT NULL,
+    credits INTEGER NOT NULL
+);
+CREATE TABLE balances (
+    account TEXT PRIMARY KEY,
+    balance INTEGER NOT NULL CHECK (typeof(balance) = 'integer')
+) WITHOUT ROWID;
+CREATE TABLE standings (
+    player TEXT PRIMARY KEY,
+    games INTEGER NOT NULL,
+    wins INTEGER NOT NULL,
+    net INTEGER NOT NULL
+) WITHOUT ROWID;
+CREATE VIEW entries (game, transfer, account, credits) AS
+    SELECT games.id, NULL, key, value FROM games, json_each(games.entries)
+    UNION ALL SELECT NULL, id, source, -credits FROM transfers
+    UNION ALL SELECT NULL, id, target, credits FROM transfers;
+CREATE TRIGGER post_game AFTER INSERT ON games BEGIN
+    INSERT INTO balances SELECT key, value FROM json_each(new.entries) WHERE true
+    ON CONFLICT (account) DO UPDATE SET balance = balance + excluded.balance;
+END;
+CREATE TRIGGER post_transfer AFTER INSERT ON transfers BEGIN
+    INSERT INTO balances VALUES (new.source, -new.credits), (new.target, new.credits)
+    ON CONFLICT (account) DO UPDATE SET balance = balance + excluded.balance;
+    DELETE FROM balances WHERE account = new.source AND balance = 0;
+END
+"""
+
+SCHEMA = Schema("EASYPOKER records", "P", (_FIRST,))
+
+GAME_COLUMNS = "id, room, min_bet, started, ended, carried_in, carried_out, seats"
+
+# The reasons for a transfer.
+STACK = "stack"
+GUEST_LEFT = "guest left"
+ROOM_REMOVED = "room removed"
+
+
+def entries_of(game: GameRecord) -> dict[str, int]:
+    """What `game` adds to each ledger account."""
+    entries = {ledger_account(seat.player): seat.payout - seat.stake for seat in game.seats}
+    if game.carried_out != game.carried_in:
+        entries[pot_account(game.room)] = game.carried_out - game.carried_in
+    return entries
+
+
+def checksum(encoded_game: bytes) -> int:
+    """Shows up an edit that changes no credit, such as another losing card."""
+    return zlib.crc32(encoded_game)

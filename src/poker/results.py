@@ -1,0 +1,39 @@
+"""A finished game, as it is stored, exported and shown."""
+
+from msgspec import Struct
+
+from poker.cards import Cards
+
+
+class Seat(Struct, frozen=True, gc=False):
+    player: str
+    cards: Cards
+    stake: int
+    payout: int  # The whole share of the pot; 0 for a loser.
+    left: bool  # Left while betting was open, and so could not win.
+    bet_ms: int | None  # From the deal to the bet that stood; `None` without a bet.
+
+
+class Result(Struct, frozen=True, gc=False):
+    carried_in: int
+    carried_out: int
+    seats: list[Seat]
+
+
+class GameRecord(Struct, frozen=True, gc=False):
+    id: int  # Counts from 1 in the order of settlement, over all rooms.
+    room: str
+    min_bet: int
+    started: float  # Unix time.
+    ended: float
+    carried_in: int
+    carried_out: int
+    seats: list[Seat]
+
+    @property
+    def pot(self) -> int:
+        return self.carried_in + sum(seat.stake for seat in self.seats)
+
+    @property
+    def winners(self) -> list[str]:
+        return [seat.player for seat in self.seats if seat.payout]

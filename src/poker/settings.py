@@ -1,0 +1,39 @@
+"""What `poker serve` can be told."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from shared.settings import Count, Port, PositiveSeconds, Seconds, Seed, ServerSettings, about
+
+PORT = 3000
+DATABASE = "poker.db"
+
+# Balances are stored in 64 bits, which leaves room for millions of the largest bets.
+Credits = Annotated[int, Meta(ge=1, le=10**12)]
+
+
+class PokerSettings(ServerSettings, frozen=True, kw_only=True):
+    port: Annotated[Port, about("Port to listen on; 0 picks a free one.")] = PORT
+    db: Annotated[str, about("File of records; :memory: keeps nothing.")] = DATABASE
+    bet_time: Annotated[PositiveSeconds, about("Time to bet after a deal.")] = 30.0
+    pause: Annotated[Seconds, about("Time between two games in a room.")] = 1.0
+    max_bet: Annotated[Credits, about("The largest bet.")] = 1_000_000_000
+    stack: Annotated[
+        Credits | None, about("Give each new player this many credits, and allow no debt.")
+    ] = None
+    total_credits: Annotated[
+        Literal["pot", "balance"], about("What the total in GAME STARTED stands for.")
+    ] = "pot"
+    seed: Annotated[Seed | None, about("Make deals repeatable, and so predictable.")] = None
+    demo: Annotated[bool, about("Keep built-in bots playing, slowly enough to watch.")] = False
+    no_registration: Annotated[bool, about("Let only existing accounts log in.")] = False
+    login_delay: Annotated[Seconds, about("Longest wait imposed after wrong passwords.")] = 4.0
+    empty_room_time: Annotated[
+        PositiveSeconds, about("Time after which an empty room is removed.")
+    ] = 3600.0
+    max_rooms: Annotated[Count, about("Rooms on the server.")] = 16_000
+    max_rooms_per_connection: Annotated[Count, about("Rooms that one client sits in.")] = 256
+    max_rooms_per_address: Annotated[Count, about("Rooms created from one other machine.")] = 1024
+    max_accounts: Annotated[Count, about("Registered accounts.")] = 100_000
+    max_line: Annotated[int, Meta(ge=512, le=2**20), about("Bytes in a client's line.")] = 4096
