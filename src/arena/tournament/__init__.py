@@ -1,0 +1,1 @@
+"""Ranking bots: finding them, running them apart from each other, and rating the results."""

@@ -1,0 +1,88 @@
+"""Getting a bot's connection, on a port inside its sandbox or on the machine's own."""
+
+import contextlib
+import getpass
+import socket
+import sys
+import tempfile
+from collections.abc import AsyncIterator, Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+import trio
+
+from shared import system
+from shared.errors import GamehallError
+from shared.lifecycle import first_of
+from shared.net.listener import Listener
+
+_LOCK_POLL = 0.01
+
+
+class HostPort:
+    """Without a sandbox all bots want the same port, so they take turns with it to start."""
+
+    def __init__(self, port: int) -> None:
+        self._port = port
+        self._turn = trio.StrictFIFOLock()
+
+    @contextlib.asynccontextmanager
+    async def held(self) -> AsyncIterator[Listener]:
+        async with contextlib.AsyncExitStack() as stack:
+            if self._port:
+                await stack.enter_async_context(self._turn)
+                await self._wait_for_other_launchers(stack)
+            yield stack.enter_context(self._listen())
+
+    async def _wait_for_other_launchers(self, stack: contextlib.AsyncExitStack) -> None:
+        """Such as a second worker on this machine. Each holds the port for one start at most."""
+        while True:
+            try:
+                name = f"gamehall-{getpass.getuser()}-port-{self._port}.lock"
+                stack.enter_context(system.exclusive_lock(Path(tempfile.gettempdir(), name)))
+            except BlockingIOError:
+                await trio.sleep(_LOCK_POLL)
+            except (OSError, KeyError):  # No user name, or no such file to be had.
+                return
+            else:
+                return
+
+    def _listen(self) -> Listener:
+        try:
+            return Listener("localhost", self._port)
+        except GamehallError as error:
+            raise GamehallError(
+                f"Without a sandbox the bots need port {self._port} of this machine, which cannot "
+                f"be had ({getattr(error.__cause__, 'strerror', error)}). Stop the program that "
+                "has it, such as `arena serve`, or install bubblewrap and use --sandbox bwrap."
+            ) from None
+
+
+async def receive_listener(channel: socket.socket) -> socket.socket | None:
+    """The listening socket from inside a sandbox, or `None` if the sandbox ended first."""
+    assert sys.platform != "win32"
+    await trio.lowlevel.wait_readable(channel)
+    _, descriptors, _, _ = socket.recv_fds(channel, 1, 1)
+    if not descriptors:
+        return None
+    listener = socket.socket(fileno=descriptors[0])
+    listener.set_inheritable(False)
+    listener.setblocking(False)
+    return listener
+
+
+def accept_waiting(
+    listeners: Sequence[socket.socket], is_the_bot: Callable[[int], bool]
+) -> socket.socket | None:
+    """A connection that is already there, and whose port `is_the_bot`. Others are closed."""
+    for listener in listeners:
+        with contextlib.suppress(OSError):
+            connection, address = listener.accept()
+            if is_the_bot(address[1]):
+                return connection
+            connection.close()
+    return None
+
+
+async def wait_for_knock(listeners: Sequence[socket.socket]) -> None:
+    await first_of(*(partial(trio.lowlevel.wait_readable, each) for each in listeners))

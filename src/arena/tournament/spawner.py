@@ -1,0 +1,240 @@
+"""Running one command of a bot, in a sandbox or without, so that nothing of it can be left over."""
+
+import contextlib
+import itertools
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+from collections.abc import AsyncIterator, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import trio
+
+from arena.settings import STANDARD_PORT
+from arena.tournament import ports, processes
+from arena.tournament.census import Census
+from arena.tournament.entrants import Entrant
+from arena.tournament.processes import Cores
+from arena.tournament.recipe import OWN_PYTHON, Command, is_shell
+from arena.tournament.running import Limits, Running
+from arena.tournament.sandbox import BOT_FOLDER, Sandbox
+from arena.tournament.settings import LaunchSettings
+from arena.tournament.submission import Unusable
+from arena.tournament.toolchains import USUAL_PROGRAMS, find_program
+from shared.errors import GamehallError, leaves, os_reason
+from shared.text import printable
+
+_SANDBOX_TIME = 60.0  # It takes milliseconds, and none of it is charged to the bot.
+_HEAP_SHARE = 70  # Per cent of a bot's memory. A runtime needs the rest for itself.
+
+
+class LaunchError(GamehallError):
+    """We failed to start a bot. That says nothing about the bot."""
+
+
+class Job(NamedTuple):
+    entrant: Entrant
+    command: Command
+    scratch: Path  # Holds the copy in `bot`, and `tmp`.
+    brought: int  # Bytes in it.
+    limits: Limits
+    cores: Cores = frozenset()
+
+
+class Spawner:
+    def __init__(self, run: str, janitor: subprocess.Popen[bytes]) -> None:
+        self.sandbox: Sandbox | None = None
+        self.warning: str | None = None
+        self._janitor = janitor
+        self._marks = (f"{run}-{number}" for number in itertools.count())
+        self._census = Census(by_mark=True)
+        self._views: dict[tuple[Command, str | None], list[str]] = {}
+
+    def use(self, sandbox: Sandbox | None) -> None:
+        self.sandbox = sandbox
+        self._census = Census(by_mark=sandbox is None or sandbox.filter is None)
+
+    @contextlib.asynccontextmanager
+    async def run(
+        self, job: Job, port: int = 0
+    ) -> AsyncIterator[tuple[Running, trio.Nursery, list[socket.socket]]]:
+        """The process, a nursery that lasts as long, and in a sandbox its listening socket.
+
+        Raises `Unusable` if the command names no program.
+        """
+        mark, port = next(self._marks), port or STANDARD_PORT
+        with contextlib.ExitStack() as stack:
+            channel = None
+            if self.sandbox is None:
+                process = self._spawn_bare(job, _environment(job, port, mark))
+            else:
+                channel, inside = map(stack.enter_context, socket.socketpair())
+                with inside:
+                    process = self._spawn_sandboxed(self.sandbox, job, port, mark, inside)
+            self._tell_janitor(f"+{process.pid}")
+            stack.callback(self._tell_janitor, f"-{process.pid}")
+            running = Running(
+                process, mark=mark, census=self._census, limits=job.limits, sandboxed=bool(channel)
+            )
+            async with running.supervised(job.scratch, job.brought) as nursery:
+                listeners = (
+                    [stack.enter_context(await _handed(channel, running))] if channel else []
+                )
+                yield running, nursery, listeners
+
+    def _spawn_bare(self, job: Job, environment: dict[str, str]) -> subprocess.Popen[bytes]:
+        folder = Path(job.entrant.in_place or job.scratch / "bot" / job.entrant.recipe.folder)
+        command = _resolved(job.command)
+        temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(job.scratch / "tmp"))
+        try:
+            return processes.spawn(
+                [str(folder / command[0]), *command[1:]],
+                folder=folder,
+                environment={**os.environ, **temporary, **environment},
+                cores=job.cores,
+            )
+        except OSError as error:
+            if error.filename is None and sys.platform != "win32":  # It never came to the exec.
+                raise LaunchError(f"Cannot start a process: {os_reason(error)}.") from None
+            raise Unusable(f"Cannot run {printable(command[0])}: {os_reason(error)}.") from None
+
+    def _spawn_sandboxed(
+        self, sandbox: Sandbox, job: Job, port: int, mark: str, channel: socket.socket
+    ) -> subprocess.Popen[bytes]:
+        entrant, command = job.entrant, _resolved(job.command)
+        key = (job.command, entrant.in_place)
+        if key not in self._views:
+            workplace = None if entrant.in_place is None else Path(entrant.in_place)
+            self._views[key] = sandbox.view(_needs(job.command, workplace), workplace)
+        reading, writing = os.pipe()
+        try:
+            with os.fdopen(writing, "wb") as pipe:
+                pipe.write(sandbox.filter or b"")
+            bwrap = sandbox.command(
+                view=self._views[key],
+                copy=job.scratch / "bot",
+                temporary=job.scratch / "tmp",
+                folder=Path(entrant.in_place or BOT_FOLDER / entrant.recipe.folder),
+                filter_descriptor=reading,
+                channel=channel.fileno(),
+                port=port,
+                limits=job.limits,
+            )
+            return processes.spawn(
+                [*bwrap, *command],
+                environment=sandbox.environment() | _environment(job, port, mark),
+                cores=job.cores,
+                keep_open=(reading, channel.fileno()),
+            )
+        except OSError as error:
+            raise LaunchError(f"Cannot start bubblewrap: {os_reason(error)}.") from None
+        finally:
+            os.close(reading)
+
+    def _tell_janitor(self, line: str) -> None:
+        assert self._janitor.stdin is not None
+        with contextlib.suppress(OSError):
+            self._janitor.stdin.write(f"{line}\n".encode())
+
+
+@contextlib.asynccontextmanager
+async def open_spawner(
+    settings: LaunchSettings, work: Path, hidden: Iterable[Path]
+) -> AsyncIterator[Spawner]:
+    run = secrets.token_hex(8)
+    script = Path(__file__).with_name("janitor.py")
+    with processes.spawn(
+        [sys.executable, "-P", str(script), run, str(work)], stdin=subprocess.PIPE
+    ) as janitor:
+        try:
+            spawner = Spawner(run, janitor)
+            if settings.sandbox != "none":
+                await _set_up_sandbox(spawner, settings, work, hidden)
+            yield spawner
+        finally:
+            janitor.kill()
+
+
+async def _set_up_sandbox(
+    spawner: Spawner, settings: LaunchSettings, work: Path, hidden: Iterable[Path]
+) -> None:
+    mounts = [_mount(path) for path in settings.mount]
+    trouble: str | None = "bubblewrap is not installed (on Linux: `apt install bubblewrap`)."
+    if (bwrap := shutil.which("bwrap")) is not None:
+        spawner.use(Sandbox(bwrap, work, mounts, hidden))
+        trouble = await _probe(spawner, work / "probe")
+    if trouble is None:
+        return
+    if settings.sandbox == "bwrap":
+        raise GamehallError(f"There is no sandbox: {trouble} To do without, use --sandbox none.")
+    spawner.use(None)
+    spawner.warning = (
+        f"There is no sandbox: {trouble} Bots start one at a time, and can use your files and "
+        "your network as you can."
+    )
+
+
+def _mount(written: str) -> Path:
+    path = Path(os.path.abspath(os.path.expanduser(written)))  # noqa: PTH100, PTH111 - keeps links.
+    if not path.exists():
+        raise GamehallError(f"--mount {printable(written)}: there is no such file or folder.")
+    return path
+
+
+async def _probe(spawner: Spawner, scratch: Path) -> str | None:
+    for name in ("bot", "tmp"):
+        (scratch / name).mkdir(parents=True)
+    job = Job(Entrant(name=""), (OWN_PYTHON, "-c", ""), scratch, 0, Limits(1024, 256, 1, 2048))
+    try:
+        async with spawner.run(job):
+            return None
+    except (LaunchError, ExceptionGroup) as error:
+        return str(next(leaves(error)))
+
+
+async def _handed(channel: socket.socket, running: Running) -> socket.socket:
+    with trio.move_on_after(_SANDBOX_TIME):
+        if (listener := await ports.receive_listener(channel)) is not None:
+            return listener
+        await running.ended()
+    said = printable(" ".join(running.output.text().split()), 300) or "no answer"
+    raise LaunchError(f"bubblewrap could not make one ({said}).")
+
+
+def _resolved(command: Command) -> Command:
+    """With the path of its program, unless that is the bot's own."""
+    if (program := find_program(command[0])) is not None:
+        return (program.path, *command[1:])
+    if command[0] and Path(command[0]).name != command[0]:
+        return command
+    name = printable(command[0], 80)
+    raise Unusable(f"There is no program '{name}' on this machine. Its own would be './{name}'.")
+
+
+def _needs(command: Command, workplace: Path | None) -> set[Path]:
+    words = command[2].replace(";", " ").split() if is_shell(command) else command[:1]
+    known = command[0] in (OWN_PYTHON, *USUAL_PROGRAMS) and command[0] != "make"
+    programs = map(find_program, [*words, *(() if known else USUAL_PROGRAMS)])
+    needs = {need for program in programs if program for need in program.needs}
+    if workplace is not None:  # A bare command may name its files anywhere.
+        named = (Path(os.path.normpath(workplace / word)) for word in command[1:])
+        needs |= {path for file in filter(os.path.exists, named) for path in (file, file.parent)}
+        needs -= {Path("/tmp"), Path("/dev")}
+    return needs
+
+
+def _environment(job: Job, port: int, mark: str) -> dict[str, str]:
+    """A JVM and Node.js size their heaps by the machine, unless they are told the limit."""
+    memory = job.limits.memory
+    return {
+        "ARENA_HOST": "127.0.0.1",
+        "ARENA_PORT": str(port),
+        processes.MARK: mark,
+        "PYTHONUNBUFFERED": "1",  # Or a killed bot's last words are lost.
+        "JAVA_TOOL_OPTIONS": f"-XX:MaxRAM={memory}m -XX:MaxRAMPercentage={_HEAP_SHARE}",
+        "NODE_OPTIONS": f"--max-old-space-size={max(16, memory * _HEAP_SHARE // 100)}",
+    }

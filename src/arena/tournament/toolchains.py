@@ -1,0 +1,81 @@
+"""Finding a command's program, and what a sandbox must show for that program to work."""
+
+import functools
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from arena.tournament.recipe import OWN_PYTHON
+
+# What a shell line, a script or a Makefile is likely to call.
+USUAL_PROGRAMS = ("python3", "python", "node", "java", "javac", "gcc", "g++", "cc", "c++", "make")
+_PYTHON = re.compile(r"(python|pypy)[\d.]*(\.exe)?")
+_QUESTION = (
+    "import sys, json; print(json.dumps([sys.executable, sys.prefix, sys.base_prefix, *sys.path]))"
+)
+_ANSWER_TIME = 60.0
+_HOLD_PRIVATE_DATA = (".local", ".cargo")  # Beside their programs, as the home folder does.
+
+
+class Program(NamedTuple):
+    path: str
+    needs: frozenset[Path]
+
+
+def find_program(word: str) -> Program | None:
+    """The installed program that `word` names. A relative path is the bot's own, and not found."""
+    if word == OWN_PYTHON:
+        return _program(sys.executable)
+    if len(Path(word).parts) > 1 or word.startswith("."):
+        return _program(word) if Path(word).is_absolute() and shutil.which(word) else None
+    folders = os.pathsep.join(each for each in os.get_exec_path() if Path(each).is_absolute())
+    path = shutil.which(word, path=folders)
+    if path is None and word in ("python", "python3"):  # Few machines have both names.
+        path = sys.executable
+    return None if path is None else _program(path)
+
+
+@functools.cache
+def _program(path: str) -> Program:
+    needs = {*_installation(Path(path)), *_installation(Path(path).resolve())}
+    if _PYTHON.fullmatch(Path(path).name) and (places := _ask_python(path)):
+        path = places[0]  # Past a version manager's shim, which is slower than many a bot.
+        needs.add(Path(path).resolve())
+        needs.update(part for place in places[1:3] for part in _without_private_data(Path(place)))
+        needs.update(Path(place) for place in places[3:] if Path(place).is_absolute())
+    return Program(path, frozenset(need for need in needs if need.exists()))
+
+
+def _installation(program: Path) -> list[Path]:
+    if program.parent.name not in ("bin", "shims"):
+        return [program]
+    prefix = program.parents[1]
+    rustup = [prefix.with_name(".rustup")] if prefix.name == ".cargo" else []
+    return _without_private_data(prefix) + rustup
+
+
+def _without_private_data(prefix: Path) -> list[Path]:
+    if prefix.name in _HOLD_PRIVATE_DATA or Path.home().is_relative_to(prefix):
+        return [prefix / "bin", prefix / "lib"]
+    return [prefix]
+
+
+def _ask_python(path: str) -> list[str]:
+    """Its executable, its two prefixes, and where it looks for modules."""
+    try:
+        answer = subprocess.run(
+            [path, "-c", _QUESTION],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=_ANSWER_TIME,
+            check=True,
+            cwd=Path(path).anchor,  # A student's `json.py` in the current folder must not run.
+        )
+        return [str(place) for place in json.loads(answer.stdout.splitlines()[-1])]
+    except (OSError, subprocess.SubprocessError, ValueError, IndexError):
+        return []
