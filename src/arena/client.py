@@ -12,7 +12,7 @@ from arena.framing import Framer, Unreadable
 from arena.player import Confusing, Player, Result, failure
 from arena.protocol import parse_object
 from arena.rules import Position, Strategy
-from arena.settings import STANDARD_PORT, MatchSettings
+from arena.settings import STANDARD_PORT
 from shared.errors import GamehallError
 from shared.net.addresses import CONNECT_TIMEOUT, unreachable
 from shared.text import printable
@@ -31,8 +31,7 @@ class ServerLink:
         self._socket.settimeout(None)
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
-        limits = MatchSettings()
-        self._framer = Framer(max_size=limits.max_message, max_depth=limits.max_nesting)
+        self._framer = Framer()
 
     def __enter__(self) -> Self:
         return self
@@ -100,10 +99,15 @@ def _port() -> int:
     return int(text)
 
 
+def require_admission(player: Player, error_text: str) -> None:
+    """An `error` in place of `init` turns the bot away."""
+    if not player.id:
+        raise GamehallError(f"The server refused the connection: {error_text}.")
+
+
 def _report(player: Player, error: dict[str, Any]) -> None:
     text = printable(str(error.get("msg")))
-    if not player.id:
-        raise GamehallError(f"The server refused the connection: {text}.")
+    require_admission(player, text)
     whose = "This bot's" if player.is_blamed(error) else "The opponent's"
     print(f"{whose} fault: {text}", file=sys.stderr)
 

@@ -12,7 +12,9 @@ _STRUCTURE = re.compile(rb'["{}\[\]]')
 _STRING_BODY = re.compile(rb'(?:[^"\\]++|\\.)*+', re.DOTALL)
 _CLOSER = {ord("{"): ord("}"), ord("["): ord("]")}
 _QUOTE = ord('"')
-SAMPLE_SIZE = 2048  # How much of a bad message is kept to show its author.
+MAX_SIZE = 64 * 1024  # Of a message with the filler before it: room for any stack trace.
+MAX_DEPTH = 32
+SAMPLE_SIZE = 8192  # How much of a bad message is kept to show its author.
 
 
 class Unreadable(ValueError):
@@ -38,7 +40,7 @@ class Framer:
         "buffer",
     )
 
-    def __init__(self, *, max_size: int, max_depth: int) -> None:
+    def __init__(self, *, max_size: int = MAX_SIZE, max_depth: int = MAX_DEPTH) -> None:
         self._max_size = max_size
         self._max_depth = max_depth
         self.buffer = bytearray()  # Input not yet taken, from the filler before the next object.
@@ -49,7 +51,7 @@ class Framer:
         self._closers = b""
         self._in_string = False
 
-    def feed(self, data: bytes) -> None:
+    def feed(self, data: bytes | bytearray) -> None:
         self.buffer += data
 
     def clear(self) -> None:

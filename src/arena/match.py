@@ -3,11 +3,9 @@
 The owner calls `play_round` while `can_play`, stores the result, and only then calls `conclude`.
 """
 
-import secrets
 import time
 from typing import Literal
 
-import msgspec
 import trio
 
 from arena import protocol
@@ -33,11 +31,9 @@ class Match:
         observer: Observer | None = None,
     ) -> None:
         """Both `seats` have acknowledged `init`. The first is player 1."""
-        if settings.openings == "random" and settings.seed is None:
-            settings = msgspec.structs.replace(settings, seed=secrets.randbits(48))
         self.id = match_id
         self.players = (seats[0].name or "player 1", seats[1].name or "player 2")
-        self.referee = Referee(settings, (seats[0].clocked, seats[1].clocked))
+        self.referee = Referee(settings.seeded(), (seats[0].clocked, seats[1].clocked))
         self.observer = observer
         self.started = time.time()
         self.ended: float | None = None

@@ -14,7 +14,7 @@ def player_label(match: MatchRecord, player: int) -> str:
 
 
 def result_text(match: MatchRecord) -> str:
-    score = f"{match.score[0]}-{match.score[1]}"
+    score = "{}-{}".format(*(match.score[::-1] if match.winner == 2 else match.score))
     if match.status != "finished":
         return f"{match.status} at {score}"
     text = (

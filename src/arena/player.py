@@ -4,7 +4,7 @@ import json
 import operator
 from typing import Any, Literal
 
-from arena.protocol import MAX_NAME
+from arena.protocol import label
 from arena.rules import Cell, IllegalTurn, Position
 from shared.text import printable
 
@@ -18,13 +18,9 @@ class Confusing(ValueError):
     """The server's message does not fit the protocol or the position."""
 
 
-def greeting(name: str | None, table: str | None) -> bytes:
-    labels = {
-        key: "".join(filter(str.isprintable, value))[:MAX_NAME]
-        for key, value in {"name": name, "table": table}.items()
-        if value
-    }
-    return json.dumps({"status": "OK", **labels}, ensure_ascii=False).encode()
+def labels(name: str | None, table: str | None) -> dict[str, str]:
+    """The optional keys of the answer to `init`."""
+    return {key: label(value) for key, value in {"name": name, "table": table}.items() if value}
 
 
 def failure(text: str) -> bytes:
@@ -43,7 +39,8 @@ class Player:
     """What one bot knows of its match."""
 
     def __init__(self, *, name: str | None = None, table: str | None = None) -> None:
-        self._greeting = greeting(name, table)
+        greeting = {"status": "OK", **labels(name, table)}
+        self._greeting = json.dumps(greeting, ensure_ascii=False).encode()
         self._size = 0
         self.id = 0
         self.position: Position | None = None  # As the player to move sees it.

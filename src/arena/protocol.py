@@ -107,7 +107,7 @@ def parse_answer(frame: bytes, *, move_expected: bool) -> Answer:
     if move_problem is None and (move_expected or not acknowledges):
         return Move(tuple(document["move"]), tuple(document["exclude"]))
     if acknowledges and not (move_expected and "move" in document):
-        return Acknowledgement(_label(document.get("name")), _label(document.get("table")))
+        return Acknowledgement(label(document.get("name")), label(document.get("table")))
     wrong_status = "the key 'status' is missing" if status is None else "'status' must be 'OK'"
     return WrongShape(as_move=str(move_problem), as_acknowledgement=wrong_status)
 
@@ -128,6 +128,7 @@ def _cell_problem(document: dict[str, Any], key: str) -> str | None:
     return f"'{key}' must be two integers, as in [2, 3]"
 
 
-def _label(value: object) -> str:
+def label(value: object) -> str:
+    """`value` as a name or a table."""
     text = str(value) if type(value) in (str, int) else ""
     return "".join(filter(str.isprintable, text)).strip()[:MAX_NAME]

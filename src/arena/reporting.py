@@ -1,5 +1,7 @@
 """What the log says about matches: a line a round, and the whole story of a fault."""
 
+import logging
+
 import structlog
 
 from arena.drawing import draw_board
@@ -21,6 +23,8 @@ def log_fault(fault: Fault, **context: object) -> None:
 
 
 def log_round(match: Match, record: RoundRecord) -> None:
+    if log.is_enabled_for(logging.DEBUG):
+        _log_turns(match, record)
     for fault in record.faults:
         *_, position = record.positions(match.referee.settings.size)
         log_fault(
@@ -40,3 +44,16 @@ def log_round(match: Match, record: RoundRecord) -> None:
         ending=record.ending,
         turns=len(record.turns),
     )
+
+
+def _log_turns(match: Match, record: RoundRecord) -> None:
+    for played, (turn, seconds) in enumerate(zip(record.turns, record.think_times, strict=True)):
+        log.debug(
+            "turn",
+            match=match.id,
+            round=record.number,
+            player=record.mover(played),
+            move=list(turn.step),
+            exclude=list(turn.exclusion),
+            seconds=seconds,
+        )

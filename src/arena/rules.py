@@ -100,7 +100,7 @@ class Position(msgspec.Struct, frozen=True, gc=False):
         return cls(size, (me[0], me[1]), (opponent[0], opponent[1]), free)
 
     def is_free(self, cell: Cell) -> bool:
-        return bool(self.free_mask & cell_bits(self.size).get(cell, 0))
+        return bool(self.free_mask & cell_bits(self.size).get((cell[0], cell[1]), 0))
 
     def free_cells(self) -> list[Cell]:
         return cells_in(self.free_mask, self.size)
@@ -110,14 +110,14 @@ class Position(msgspec.Struct, frozen=True, gc=False):
         return [cell for cell in taken if cell not in (self.me, self.opponent)]
 
     def free_neighbours(self, cell: Cell) -> list[Cell]:
-        return cells_in(neighbour_masks(self.size)[cell] & self.free_mask, self.size)
+        return cells_in(neighbour_masks(self.size)[cell[0], cell[1]] & self.free_mask, self.size)
 
     def legal_steps(self) -> list[Cell]:
         return [] if self.outcome() else self.free_neighbours(self.me)
 
     def legal_exclusions(self, step: Cell) -> list[Cell]:
         """What may be excluded after `step`. The cell just left is among them."""
-        return cells_in(self._free_after(step), self.size)
+        return cells_in(self._free_after((step[0], step[1])), self.size)
 
     def legal_turns(self) -> Iterator[Turn]:
         for step in self.legal_steps():
@@ -135,7 +135,8 @@ class Position(msgspec.Struct, frozen=True, gc=False):
 
     def play(self, turn: tuple[Cell, Cell]) -> "Position":
         """The position after `turn`, as the opponent sees it. Raises `IllegalTurn`."""
-        step, exclusion = turn
+        (row, column), (excluded_row, excluded_column) = turn  # Lists will do as well.
+        step, exclusion = (row, column), (excluded_row, excluded_column)
         free = self._free_after(step)
         bit = cell_bits(self.size).get(exclusion, 0)
         if not free & bit:

@@ -123,7 +123,7 @@ class ArenaServer:
             "match ended" if result.status == "finished" else "match aborted",
             match=match.id,
             winner=result.winner,
-            score=result.score,
+            score=list(result.score),
             **({"unplayed": result.unplayed} if result.unplayed else {}),
         )
         self.matches_ended += 1

@@ -1,9 +1,11 @@
 """The settings of a match and of the server."""
 
-from typing import Annotated, Literal
+import secrets
+from typing import Annotated, Literal, Self
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
+from arena import framing
 from arena.rules import MAX_SIZE, MIN_SIZE
 from shared.settings import Count, Port, PositiveSeconds, Seconds, Seed, ServerSettings, about
 
@@ -28,10 +30,16 @@ class MatchSettings(Struct, frozen=True, kw_only=True):
     openings: Annotated[Literal["fixed", "random"], about("How start cells are chosen.")] = "fixed"
     seed: Annotated[Seed | None, about("Makes random openings repeatable.")] = None
     error_gap: Annotated[Seconds, about("Silence after an error, so it is read alone.")] = 0.1
-    max_message: Annotated[Count, about("Bytes in one message from a bot.")] = 64 * 1024
+    max_message: Annotated[Count, about("Bytes in one message from a bot.")] = framing.MAX_SIZE
     max_nesting: Annotated[
         Annotated[int, Meta(ge=2, le=200)], about("Levels of nesting in one message.")
-    ] = 32
+    ] = framing.MAX_DEPTH
+
+    def seeded(self) -> Self:
+        """These settings, with a fresh seed if random openings have none."""
+        if self.openings == "random" and self.seed is None:
+            return structs.replace(self, seed=secrets.randbits(48))
+        return self
 
 
 class ArenaSettings(ServerSettings, frozen=True, kw_only=True):

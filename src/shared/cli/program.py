@@ -43,12 +43,23 @@ class Program(click.Group):
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             return super().invoke(ctx)
+        except click.BadParameter as error:
+            _name_its_variable(error)
+            raise
         except (GamehallError, KeyboardInterrupt, BaseExceptionGroup) as error:
             causes = list(leaves(error))
             expected = GamehallError | KeyboardInterrupt | BrokenPipeError | click.ClickException
             if not all(isinstance(cause, expected) for cause in causes):
                 raise
             raise _as_click_error(causes[0]) from None
+
+
+def _name_its_variable(error: click.BadParameter) -> None:
+    """click would blame a flag that the user never typed."""
+    if error.ctx is not None and error.param is not None:
+        source = error.ctx.get_parameter_source(str(error.param.name))
+        if source is click.core.ParameterSource.ENVIRONMENT:
+            error.param_hint = f"the variable {error.param.envvar}"
 
 
 def _as_click_error(cause: BaseException) -> BaseException:

@@ -1,0 +1,22 @@
+"""Run both servers with built-in bots playing, and one page to watch them. Takes --help."""
+
+import contextlib
+import os
+import subprocess
+import sys
+
+from environment import ROOT, prepare
+
+
+def main() -> int:
+    command = [prepare(development=False), str(ROOT / "scripts" / "hall.py"), *sys.argv[1:]]
+    if os.name == "posix":
+        os.execv(command[0], command)  # So that signals reach the servers themselves.
+    with subprocess.Popen(command) as hall:
+        while True:
+            with contextlib.suppress(KeyboardInterrupt):  # The console tells the servers too.
+                return hall.wait()
+
+
+if __name__ == "__main__":
+    sys.exit(main())

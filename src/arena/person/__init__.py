@@ -1,0 +1,1 @@
+"""A person playing in the terminal."""

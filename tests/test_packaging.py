@@ -1,0 +1,30 @@
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.support.commands import run
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_wheel_holds_every_source_file_and_both_commands(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    sources = {
+        path.relative_to(ROOT / "src").as_posix()
+        for path in (ROOT / "src").rglob("*")
+        if path.is_file() and "__pycache__" not in path.parts
+    }
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        assert sources <= set(wheel.namelist())
+        scripts = wheel.read(next(n for n in wheel.namelist() if n.endswith("entry_points.txt")))
+    assert b"arena = arena.cli:main" in scripts and b"poker = poker.cli:main" in scripts
+
+
+@pytest.mark.parametrize("program", ["arena", "poker"])
+def test_help_imports_nothing_heavy(program):
+    imported = run(program, "--help", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr.split()
+    assert "click" in imported and not {"trio", "msgspec", "structlog", "rich"} & set(imported)
