@@ -1,0 +1,71 @@
+"""Server CPU for each turn and each bet, against the floor."""
+
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from clients import EchoClient, IsolaBot, PokerPlayer
+from harness import Client, Load, Row, under_load
+
+TABLES = 200
+REPEATS = 3
+WARM_UP, WINDOW = 2.0, 4.0
+
+Maker = Callable[[Load, int], Client]
+
+
+def cost(program: str, clients: int, make: Maker, scale: float) -> float:
+    """Microseconds of server CPU for each message that a client answers."""
+    with under_load(program, *(["--pause", 0] if program == "poker" else [])) as (server, load):
+        load.add(clients, lambda number: make(load, number))
+        load.run_for(WARM_UP * scale)
+        cpu, done = server.cpu(), load.done
+        load.run_for(WINDOW * scale)
+        if load.dropped:
+            raise RuntimeError(f"{program} dropped {load.dropped} clients")
+        return (server.cpu() - cpu) / (load.done - done) * 1e6
+
+
+def _rows(program: str, seats: int, make: Maker, target: float, scale: float) -> Iterator[Row]:
+    unit, tables = ("turn", "matches") if program == "arena" else ("bet", "rooms")
+    runs = [
+        (
+            cost("floor", 2 * TABLES, lambda load, _: EchoClient(load), scale),
+            cost(program, seats * TABLES, make, scale),
+            cost(program, seats * TABLES * 10, make, scale * 2),
+        )
+        for _ in range(REPEATS)
+    ]
+    floor, usual, crowded = map(statistics.median, zip(*runs, strict=True))
+    ratios = sorted(each[1] / each[0] for each in runs)
+    detail = f"{usual:.1f} µs against {floor:.1f} µs; runs from {ratios[0]:.2f} to {ratios[-1]:.2f}"
+    yield Row(
+        f"CPU a {unit}, {TABLES} {tables}", statistics.median(ratios), target, "× floor", detail
+    )
+    growth = statistics.median(each[2] / each[1] for each in runs)
+    yield Row(f"CPU a {unit}, {TABLES * 10} {tables}", growth, 1.5, "× that", f"{crowded:.1f} µs")
+
+
+def turns(scale: float) -> Iterator[Row]:
+    return _rows("arena", 2, lambda load, _: IsolaBot(load), 4, scale)
+
+
+def bets(scale: float) -> Iterator[Row]:
+    return _rows("poker", 6, lambda load, number: PokerPlayer(load, number // 6), 8, scale)
+
+
+def start_up(scale: float) -> Iterator[Row]:
+    def seconds(*command: str) -> float:
+        started = time.perf_counter()
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+        return time.perf_counter() - started
+
+    arena = str(Path(sys.executable).with_name("arena"))
+    ratios = [
+        seconds(arena, "--help") / seconds(sys.executable, "-c", "import click")
+        for _ in range(max(3, round(21 * scale)))
+    ]
+    yield Row("arena --help", statistics.median(ratios), 3, "× import click")
