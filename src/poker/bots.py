@@ -56,13 +56,9 @@ class Bot:
 
     async def sit_down(self, rooms: Iterable[str], min_bet: int = MIN_BET) -> None:
         """Join `rooms`, creating with `min_bet` those that are missing."""
-        for room in rooms:
-            self._seats[room] = _Seat(min_bet)
-        created = [await self._enter(room, min_bet) for room in self._seats]
-        if not all(created) and self._client.extended:
-            for info in await self._client.rooms():
-                if info.name in self._seats:
-                    self._seats[info.name].min_bet = info.min_bet
+        for room in dict.fromkeys(rooms):
+            await self._enter(room, min_bet)
+            self._seats[room] = _Seat(await self._client.min_bet(room) or min_bet)
 
     async def play(self) -> None:
         """Returns when the wanted number of games has been played, over all rooms."""
@@ -74,8 +70,7 @@ class Bot:
                 with contextlib.suppress(ConnectionLost, NoAnswer):
                     await (self._rejoin() if wait.cancelled_caught else self._react(event, nursery))
 
-    async def _enter(self, room: str, min_bet: int) -> bool:
-        """Whether we created the room."""
+    async def _enter(self, room: str, min_bet: int) -> None:
         not_created = None
         try:
             await self._client.create_room(room, min_bet)
@@ -87,7 +82,6 @@ class Bot:
             if "already" not in str(refusal):  # A login takes over the account's seats.
                 reason = not_created if "no such room" in str(refusal) else None
                 raise GamehallError(f"Cannot join {room}: {reason or refusal}.") from None
-        return not_created is None
 
     async def _react(self, event: Event, nursery: trio.Nursery) -> None:
         if isinstance(event, Disconnected):

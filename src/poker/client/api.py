@@ -81,15 +81,24 @@ class Client:
         with _readable("BALANCE"):
             return int(answer)
 
-    async def rooms(self) -> list[RoomInfo]:
+    async def rooms(self, prefix: str = "") -> list[RoomInfo]:
+        """The rooms whose names begin with `prefix`, in order of name."""
         found: list[RoomInfo] = []
+        after = prefix[:-1]
         while True:
-            words = (await self._extension(f"ROOMS {found[-1].name}" if found else "ROOMS")).split()
+            words = (await self._extension(f"ROOMS {after}".strip())).split()
             with _readable("ROOMS"):
                 seats, min_bets = map(int, words[1::3]), map(int, words[2::3])
-                found += map(RoomInfo._make, zip(words[::3], seats, min_bets, strict=True))
-            if len(words) < 3 * ROOMS_PER_PAGE:
+                page = [*map(RoomInfo._make, zip(words[::3], seats, min_bets, strict=True))]
+            found += [room for room in page if room.name.startswith(prefix)]
+            if len(page) < ROOMS_PER_PAGE or page[-1].name[: len(prefix)] > prefix:
                 return found
+            after = page[-1].name
+
+    async def min_bet(self, room: str) -> int | None:
+        """`None` if there is no such room, or the server cannot be asked."""
+        listed = await self.rooms(room) if self.extended else []
+        return listed[0].min_bet if listed and listed[0].name == room else None
 
     async def command(self, line: str) -> str:
         """Send any one line, and return what follows `OK` in its answer."""
@@ -107,6 +116,10 @@ class Client:
                 raise self._failure
             await self._arrived.park()
         return self._events.popleft()
+
+    def take_events(self) -> list[Event]:
+        """The events that have arrived already."""
+        return [self._events.popleft() for _ in range(len(self._events))]
 
     def __aiter__(self) -> Self:
         return self

@@ -1,0 +1,47 @@
+"""`poker export`"""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+
+import click
+
+from poker.cli.common import db_option
+from poker.records.queries import all_games
+from poker.records.schema import SCHEMA
+from poker.results import GameRecord
+from shared.cli.output import print_csv, print_json_lines
+from shared.storage.files import open_for_reading
+
+_GAME_COLUMNS = ["game", "room", "min_bet", "started", "ended", "carried_in", "carried_out"]
+_SEAT_COLUMNS = ["player", "cards", "stake", "payout", "net", "left"]
+
+
+@click.command()
+@db_option
+@click.option(
+    "--format",
+    "file_format",
+    type=click.Choice(["jsonl", "csv"]),
+    default="jsonl",
+    show_default=True,
+    help="JSON lines have a line for each game; CSV has a row for each hand.",
+)
+def command(db: str, file_format: str) -> None:
+    """Write all stored games to stdout, oldest first."""
+    with open_for_reading(db, SCHEMA) as connection:
+        games = all_games(connection)
+        if file_format == "csv":
+            print_csv(_GAME_COLUMNS + _SEAT_COLUMNS, (row for game in games for row in _rows(game)))
+        else:
+            print_json_lines(games)
+
+
+def _rows(game: GameRecord) -> Iterator[list[object]]:
+    times = [
+        datetime.fromtimestamp(moment, UTC).isoformat(timespec="milliseconds")
+        for moment in (game.started, game.ended)
+    ]
+    head = [game.id, game.room, game.min_bet, *times, game.carried_in, game.carried_out]
+    for seat in game.seats:
+        credits = [seat.stake, seat.payout, seat.payout - seat.stake]
+        yield [*head, seat.player, " ".join(seat.cards), *credits, int(seat.left)]

@@ -1,0 +1,1 @@
+"""`poker play`: a person at the keyboard, or a script in a pipe."""
