@@ -1,10 +1,12 @@
 """Server CPU for each turn and each bet, against the floor."""
 
+import contextlib
+import functools
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from clients import EchoClient, IsolaBot, PokerPlayer
@@ -12,33 +14,45 @@ from harness import Client, Load, Row, under_load
 
 TABLES = 200
 REPEATS = 3
-WARM_UP, WINDOW = 2.0, 4.0
+WARM_UP = 1.5
+SLICE, SLICES = 0.4, 20
 
 Maker = Callable[[Load, int], Client]
 
 
-def cost(program: str, clients: int, make: Maker, scale: float) -> float:
-    """Microseconds of server CPU for each message that a client answers."""
-    with under_load(program, *(["--pause", 0] if program == "poker" else [])) as (server, load):
-        load.add(clients, lambda number: make(load, number))
-        load.run_for(WARM_UP * scale)
-        cpu, done = server.cpu(), load.done
-        load.run_for(WINDOW * scale)
-        if load.dropped:
-            raise RuntimeError(f"{program} dropped {load.dropped} clients")
-        return (server.cpu() - cpu) / (load.done - done) * 1e6
+def costs(contenders: Sequence[tuple[str, int, Maker]], scale: float) -> list[float]:
+    """For each server, microseconds of CPU for each message that a client answers.
+
+    The servers take turns in short slices, so that the machine's moods hit them all alike.
+    """
+    with contextlib.ExitStack() as stack:
+        runs = []
+        for program, clients, make in contenders:
+            flags = ["--pause", "0"] if program == "poker" else []
+            server, load = stack.enter_context(under_load(program, *flags))
+            load.add(clients, functools.partial(make, load))
+            load.run_for(WARM_UP * scale)
+            runs.append((server, load))
+        before = [(server.cpu(), load.done) for server, load in runs]
+        for _ in range(max(1, round(SLICES * scale))):
+            for _, load in runs:
+                load.run_for(SLICE)
+        if dropped := sum(load.dropped for _, load in runs):
+            raise RuntimeError(f"{dropped} clients were dropped")
+        return [
+            (server.cpu() - cpu) / (load.done - done) * 1e6
+            for (server, load), (cpu, done) in zip(runs, before, strict=True)
+        ]
 
 
 def _rows(program: str, seats: int, make: Maker, target: float, scale: float) -> Iterator[Row]:
     unit, tables = ("turn", "matches") if program == "arena" else ("bet", "rooms")
-    runs = [
-        (
-            cost("floor", 2 * TABLES, lambda load, _: EchoClient(load), scale),
-            cost(program, seats * TABLES, make, scale),
-            cost(program, seats * TABLES * 10, make, scale * 2),
-        )
-        for _ in range(REPEATS)
+    contenders: list[tuple[str, int, Maker]] = [
+        ("floor", 2 * TABLES, lambda load, _: EchoClient(load)),
+        (program, seats * TABLES, make),
+        (program, seats * TABLES * 10, make),
     ]
+    runs = [costs(contenders, scale) for _ in range(REPEATS)]
     floor, usual, crowded = map(statistics.median, zip(*runs, strict=True))
     ratios = sorted(each[1] / each[0] for each in runs)
     detail = f"{usual:.1f} µs against {floor:.1f} µs; runs from {ratios[0]:.2f} to {ratios[-1]:.2f}"

@@ -22,6 +22,7 @@ from shared.system import raise_descriptor_limit
 
 START_TIMEOUT = 60
 LONGEST_RUN = 3600
+_CORES = sorted(os.sched_getaffinity(0))
 
 
 @dataclass
@@ -65,6 +66,9 @@ def start_server(program: str, *flags: object) -> Iterator[Server]:
         subprocess.Popen([sys.executable, *arguments], cwd=folder, stderr=log) as process,
     ):
         try:
+            # Left alone, the kernel draws both onto one core, where they only take turns.
+            os.sched_setaffinity(process.pid, _CORES[:1])
+            os.sched_setaffinity(0, _CORES[1:] or _CORES)
             yield Server(psutil.Process(process.pid), Path(folder))
         finally:
             process.kill()

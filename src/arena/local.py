@@ -12,12 +12,16 @@ from arena.rules import Cell, Position
 from arena.seat import Seat
 from arena.settings import MatchSettings
 from shared.errors import GamehallError
+from shared.net.poller import Poller
 
 Chooser = Callable[[Position], Awaitable[tuple[Cell, Cell]]]
 
 
 class LocalLink:
     """The bot does its thinking while the match waits for it to become readable."""
+
+    poller: Poller | None = None
+    descriptor = -1
 
     def __init__(self, choose: Chooser, name: str) -> None:
         self._choose = choose

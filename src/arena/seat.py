@@ -14,6 +14,7 @@ from arena.observer import Observer
 from arena.protocol import Acknowledgement, ClientError, Move
 from arena.results import Fault, other
 from arena.settings import MatchSettings
+from shared.net.poller import Source
 
 if TYPE_CHECKING:
     from arena.match import Match
@@ -22,13 +23,12 @@ _MAX_READS_AT_ONCE = 256  # A bot that never stops writing must not hold up the 
 _END_OF_INPUT = EndOfInput()
 
 
-class Link(Protocol):
+class Link(Source, Protocol):
     """The way to a bot: a `Connection`, or a built-in bot in this process."""
 
     arrival: float
 
     def send(self, data: bytes) -> None: ...
-    async def readable(self) -> None: ...
     def read_stamped(self) -> bytes | None: ...
     async def finish(self) -> None: ...
     def close(self) -> None: ...

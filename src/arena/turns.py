@@ -15,6 +15,8 @@ from arena.protocol import Acknowledgement, Move
 from arena.referee import Round
 from arena.results import Fault
 from arena.rules import IllegalTurn, Turn
+from arena.seat import Link
+from shared.net.poller import pump
 
 if TYPE_CHECKING:
     from arena.match import Match
@@ -37,19 +39,25 @@ class Turns:
     async def play(self) -> Fault | None:
         """Play until someone is stuck, or until the fault that is returned."""
         self._ask(protocol.FIRST_MOVE)
+        self._judge_all(self._seat.buffered_reply(True))
         while not self._over:
             self._alarm_time = self._deadline
             with trio.move_on_at(self._deadline) as self._alarm:
-                while not self._over:
-                    seat = self._seat
-                    reply = seat.buffered_reply(True)
-                    while reply is None:
-                        await seat.link.readable()
-                        reply = seat.read_reply(True)
-                    self._judge(reply)
+                await pump(self._seat.link, self._read)
             if not self._over and trio.current_time() >= self._deadline:
                 self._read_once_more()
         return self._fault
+
+    def _read(self) -> Link | None:
+        """Returns the link of whoever owes the next answer."""
+        self._judge_all(self._seat.read_reply(True))
+        return None if self._over else self._seat.link
+
+    def _judge_all(self, reply: Reply | None) -> None:
+        """Judge `reply`, and after it any answers that were sent ahead."""
+        while reply is not None:
+            self._judge(reply)
+            reply = None if self._over else self._seat.buffered_reply(True)
 
     def _ask(self, message: bytes) -> None:
         match, index = self._match, self._round.mover - 1
@@ -67,7 +75,7 @@ class Turns:
         """The answer may have come in time while the server was busy."""
         seat = self._seat
         if (reply := seat.read_reply(True)) is not None:
-            self._judge(reply)
+            self._judge_all(reply)
         else:
             seat.owes_late_answer = True
             self._end(faults.out_of_time(seat.player, self._allowance, seat.unread, took=None))

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import select
 import signal
 import socket
 import struct
@@ -9,6 +10,7 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Protocol
 
 if sys.platform == "win32":
     import msvcrt
@@ -56,6 +58,27 @@ else:
 
     def _lock(descriptor: int) -> None:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+READABLE = 0x001  # EPOLLIN
+
+
+class Readiness(Protocol):
+    """A set of descriptors that reports the readable ones, and is itself readable meanwhile."""
+
+    @property
+    def closed(self) -> bool: ...
+    def fileno(self) -> int: ...
+    def register(self, descriptor: int, events: int, /) -> None: ...
+    def unregister(self, descriptor: int, /) -> None: ...
+    def poll(self, timeout: float, most: int, /) -> list[tuple[int, int]]: ...
+    def close(self) -> None: ...
+
+
+def open_readiness() -> Readiness | None:
+    if sys.platform == "linux":
+        return select.epoll()
+    return None
 
 
 if sys.platform == "linux":

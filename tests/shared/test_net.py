@@ -3,6 +3,7 @@ import socket
 
 import pytest
 import trio
+import trio.testing
 
 from shared.errors import GamehallError
 from shared.net.connection import Connection
@@ -79,7 +80,8 @@ async def test_connections_are_capped_per_address_except_from_loopback(nursery):
     arrivals = ArrivalsFrom(["192.0.2.1"] * 3 + ["192.0.2.2"] + ["127.0.0.1"] * 3)
     async with trio.open_nursery() as handlers:
         await gate.serve(arrivals, handlers, greet)
-    gate.close_all()
+        await trio.testing.wait_all_tasks_blocked()
+        gate.close_all()
     heard = []
     for _, theirs, _ in arrivals.pairs:
         with theirs:

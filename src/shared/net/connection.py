@@ -13,10 +13,15 @@ import trio
 from trio.lowlevel import notify_closing, wait_readable, wait_writable
 
 from shared import system
+from shared.net.poller import Poller
 
 READ_SIZE = 4096
 MAX_OUTBOX = 256 * 1024
 LINGER = 1.0  # Seconds that a parting client gets to read our last words.
+
+
+def _stop() -> None:
+    """A step that ends its loop."""
 
 
 class Connection:
@@ -31,6 +36,8 @@ class Connection:
         "address",
         "arrival",
         "closed",
+        "descriptor",
+        "poller",
     )
 
     def __init__(
@@ -40,6 +47,7 @@ class Connection:
         *,
         address: str = "",
         max_outbox: int = MAX_OUTBOX,
+        poller: Poller | None = None,
         on_close: "Callable[[Connection, str | None], None] | None" = None,
     ) -> None:
         """Take over `sock`. `nursery` hosts the task that empties the outbox, if one is needed."""
@@ -54,6 +62,8 @@ class Connection:
         self._outbox: bytearray | None = None
         self._flushed: trio.Event | None = None
         self._writable = True
+        self.poller = poller
+        self.descriptor = sock.fileno()
         self.address = address
         self.arrival = 0.0  # Wall-clock time of the bytes that `read_stamped` last returned.
         self.closed = False
@@ -106,13 +116,13 @@ class Connection:
 
     async def readable(self) -> None:
         """Wait until a read is worth trying."""
-        if self.closed:
+        if self.poller is not None:
+            await self.poller.run_steps(self, _stop)
+        elif self.closed:
             await trio.lowlevel.checkpoint()
-            return
-        try:  # noqa: SIM105 - `suppress` costs half a microsecond on every move.
-            await wait_readable(self._socket)
-        except trio.ClosedResourceError:
-            pass
+        else:
+            with contextlib.suppress(trio.ClosedResourceError):
+                await wait_readable(self._socket)
 
     def read_now(self) -> bytes | None:
         """What has arrived: `None` for nothing yet, `b""` at the end of input."""
@@ -165,7 +175,11 @@ class Connection:
         if self.closed:
             return
         self.closed, self._writable = True, False
-        notify_closing(self._socket)
+        if self.poller is not None:
+            self.poller.forget(self.descriptor)
+        if self.poller is None or self._outbox is not None:
+            notify_closing(self._socket)
+        self.poller = None
         self._socket.close()
         if self._on_close is not None:
             self._on_close(self, dropped_for)

@@ -13,6 +13,7 @@ from shared.lifecycle import contained
 from shared.net.addresses import is_loopback
 from shared.net.connection import Connection
 from shared.net.listener import Listener
+from shared.net.poller import Poller
 from shared.settings import ServerSettings
 
 log = structlog.get_logger()
@@ -30,6 +31,7 @@ class Gate:
         self._refusal = refusal
         self._capacity = _fit_descriptors(settings.max_connections)
         self._per_address: Counter[str] = Counter()
+        self._poller: Poller | None = None
         self.connections: set[Connection] = set()
         self.dropped: Counter[str] = Counter()
 
@@ -39,7 +41,13 @@ class Gate:
         nursery: trio.Nursery,
         handler: Callable[[Connection], Awaitable[None]],
     ) -> None:
-        """Run `handler` in `nursery` for each client admitted, until `listener` closes."""
+        """Run `handler` in `nursery` for each client admitted, until `listener` closes.
+
+        A task that serves the connections stays in `nursery` until `close_all`.
+        """
+        if (readiness := system.open_readiness()) is not None:
+            self._poller = Poller(readiness)
+            nursery.start_soon(self._poller.run)
 
         def take(sock: socket.socket, address: str) -> None:
             if connection := self._admit(sock, address, nursery):
@@ -50,6 +58,8 @@ class Gate:
     def close_all(self) -> None:
         for connection in list(self.connections):
             connection.close()
+        if self._poller is not None:
+            self._poller.close()
 
     def _admit(self, sock: socket.socket, address: str, nursery: trio.Nursery) -> Connection | None:
         settings = self._settings
@@ -60,7 +70,12 @@ class Gate:
             self._refuse(sock, address, "too many from one address", settings.max_per_address)
             return None
         connection = Connection(
-            sock, nursery, address=address, max_outbox=settings.max_outbox, on_close=self._release
+            sock,
+            nursery,
+            address=address,
+            max_outbox=settings.max_outbox,
+            poller=self._poller,
+            on_close=self._release,
         )
         self.connections.add(connection)
         self._per_address[address] += 1
