@@ -18,6 +18,7 @@ from shared.lifecycle import serve_until_stopped
 from shared.logs import logging_to_stderr
 from shared.net.addresses import is_loopback, reachable_host
 from shared.settings import LogSettings
+from shared.spectate.settings import WebSettings
 
 log = structlog.get_logger()
 
@@ -25,15 +26,18 @@ log = structlog.get_logger()
 @click.command()
 @settings_options("match_settings", MatchSettings)
 @settings_options("settings", ArenaSettings)
+@settings_options("web", WebSettings)
 @settings_options("logs", LogSettings)
-def command(match_settings: MatchSettings, settings: ArenaSettings, logs: LogSettings) -> None:
+def command(
+    match_settings: MatchSettings, settings: ArenaSettings, web: WebSettings, logs: LogSettings
+) -> None:
     """Host Kutyaszorító matches, pairing bots as they connect."""
     if settings.once and settings.demo:
         raise click.UsageError("--once plays one match and --demo never ends. Choose one.")
 
     async def serve() -> None:
         await serve_until_stopped(
-            _open(settings, match_settings),
+            _open(settings, match_settings, web),
             drain_time=settings.drain_time,
             alongside=_print_only_match if settings.once else run_demo if settings.demo else None,
         )
@@ -43,13 +47,26 @@ def command(match_settings: MatchSettings, settings: ArenaSettings, logs: LogSet
 
 
 @contextlib.asynccontextmanager
-async def _open(settings: ArenaSettings, match: MatchSettings) -> AsyncIterator[ArenaServer]:
-    async with open_server(settings, match) as server:
+async def _open(
+    settings: ArenaSettings, match: MatchSettings, web: WebSettings
+) -> AsyncIterator[ArenaServer]:
+    async with open_server(settings, match) as server, _open_web(server, web):
         if not is_loopback(settings.host):
             port = "" if server.port == STANDARD_PORT else f" --port {server.port}"
             join = f"arena connect {reachable_host(settings.host)}{port} --name NAME"
             log.info("open to the network", hint=f"others run `{join}`, then start their bot")
         yield server
+
+
+def _open_web(
+    server: ArenaServer, web: WebSettings
+) -> contextlib.AbstractAsyncContextManager[object]:
+    if web.web is None:
+        return contextlib.nullcontext()
+    from arena.spectate.section import ArenaSection
+    from shared.spectate.web import open_web
+
+    return open_web(web, server.settings.host, [ArenaSection(server)])
 
 
 async def _print_only_match(server: ArenaServer) -> None:

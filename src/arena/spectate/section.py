@@ -1,0 +1,150 @@
+"""Matches on the web port: their feeds, routes and metrics."""
+
+import itertools
+import sqlite3
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import msgspec
+from prometheus_client import Metric
+
+from arena import records
+from arena.match import Match
+from arena.results import FaultKind, MatchRecord
+from arena.server import ArenaServer
+from arena.spectate import queries
+from arena.spectate.mirror import MATCH_OVER, Mirror
+from shared.spectate import metrics
+from shared.spectate.http import MAX_NUMBER, HttpError, Request, whole_number
+from shared.spectate.section import Route, Section, Subscription
+from shared.storage.database import Database
+
+STATIC = Path(__file__).parent.parent / "static"
+LOBBY_MATCHES = 12
+SNAPSHOT_MATCHES = 500
+_CELLS_PER_PAGE = 5000  # Bounds a page of rounds, since each turn takes up a cell.
+
+
+class MatchesSection(Section):
+    """Give `mirror` to each match as its observer, and store the matches in `database`."""
+
+    name = "arena"
+    static = STATIC
+
+    def __init__(self, database: Database) -> None:
+        self.mirror = Mirror()
+        self.feeds = [self.mirror.feed]
+        self._database = database
+
+    def routes(self) -> Mapping[str, Route]:
+        return {
+            "live": self._live,
+            "matches": self._matches,
+            "matches/*": self._match,
+            "matches/*/rounds": self._rounds,
+        }
+
+    async def subscribe(self, request: Request, key: str | None) -> Subscription:
+        mirror = self.mirror
+        if key is None:
+            return Subscription(mirror.feed, None, self._everything)
+        record = await self._find(key)
+        if (match := mirror.live.get(record.id)) is not None:
+            return Subscription(
+                mirror.feed,
+                match.id,
+                lambda: mirror.snapshot(match),
+                lambda: None if match.id in mirror.live else MATCH_OVER,
+            )
+        if record.status == "running":  # It ended while we looked.
+            record = await self._find(key)
+        snapshot = {"match": record, "round": None, "clock": None}
+        return Subscription(mirror.feed, record.id, lambda: snapshot, lambda: MATCH_OVER)
+
+    def summary(self) -> dict[str, object]:
+        shown = itertools.islice(self.mirror.live.values(), LOBBY_MATCHES)
+        return {
+            "live": len(self.mirror.live),
+            "ended": self.mirror.ended,
+            "matches": [self._with_board(match) for match in shown],
+        }
+
+    def metrics(self) -> Iterator[Metric]:
+        yield metrics.gauge("arena_matches", "Matches in play.", len(self.mirror.live))
+        yield metrics.counter("arena_matches_ended", "Matches ended.", self.mirror.ended)
+        yield metrics.commit_metric("arena", self._database)
+
+    def _everything(self) -> dict[str, object]:
+        shown = itertools.islice(self.mirror.live.values(), SNAPSHOT_MATCHES)
+        return {"live": len(self.mirror.live), "matches": [*map(self.mirror.record, shown)]}
+
+    def _with_board(self, match: Match) -> dict[str, object]:
+        board = None
+        if (round_ := match.referee.round) is not None:
+            pieces = [round_.position.me, round_.position.opponent]
+            board = {
+                "round": round_.number,
+                "pieces": pieces if round_.mover == 1 else pieces[::-1],
+                "excluded": [turn.exclusion for turn in round_.turns],
+            }
+        return {**msgspec.structs.asdict(self.mirror.record(match)), "board": board}
+
+    async def _find(self, key: str) -> MatchRecord:
+        if (match_id := whole_number(key)) is not None:
+            if (match := self.mirror.live.get(match_id)) is not None:
+                return self.mirror.record(match)
+            await self._database.commit()  # An abort may still be queued.
+            if record := await self._database.read(lambda db: records.find_match(db, match_id)):
+                return record
+        raise HttpError(404, f"there is no match {key}")
+
+    async def _live(self, request: Request) -> object:
+        after, limit = request.number("after", 0), request.limit
+        ids = sorted(each for each in self.mirror.live if each > after)
+        return {
+            "matches": [self._with_board(self.mirror.live[each]) for each in ids[:limit]],
+            "next": ids[limit - 1] if len(ids) > limit else None,
+        }
+
+    async def _matches(self, request: Request) -> object:
+        before, limit = request.number("before", MAX_NUMBER), request.limit
+
+        def query(connection: sqlite3.Connection) -> list[MatchRecord]:
+            found = records.recent_matches(
+                connection, limit=limit + 1, before=before, ended_only=True
+            )
+            return list(found)
+
+        found = await self._database.read(query)
+        return {"matches": found[:limit], "next": found[limit - 1].id if found[limit:] else None}
+
+    async def _match(self, request: Request, key: str) -> object:
+        return await self._find(key)
+
+    async def _rounds(self, request: Request, key: str) -> object:
+        match = await self._find(key)
+        first = request.number("from", 1)
+        limit = min(request.limit, _CELLS_PER_PAGE // match.settings.size**2)
+        await self._database.commit()  # The feed tells of a round before it is on disk.
+        return await self._database.read(lambda db: queries.round_page(db, match.id, first, limit))
+
+
+class ArenaSection(MatchesSection):
+    """The matches of `server`, which this starts to observe."""
+
+    def __init__(self, server: ArenaServer) -> None:
+        super().__init__(server.database)
+        self._server = server
+        server.observer = self.mirror
+
+    def summary(self) -> dict[str, object]:
+        return {**super().summary(), "waiting": len(self._server.lobby), "port": self._server.port}
+
+    def metrics(self) -> Iterator[Metric]:
+        server = self._server
+        yield from super().metrics()
+        yield from metrics.gate_metrics("arena", server.gate)
+        yield metrics.gauge("arena_waiting", "Bots without an opponent.", len(server.lobby))
+        yield metrics.counter("arena_turns", "Turns in rounds that have ended.", server.turns)
+        faults = {kind.value: server.faults[kind] for kind in FaultKind}
+        yield metrics.counters("arena_faults", "Faults of bots.", "kind", faults)

@@ -1,0 +1,66 @@
+// The view of one match: `#/arena/ID`, `#/arena/ID/ROUND` or `#/arena/ID/ROUND/TURN`.
+
+import { h, put } from "../shared/dom.js";
+import { follow } from "../shared/net.js";
+import { createMessages, notice, sentence } from "../shared/parts.js";
+import { Player } from "./player.js";
+import { cellText, isEnd, moverOf, other } from "./rounds.js";
+import { MatchSource } from "./source.js";
+
+const AS_SENT = "As they were sent, since you began to watch.";
+const REBUILT = "This round's turns as messages, rebuilt from the record.";
+
+function rebuiltMessages(round, step) {
+  const messages = [];
+  const tell = (player, text) => messages.push({ from: "server", to: `player ${player}`, text });
+  const hear = (player, text) => messages.push({ from: `player ${player}`, to: "server", text });
+  const fields = (turn) =>
+    `"move": ${turn ? cellText(turn[0]) : null}, "exclude": ${turn ? cellText(turn[1]) : null}`;
+  for (const player of [1, 2]) {
+    const [own, theirs] = [player, other(player)].map((each) => cellText(round.starts[each - 1]));
+    tell(player, `{"cmd": "start", "coords": ${own}, "op_coords": ${theirs}}`);
+  }
+  round.turns.slice(0, step).forEach((turn, index) => {
+    tell(moverOf(round, index), `{"cmd": "move", ${fields(round.turns[index - 1])}}`);
+    hear(moverOf(round, index), `{${fields(turn)}}`);
+  });
+  for (const fault of isEnd(round, step) ? round.faults : []) {
+    if (fault.received) hear(fault.player, fault.received);
+  }
+  return messages;
+}
+
+export function matchView(id, start, signal) {
+  const element = h("div");
+  const source = new MatchSource(signal);
+  const messages = createMessages();
+  let player = null;
+  let mirrored = false;
+
+  function onShow(round, step) {
+    if (!mirrored) messages.show(rebuiltMessages(round, step), REBUILT);
+  }
+
+  async function onSnapshot({ match, round }) {
+    mirrored ||= match.status === "running";
+    if (!round) await source.load(start.round ?? 1); // That tells how many rounds there are.
+    if (player?.started === match.started) return player.refresh();
+    player?.destroy(); // A restarted server without records may have given this id anew.
+    player = Object.assign(new Player(source, { extra: messages.element, onShow }), { started: match.started });
+    put(element, player.element);
+    await player.start(start);
+  }
+
+  const fail = (error) => put(element, notice("Cannot show this match", sentence(error.message)));
+  follow(`arena/${id}`, {
+    signal,
+    onRefused: fail,
+    onEvents(events) {
+      events.forEach((event) => source.apply(event));
+      if (events[0].type === "snapshot") onSnapshot(events[0]).catch(fail);
+      else player?.refresh();
+      if (mirrored) messages.add(events, AS_SENT);
+    },
+  });
+  return { element, title: `Match ${id}`, destroy: () => player?.destroy() };
+}

@@ -1,0 +1,165 @@
+"""Rooms on the web port: their feeds, routes and metrics."""
+
+import heapq
+import hmac
+import itertools
+import sqlite3
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from prometheus_client import Metric
+
+from poker.records import queries
+from poker.records.schema import GAME_COLUMNS
+from poker.room import Room
+from poker.server import Server
+from poker.spectate.mirror import ROOM_GONE, Mirror
+from poker.spectate.settings import PokerWebSettings
+from poker.spectate.views import game_view, room_view
+from shared.spectate import metrics
+from shared.spectate.http import MAX_NUMBER, HttpError, Request, whole_number
+from shared.spectate.section import Route, Section, Subscription
+
+LOBBY_ROOMS = 12
+SNAPSHOT_ROOMS = 200
+SEARCH_SPAN = 100_000  # Games that one request looks through: rooms have no index.
+
+
+class PokerSection(Section):
+    """The rooms of `server`, which this starts to observe."""
+
+    name = "poker"
+    static = Path(__file__).parent.parent / "static"
+
+    def __init__(self, server: Server, settings: PokerWebSettings) -> None:
+        self._server = server
+        self._token = settings.referee_token
+        self.mirror = server.observer = Mirror(max_withheld=settings.max_withheld)
+        self.feeds = [self.mirror.public, self.mirror.referee]
+
+    def routes(self) -> Mapping[str, Route]:
+        return {
+            "rooms": self._rooms,
+            "rooms/*": self._room,
+            "games": self._games,
+            "games/*": self._game,
+            "standings": self._standings,
+        }
+
+    async def subscribe(self, request: Request, key: str | None) -> Subscription:
+        secrets = self._is_referee(request)
+        feed = self.mirror.referee if secrets else self.mirror.public
+        if key is None:
+            return Subscription(feed, None, lambda: self._overview(SNAPSHOT_ROOMS, secrets))
+        room = self._find(key)
+        return Subscription(
+            feed,
+            key,
+            lambda: self._room_snapshot(room, secrets),
+            lambda: None if self._server.rooms.get(key) is room else ROOM_GONE,
+        )
+
+    def summary(self) -> dict[str, object]:
+        overview = self._overview(LOBBY_ROOMS, secrets=False)
+        return {**overview, "ended": self.mirror.games, "port": self._server.port}
+
+    def metrics(self) -> Iterator[Metric]:
+        server, mirror = self._server, self.mirror
+        yield from metrics.gate_metrics("poker", server.gate)
+        yield metrics.gauge("poker_rooms", "Rooms, empty or not.", len(server.rooms))
+        yield metrics.gauge("poker_games", "Games in play.", len(mirror.bettors))
+        yield metrics.counter("poker_games_ended", "Games settled.", mirror.games)
+        yield metrics.commit_metric("poker", server.database)
+
+    def _is_referee(self, request: Request) -> bool:
+        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+        if self._token and scheme.lower() == "bearer":
+            given = bearer.encode("latin-1")
+        elif "token" in request.query:
+            given = request.query["token"].encode()
+        else:
+            return False
+        if not self._token:
+            raise HttpError(403, "this server has no referee: POKER_REFEREE_TOKEN is not set")
+        if not hmac.compare_digest(given, self._token.encode(errors="surrogateescape")):
+            raise HttpError(403, "that is not the referee's token")
+        return True
+
+    def _overview(self, limit: int, secrets: bool) -> dict[str, object]:
+        """Rooms with players come first."""
+        rooms, occupied = self._server.rooms, self.mirror.occupied
+        empty = (room for name, room in rooms.items() if name not in occupied)
+        shown = itertools.islice(itertools.chain(occupied.values(), empty), limit)
+        return {
+            "total": len(rooms),
+            "playing": len(self.mirror.bettors),
+            "rooms": [room_view(room, secrets=secrets) for room in shown],
+        }
+
+    def _room_snapshot(self, room: Room, secrets: bool) -> dict[str, object]:
+        return {
+            "room": room_view(room, secrets=secrets),
+            "time_left": round(room.time_left, 3) if room.table.hands else None,
+            "bet_time": self._server.settings.bet_time,
+            "has_referee": bool(self._token),
+        }
+
+    def _find(self, name: str) -> Room:
+        if (room := self._server.rooms.get(name)) is None:
+            raise HttpError(404, f"there is no room {name}")
+        return room
+
+    async def _rooms(self, request: Request) -> object:
+        rooms, after, limit = self._server.rooms, request.query.get("after", ""), request.limit
+        names = heapq.nsmallest(limit + 1, (name for name in rooms if name > after))
+        return {
+            "rooms": [room_view(rooms[name]) for name in names[:limit]],
+            "next": names[limit - 1] if names[limit:] else None,
+        }
+
+    async def _room(self, request: Request, name: str) -> object:
+        return room_view(self._find(name))
+
+    async def _games(self, request: Request) -> object:
+        before, limit = request.number("before", MAX_NUMBER), request.limit
+        room = request.query.get("room")
+        return await self._server.database.read(lambda db: _game_page(db, before, limit, room))
+
+    async def _game(self, request: Request, key: str) -> object:
+        number = whole_number(key) or 0
+        game = await self._server.database.read(lambda db: queries.find_game(db, number))
+        if game is None:
+            raise HttpError(404, f"there is no finished game {key}")
+        return game_view(game)
+
+    async def _standings(self, request: Request) -> object:
+        first, limit = request.number("from", 1), request.limit
+        found = await self._server.database.read(
+            lambda db: list(queries.standings(db, limit=limit + 1, offset=first - 1))
+        )
+        rows = [
+            {
+                "place": place,
+                "player": row.player,
+                "games": row.games,
+                "wins": row.wins,
+                "net": row.net,
+            }
+            for place, row in enumerate(found[:limit], start=first)
+        ]
+        return {"standings": rows, "next": first + limit if found[limit:] else None}
+
+
+def _game_page(db: sqlite3.Connection, before: int, limit: int, room: str | None) -> object:
+    (newest,) = db.execute("SELECT coalesce(max(id), 0) FROM games").fetchone()
+    before = min(before, newest + 1)
+    oldest = before - SEARCH_SPAN
+    rows = db.execute(
+        f"""SELECT {GAME_COLUMNS} FROM games
+        WHERE id >= :oldest AND id < :before AND (:room IS NULL OR room = :room)
+        ORDER BY id DESC LIMIT :limit""",
+        {"oldest": oldest, "before": before, "room": room, "limit": limit + 1},
+    )
+    games = [queries.game_from_row(row) for row in rows]
+    further = games[limit - 1].id if games[limit:] else oldest if oldest > 1 else None
+    return {"games": [game_view(game) for game in games[:limit]], "next": further}
