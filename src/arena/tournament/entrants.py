@@ -42,6 +42,9 @@ class Entrant(msgspec.Struct, frozen=True, kw_only=True):
     level: Level | None = None  # Of a built-in bot.
     in_place: str | None = None  # The folder of a bare command, which runs without a copy.
 
+    def renamed(self, name: str) -> "Entrant":
+        return msgspec.structs.replace(self, name=clean_name(name))
+
 
 class Field(NamedTuple):
     entrants: list[Entrant]  # In order of name from a folder, in a roster's own order.

@@ -23,8 +23,8 @@ from arena.tournament.recipe import command_text
 from arena.tournament.running import Limits, Output, Running
 from arena.tournament.settings import LaunchSettings
 from arena.tournament.spawner import Job, Spawner, open_spawner
-from arena.tournament.toolchains import find_program
-from shared.errors import GamehallError, leaves
+from arena.tournament.toolchains import USUAL_PROGRAMS, find_program
+from shared.errors import GamehallError, leaves, os_reason
 from shared.lifecycle import first_of
 from shared.net.connection import Connection
 
@@ -66,19 +66,40 @@ class Launcher:
             async with self._host_port.held():
                 pass
 
-    async def build(self, entrant: Entrant) -> Built:
-        """Copy the submission, and run its build there."""
+    async def build(self, entrant: Entrant, files: list[submission.File] | None = None) -> Built:
+        """Copy the submission, or `files` in its stead, and run its build there."""
         if entrant.problem is not None or entrant.level is not None:
             return Built(entrant, entrant.problem)
         await trio.to_thread.run_sync(_require_toolchain, entrant)
         scratch = self._new_scratch()
         try:
-            await trio.to_thread.run_sync(_stage, entrant, scratch / "bot")
+            await trio.to_thread.run_sync(_stage, entrant, files, scratch / "bot")
         except submission.Unusable as error:
             return Built(entrant, str(error))
+        except OSError as error:
+            raise GamehallError(
+                f"Cannot copy {entrant.name} to {scratch}: {os_reason(error)}. "
+                "Make room there, or set TMPDIR to another folder."
+            ) from None
         problem, output = await self._run_build(entrant, scratch)
         size = await trio.to_thread.run_sync(disk_use, scratch / "bot")
-        return Built(entrant, problem, output, scratch / "bot", size)
+        built = Built(entrant, problem, output, scratch / "bot", size)
+        if problem is None and entrant.recipe.build and not await self._can_be_copied(built):
+            return Built(entrant, "The build left files that cannot be read.", output)
+        return built
+
+    async def _can_be_copied(self, built: Built) -> bool:
+        """Found out now, or it would look like our own failure in every match."""
+        scratch = self._new_scratch()
+        try:
+            await _copy(built, scratch / "bot")
+        except (OSError, RecursionError):
+            if shutil.disk_usage(scratch).free < 2 * built.size:
+                raise GamehallError(f"The disk of {scratch.parent} is full. Set TMPDIR.") from None
+            return False
+        finally:
+            processes.remove_tree(scratch)
+        return True
 
     async def _run_build(self, entrant: Entrant, scratch: Path) -> tuple[str | None, str]:
         if not entrant.recipe.build:
@@ -178,19 +199,19 @@ async def open_launcher(
 
 
 def _require_toolchain(entrant: Entrant) -> None:
-    """When the commands are ours, a missing compiler is not the author's fault."""
+    """A missing compiler is not the author's fault."""
     recipe = entrant.recipe
     for program in (command[0] for command in (recipe.build, recipe.run) if command):
-        if find_program(program) is None and recipe.language and not program.startswith("./"):
+        if find_program(program) is None and program in USUAL_PROGRAMS:
             raise GamehallError(
-                f"{entrant.name} is a {recipe.language} program, but {program} is not installed "
-                "here. Install it, or take that bot out."
+                f"{entrant.name} needs {program}, which is not installed here. "
+                "Install it, or take that bot out."
             )
 
 
-def _stage(entrant: Entrant, folder: Path) -> None:
-    with submission.open_files(entrant.parts) as files:
-        submission.write_out(files, folder)
+def _stage(entrant: Entrant, files: list[submission.File] | None, folder: Path) -> None:
+    with submission.open_files(entrant.parts) as own:
+        submission.write_out(files or own, folder)
 
 
 async def _copy(built: Built, target: Path) -> None:

@@ -1,17 +1,14 @@
 """Getting a bot's connection, on a port inside its sandbox or on the machine's own."""
 
 import contextlib
-import getpass
 import socket
 import sys
-import tempfile
 from collections.abc import AsyncIterator, Callable, Sequence
 from functools import partial
-from pathlib import Path
 
 import trio
 
-from shared import system
+from arena.tournament.locks import machine_lock
 from shared.errors import GamehallError
 from shared.lifecycle import first_of
 from shared.net.listener import Listener
@@ -38,14 +35,9 @@ class HostPort:
         """Such as a second worker on this machine. Each holds the port for one start at most."""
         while True:
             try:
-                name = f"gamehall-{getpass.getuser()}-port-{self._port}.lock"
-                stack.enter_context(system.exclusive_lock(Path(tempfile.gettempdir(), name)))
+                return stack.enter_context(machine_lock(f"port-{self._port}"))
             except BlockingIOError:
                 await trio.sleep(_LOCK_POLL)
-            except (OSError, KeyError):  # No user name, or no such file to be had.
-                return
-            else:
-                return
 
     def _listen(self) -> Listener:
         try:

@@ -92,6 +92,10 @@ if sys.platform == "linux":
         finally:
             os.sched_setaffinity(0, before)
 
+    def keep_to(pid: int, cores: Cores) -> None:
+        with contextlib.suppress(OSError):
+            os.sched_setaffinity(pid, cores)
+
     def cpu_seconds(pid: int) -> float:
         try:
             return time.clock_gettime(~pid << 3 | 2)  # What clock_getcpuclockid(3) computes.
@@ -116,6 +120,9 @@ else:
     @contextlib.contextmanager
     def inherited_cores(cores: Cores) -> Iterator[None]:
         yield
+
+    def keep_to(pid: int, cores: Cores) -> None:
+        """Only on Linux."""
 
     def cpu_seconds(pid: int) -> float:
         return 0.0

@@ -1,0 +1,266 @@
+"""Matches on the workers of a Dask scheduler.
+
+We place each match on a worker ourselves, and send a submission when that worker lacks it. So
+nothing lives only on a worker, and only an answer that reaches this process is ever counted.
+Dask's client blocks, so every call to it is made in a thread.
+"""
+
+import contextlib
+import logging
+import secrets
+import warnings
+from collections import Counter
+from collections.abc import AsyncIterator, Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import msgspec
+import structlog
+import trio
+
+from arena.tournament import worker
+from arena.tournament.entrants import Entrant
+from arena.tournament.plan import Plan
+from arena.tournament.runner import PlaceLost, reason_of
+from arena.tournament.settings import ClusterSettings
+from arena.tournament.store import Store
+from arena.tournament.submission import Unusable, digest, open_files
+from arena.tournament.venue import Fixture, Scorer
+from shared.errors import GamehallError
+from shared.text import printable
+
+log = structlog.get_logger()
+
+MAX_ROUNDS = 10_000  # A match comes back in one message.
+_CONNECT_TIME = 10.0
+_SCHEDULER_PATIENCE = 60.0
+_POLL = 0.5
+_STRIKES = 3  # Failures in a row, after which a worker gets no more matches.
+_MAX_LOSSES = 10  # Of workers during one match. Then it is the match that kills them.
+
+T = TypeVar("T")
+
+
+class ClusterHall:
+    def __init__(
+        self, client: Any, plan: Plan, entrants: Sequence[Entrant], jobs: int | None, store: Store
+    ) -> None:
+        self.run = secrets.token_hex(8)
+        self._client, self._plan, self._jobs, self._store = client, plan, jobs, store
+        self._entrants = {entrant.name: entrant for entrant in entrants}
+        self._version = worker.version()
+        self._threads: dict[str, int] = {}
+        self._busy: Counter[str] = Counter()
+        self._strikes: Counter[str] = Counter()
+        self._losses: Counter[int] = Counter()
+        self._last_failure = ""
+        self._warned: set[str] = set()
+        self._sending = trio.CapacityLimiter(4)  # Bounds the submissions that are in memory.
+        self._changed = trio.Event()
+
+    async def follow_workers(self) -> None:
+        known = None
+        while True:
+            try:
+                with trio.fail_after(_SCHEDULER_PATIENCE):
+                    self._threads = await _in_thread(self._client.nthreads)
+            except Exception:
+                raise GamehallError(
+                    "The scheduler is gone. Start it again; the same command then resumes."
+                ) from None
+            if known != (known := set(self._threads)):
+                waiting = {} if known else {"hint": "waiting for one: `dask worker ADDRESS`"}
+                log.info(
+                    "workers", count=len(known), threads=sum(self._threads.values()), **waiting
+                )
+            self._announce_change()
+            await trio.sleep(_POLL)
+
+    async def take_place(self) -> "_Place":
+        while True:
+            sound = [each for each in self._threads if self._strikes[each] < _STRIKES]
+            if self._threads and not sound:
+                raise GamehallError(f"No worker can play matches. {self._last_failure}")
+            free = [each for each in sound if self._busy[each] < self._threads[each]]
+            if free and (self._jobs is None or self._busy.total() < self._jobs):
+                address = min(free, key=lambda each: (self._strikes[each], self._busy[each]))
+                self._busy[address] += 1
+                return _Place(self, address)
+            await self._changed.wait()
+
+    def free(self, address: str) -> None:
+        self._busy[address] -= 1
+        self._announce_change()
+
+    async def play(self, address: str, fixture: Fixture, scorer: Scorer) -> tuple[str, str]:
+        request = worker.Request(self._plan.launch, fixture)
+        answer = await self._ask(address, request)
+        if answer.missing:
+            answer = await self._ask(address, request, answer.missing)
+        if answer.record is None:
+            self._strikes[address] += 1
+            self._last_failure = f"Worker {address}: {answer.failure or 'It lost its builds.'}"
+            raise PlaceLost(self._last_failure)
+        self._strikes[address] = 0
+        for record in answer.rounds:
+            await scorer.round_played(record)
+        await scorer.decided(answer.record)
+        await self._warn_once(answer.warning, address)
+        return answer.outputs
+
+    async def _ask(
+        self, address: str, request: worker.Request, missing: Sequence[str] = ()
+    ) -> worker.Answer:
+        async with self._sending:
+            future = await _in_thread(lambda: self._submit(address, request, missing))
+        done, token = trio.Event(), trio.lowlevel.current_trio_token()
+
+        def wake(_: object) -> None:
+            with contextlib.suppress(trio.RunFinishedError):
+                token.run_sync_soon(done.set)
+
+        future.add_done_callback(wake)
+        try:
+            while address in self._threads:
+                with trio.move_on_after(_POLL):
+                    await done.wait()
+                if done.is_set() and (answer := await _in_thread(lambda: _answer_of(future))):
+                    return answer
+        finally:
+            future.release()
+        self._losses[request.fixture.id] += 1
+        kind = PlaceLost if self._losses[request.fixture.id] < _MAX_LOSSES else GamehallError
+        raise kind(f"Worker {address} was lost.")
+
+    def _submit(self, address: str, request: worker.Request, missing: Sequence[str]) -> Any:
+        submissions = [_pack(self._entrants[name]) for name in missing]
+        data = msgspec.msgpack.encode(msgspec.structs.replace(request, submissions=submissions))
+        return self._client.submit(
+            _CALL_WORKER,
+            *(self.run, self._version, data),
+            key=f"match-{request.fixture.id}-{secrets.token_hex(8)}",
+            workers=[address],
+        )
+
+    async def _warn_once(self, warning: str | None, address: str) -> None:
+        if warning is not None and warning not in self._warned:
+            self._warned.add(warning)
+            log.warning("no sandbox", worker=address, hint=warning)
+            await self._store.note(f"Worker {address} played without a sandbox.")
+
+    def _announce_change(self) -> None:
+        self._changed.set()
+        self._changed = trio.Event()
+
+
+class _Place:
+    def __init__(self, hall: ClusterHall, address: str) -> None:
+        self._hall, self._address = hall, address
+
+    async def play(self, fixture: Fixture, scorer: Scorer) -> tuple[str, str]:
+        return await self._hall.play(self._address, fixture, scorer)
+
+    def free(self) -> None:
+        self._hall.free(self._address)
+
+
+@contextlib.asynccontextmanager
+async def open_cluster(
+    settings: ClusterSettings,
+    plan: Plan,
+    entrants: Sequence[Entrant],
+    jobs: int | None,
+    store: Store,
+) -> AsyncIterator[ClusterHall]:
+    if plan.match.rounds > MAX_ROUNDS:
+        raise GamehallError(f"On a cluster a match has at most {MAX_ROUNDS:,} --rounds.")
+    client = await _in_thread(lambda: _connect(settings))
+    hall = ClusterHall(client, plan, entrants, jobs, store)
+    try:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(hall.follow_workers)
+            yield hall
+            nursery.cancel_scope.cancel()
+    finally:
+        with trio.move_on_after(_CONNECT_TIME, shield=True):
+            await _in_thread(lambda: _part(client, hall.run))
+
+
+def _stand_in(name: str) -> Callable[..., Any]:
+    """Dask sends a nested function whole, so the scheduler need not have Gamehall to read it."""
+
+    def call(*arguments: object) -> Any:
+        import importlib
+
+        return getattr(importlib.import_module("arena.tournament.worker"), name)(*arguments)
+
+    return call
+
+
+_CALL_WORKER = _stand_in("play")
+
+
+def _connect(settings: ClusterSettings) -> Any:
+    try:
+        import distributed
+    except ImportError:
+        raise GamehallError(
+            "--cluster needs Dask. Install Gamehall with its `cluster` extra."
+        ) from None
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # We explain failures ourselves.
+    warnings.filterwarnings("ignore", "Sending large graph")
+    address, client_class = str(settings.cluster), cast(Any, distributed.Client)
+    options: dict[str, Any] = {"timeout": _CONNECT_TIME, "set_as_default": False}
+    try:
+        options["scheduler_file" if Path(address).is_file() else "address"] = address
+        if settings.tls_ca_file or settings.tls_cert or settings.tls_key:
+            options["security"] = cast(Any, distributed.Security)(
+                require_encryption=True,
+                tls_ca_file=settings.tls_ca_file,
+                tls_client_cert=settings.tls_cert,
+                tls_client_key=settings.tls_key,
+            )
+        return client_class(**options)
+    except Exception as error:
+        raise GamehallError(
+            f"Cannot reach a Dask scheduler at {printable(address)}: {printable(str(error))}. "
+            "Start one with `dask scheduler` and give the address that it prints; tls:// needs "
+            "--tls-ca-file, --tls-cert and --tls-key."
+        ) from None
+
+
+def _part(client: Any, run: str) -> None:
+    with contextlib.suppress(Exception):
+        if client.status == "running":
+            client.run(_stand_in("leave"), run, on_error="ignore")
+    with contextlib.suppress(Exception):
+        client.close(timeout=_CONNECT_TIME / 2)
+
+
+def _pack(entrant: Entrant) -> worker.Submission:
+    if entrant.problem is not None or entrant.level is not None:
+        return worker.Submission(msgspec.structs.replace(entrant, parts=()), [])
+    with contextlib.suppress(Unusable), open_files(entrant.parts) as files:
+        if digest(files) == entrant.digest:
+            packed = [
+                worker.Packed(str(each.path), b"".join(each.chunks()), each.executable, each.link)
+                for each in files
+            ]
+            return worker.Submission(msgspec.structs.replace(entrant, parts=()), packed)
+    raise GamehallError(f"The files of {entrant.name} have changed during the tournament.")
+
+
+def _answer_of(future: Any) -> worker.Answer | None:
+    """`None` if it cannot be fetched now, as from a worker that has just died."""
+    try:
+        return msgspec.msgpack.decode(future.result(timeout=_CONNECT_TIME), type=worker.Answer)
+    except TimeoutError:
+        return None
+    except ModuleNotFoundError as error:
+        return worker.Answer(failure=f"Gamehall is not installed there ({error}).")
+    except Exception as error:
+        return worker.Answer(failure=reason_of(error))
+
+
+async def _in_thread(function: Callable[[], T]) -> T:
+    return await trio.to_thread.run_sync(function, abandon_on_cancel=True)

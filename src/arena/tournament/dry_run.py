@@ -1,0 +1,91 @@
+"""What a tournament would be, without building, starting or writing anything."""
+
+import math
+from collections.abc import Sequence
+
+from arena.tournament.cores import default_jobs
+from arena.tournament.entrants import Entrant
+from arena.tournament.pairing import Schedule
+from arena.tournament.plan import Plan
+from arena.tournament.preparation import Event, find_anchor, find_name, make_plan, require_same
+from arena.tournament.progress import duration_text
+from arena.tournament.recipe import command_text
+from arena.tournament.store import peek
+from shared.cli.output import print_json, print_table
+from shared.text import counted, printable
+
+_USUAL_SHARE = 0.55  # Of the cells, excluded by the end of a round between searching bots.
+_QUICK_MATCH = 0.3  # Seconds, mostly for starting two bots.
+
+
+def show_dry_run(event: Event, entrants: Sequence[Entrant], *, as_json: bool) -> None:
+    stored, outcomes = peek(event.out) if event.out else (None, {})
+    plan = make_plan(event, entrants, stored)
+    find_anchor(event.tournament.anchor, entrants)
+    redo = {find_name("--redo", name, entrants) for name in event.tournament.redo}
+    if stored and outcomes and event.out:
+        require_same(stored, plan, outcomes, redo, event.out)
+    kept = {key: each for key, each in outcomes.items() if not redo & {*each.players}}
+    total, jobs = Schedule.so_far(plan, kept).expected, event.play.jobs or default_jobs()
+    batches = math.ceil((total - len(kept)) / min(jobs, _most_at_once(plan, total)))
+    seconds = {case: batches * each for case, each in _match_seconds(plan).items()}
+    if as_json:
+        bots = [{"name": e.name, "problem": e.problem, **_commands(e)} for e in entrants]
+        counts = {"format": plan.format, "matches": total, "done": len(kept), "jobs": jobs}
+        print_json({"bots": bots, **counts, "seconds": seconds})
+        return
+    print_table(("Bot", "Kind", "Runs as"), [(e.name, _kind(e), _runs_as(e)) for e in entrants])
+    for entrant in entrants:
+        if entrant.problem:
+            print(f"\n{entrant.name} would forfeit: {printable(entrant.problem)}")
+    done = f", {len(kept):,} of them done" if kept else ""
+    print(
+        f"\n{counted(len(entrants), 'bot')}, {plan.format}: {counted(total, 'match', 'matches')}"
+        f"{' and more after draws' * (plan.format == 'knockout')} of "
+        f"{counted(plan.match.rounds, 'round')}{done}, {jobs} at once."
+    )
+    for case, words in [
+        ("instant", "if the bots answer at once"),
+        ("usual", "if they use their free time"),
+        ("longest", "at the very most, with every clock run down"),
+    ]:
+        if case in seconds and batches:
+            print(f"  {duration_text(seconds[case]):>9} {words}")
+
+
+def _most_at_once(plan: Plan, total: int) -> int:
+    return len(plan.bots) // 2 if plan.format in ("swiss", "knockout") else total
+
+
+def _match_seconds(plan: Plan) -> dict[str, float]:
+    match = plan.match
+    instant = _QUICK_MATCH + match.rounds * 0.005
+    if match.no_clock:
+        return {"instant": instant}
+    turns = (match.size**2 - 2) * match.move_time
+    longest_round = turns + 2 * match.bank + match.ack_time
+    return {
+        "instant": instant,
+        "usual": instant + match.rounds * _USUAL_SHARE * turns,
+        "longest": 2 * (plan.launch.start_time + match.ack_time) + match.rounds * longest_round,
+    }
+
+
+def _commands(entrant: Entrant) -> dict[str, str]:
+    recipe = entrant.recipe
+    return {
+        "kind": _kind(entrant),
+        "build": command_text(recipe.build),
+        "run": command_text(recipe.run),
+    }
+
+
+def _kind(entrant: Entrant) -> str:
+    if entrant.level or entrant.problem:
+        return "built-in" if entrant.level else "unusable"
+    return entrant.recipe.language or "as told"
+
+
+def _runs_as(entrant: Entrant) -> str:
+    commands = filter(None, (entrant.recipe.build, entrant.recipe.run))
+    return "; ".join(printable(command_text(command), 60) for command in commands)

@@ -1,0 +1,127 @@
+"""A tournament from start to end: take up what is stored, play the rest, write the results."""
+
+import contextlib
+import importlib.metadata
+from collections.abc import AsyncIterator, Sequence
+from pathlib import Path
+
+import structlog
+import trio
+
+from arena.tournament.cores import default_jobs
+from arena.tournament.entrants import Entrant
+from arena.tournament.pairing import Schedule
+from arena.tournament.plan import changed_bots
+from arena.tournament.preparation import Event, find_anchor, find_name, make_plan, require_same
+from arena.tournament.progress import Progress, progress_bar
+from arena.tournament.report import write_results
+from arena.tournament.runner import Hall, LocalHall, Runner, build_all, warn_of_conditions
+from arena.tournament.settings import ClusterSettings
+from arena.tournament.standings import Table, tabulate
+from arena.tournament.store import Store, open_store, read_plan
+from arena.tournament.venue import Venue, open_venue
+from shared.errors import GamehallError
+from shared.lifecycle import until_signal
+from shared.spectate.settings import WebSettings
+from shared.text import counted
+
+log = structlog.get_logger()
+
+
+class Tournament:
+    def __init__(self, event: Event, entrants: Sequence[Entrant], out: Path) -> None:
+        self._event, self._entrants, self._out = event, entrants, out
+        self._anchor = find_anchor(event.tournament.anchor, entrants)
+        self._redo = [find_name("--redo", name, entrants) for name in event.tournament.redo]
+        self._plan = make_plan(event, entrants, None)
+
+    async def hold(self, cluster: ClusterSettings, web: WebSettings, host: str) -> Table:
+        """The table, which is not `complete` after Ctrl-C."""
+        async with open_store(self._out) as store:
+            await self._take_up(store)
+            try:
+                if not Schedule.so_far(self._plan, store.outcomes).complete:
+                    await until_signal(lambda: self._play(store, cluster, web, host))
+            except Exception:
+                if store.outcomes:
+                    await self._write(store)
+                raise
+            table = await self._write(store)
+            if table.complete:
+                await store.end_redoing()
+            return table
+
+    async def _take_up(self, store: Store) -> None:
+        stored = await store.own.read(read_plan)
+        redoing = await store.redoing()
+        if stored is None or not (store.outcomes or redoing):
+            if store.outcomes or self._redo:
+                raise GamehallError(f"{self._out} holds no tournament to go on with or --redo.")
+            self._plan = make_plan(self._event, self._entrants, stored)
+            await store.save_plan(self._plan)
+            return
+        plan = self._plan = make_plan(self._event, self._entrants, stored)
+        require_same(stored, plan, store.outcomes, self._redo, self._out)
+        changed = changed_bots(stored, plan)
+        # The same command again goes on with a --redo that was cut short.
+        for name in (name for name in self._redo if name in changed or name not in redoing):
+            matches = counted(await store.discard(name), "match", "matches")
+            why = "resubmitted" if name in changed else "unchanged"
+            await store.note(f"--redo discarded {matches} of {name} ({why}).")
+        await store.save_plan(plan, self._redo)
+        if self._redo:
+            await self._write(store)  # No file may go on showing what was discarded.
+
+    async def _write(self, store: Store) -> Table:
+        await store.matches.commit()
+        await store.own.commit()
+        table = tabulate(self._plan, store.outcomes, self._anchor)
+        await trio.to_thread.run_sync(write_results, self._out, table)
+        return table
+
+    async def _play(
+        self, store: Store, cluster: ClusterSettings, web: WebSettings, host: str
+    ) -> None:
+        plan = self._plan
+        progress = Progress(len(store.outcomes), Schedule.so_far(plan, store.outcomes).expected)
+        async with contextlib.AsyncExitStack() as stack:
+            spectator = None
+            if web.web is not None:
+                from arena.tournament.live import open_live
+
+                live = open_live(web, host, store, progress, plan, self._anchor)
+                spectator = await stack.enter_async_context(live)
+            if cluster.cluster is None:
+                venue, hall, where = await stack.enter_async_context(self._local_hall())
+                venue.spectator = spectator
+            else:
+                from arena.tournament.cluster import open_cluster
+
+                remote = open_cluster(cluster, plan, self._entrants, self._event.play.jobs, store)
+                hall, where = await stack.enter_async_context(remote), "on a cluster"
+            await self._announce(store, progress, where)
+            progress.show = stack.enter_context(progress_bar("matches"))
+            await Runner(plan, store, hall, progress, live=spectator is not None).run()
+
+    @contextlib.asynccontextmanager
+    async def _local_hall(self) -> AsyncIterator[tuple[Venue, Hall, str]]:
+        event, jobs = self._event, self._event.play.jobs or default_jobs()
+        sources = [Path(source) for entrant in self._entrants for source, _ in entrant.parts]
+        async with open_venue(event.launch, hidden=[event.bots, self._out, *sources]) as venue:
+            warn_of_conditions(venue, jobs)
+            log.info("building", bots=len(self._entrants))
+            await build_all(venue, self._entrants, jobs)
+            for entrant in self._entrants:
+                if problem := venue.built[entrant.name].problem:
+                    log.warning("bot forfeits its matches", bot=entrant.name, hint=problem)
+            how = "in bubblewrap" if venue.launcher.sandboxed else "without a sandbox"
+            yield venue, LocalHall(venue, jobs), f"{how}, {jobs} at once"
+
+    async def _announce(self, store: Store, progress: Progress, where: str) -> None:
+        event = "resuming" if progress.done else "starting"
+        log.info(event, done=progress.done, total=progress.total, seed=self._plan.seed)
+        version = importlib.metadata.version("gamehall")
+        await store.note(
+            f"Gamehall {version} began to play {where}, "
+            f"with {progress.done:,} of {progress.total:,} matches done."
+        )

@@ -1,0 +1,97 @@
+"""Keeping a bot off the core while its opponent thinks.
+
+A pause makes some blocking calls fail with EINTR, which a simple C bot does not expect. So a bot
+with one thread is left alone until it is first seen to run out of turn.
+"""
+
+import trio
+
+from arena.match import Match
+from arena.observer import Observer
+from arena.results import RoundRecord
+from arena.seat import Seat
+from arena.tournament import processes
+from arena.tournament.running import Running
+
+_INTERVAL = 0.02
+_TOLERANCE = 0.002  # Seconds of CPU: enough to get back to reading after an answer.
+
+
+class Leash:
+    def __init__(self, process: Running) -> None:
+        self._process = process
+        self._restless = False
+        self._used: float | None = None  # Its CPU time when it began to wait, while it waits.
+
+    def hold(self) -> None:
+        self._used = self._process.cpu_seconds()
+        self.check()
+
+    def check(self) -> None:
+        if self._used is not None and processes.CAN_CONFINE:
+            self._notice()
+            if self._restless:
+                self._process.set_paused(True)
+
+    def release(self) -> None:
+        if self._used is not None:
+            self._notice()
+            self._used = None
+        if self._process.paused:
+            self._process.set_paused(False)
+
+    def _notice(self) -> None:
+        assert self._used is not None
+        process = self._process
+        self._restless = (
+            self._restless or process.threads > 1 or process.cpu_seconds() > self._used + _TOLERANCE
+        )
+
+
+class Pacer(Observer):
+    """Passes every event on to `spectator`."""
+
+    def __init__(self, spectator: Observer | None) -> None:
+        self.leashes: dict[int, Leash] = {}  # By player.
+        self._spectator = spectator or Observer()
+
+    async def watch(self) -> None:
+        while True:
+            await trio.sleep(_INTERVAL)
+            for leash in self.leashes.values():
+                leash.check()
+
+    def release_all(self) -> None:
+        for leash in self.leashes.values():
+            leash.release()
+
+    def turn_started(self, match: Match) -> None:
+        assert match.referee.round is not None
+        mover = match.referee.round.mover
+        if waiting := self.leashes.get(3 - mover):
+            waiting.hold()
+        if thinking := self.leashes.get(mover):
+            thinking.release()
+        self._spectator.turn_started(match)
+
+    def round_ended(self, match: Match, record: RoundRecord) -> None:
+        self.release_all()  # Both must read `error` before the next message comes.
+        self._spectator.round_ended(match, record)
+
+    def sent(self, seat: Seat, message: bytes) -> None:
+        self._spectator.sent(seat, message)
+
+    def received(self, seat: Seat, message: bytes) -> None:
+        self._spectator.received(seat, message)
+
+    def match_started(self, match: Match) -> None:
+        self._spectator.match_started(match)
+
+    def round_started(self, match: Match) -> None:
+        self._spectator.round_started(match)
+
+    def turn_played(self, match: Match) -> None:
+        self._spectator.turn_played(match)
+
+    def match_ended(self, match: Match) -> None:
+        self._spectator.match_ended(match)

@@ -1,0 +1,66 @@
+"""Everything that decides a tournament's results, and how two such plans differ.
+
+A plan is stored as JSON, so a field keeps its name, and a new one needs a default.
+"""
+
+from collections.abc import Iterator
+
+import msgspec
+from msgspec import Struct
+
+from arena.settings import MatchSettings
+from arena.tournament.recipe import Command
+from arena.tournament.settings import Format, LaunchSettings
+
+# The others say where and how bots run on this machine, and may change between two runs.
+_LIMITS = ("start_time", "max_memory", "max_processes", "max_disk")
+
+
+class Registration(Struct, frozen=True, kw_only=True):
+    name: str
+    digest: str = ""  # Of its files.
+    run: Command = ()
+    level: str | None = None
+    nodes: int | None = None  # Of a built-in bot that searches.
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    bots: tuple[Registration, ...]
+    seed: int
+    format: Format = "round-robin"
+    stages: int = 0  # Of a Swiss tournament.
+    against: tuple[str, ...] = ()  # Whom the others meet in a gauntlet.
+    match: MatchSettings = MatchSettings()
+    launch: LaunchSettings = LaunchSettings()
+
+    @property
+    def names(self) -> list[str]:
+        return [bot.name for bot in self.bots]
+
+    def settings(self) -> dict[str, object]:
+        """By flag."""
+        values = msgspec.structs.asdict(self.match)
+        values |= {name: getattr(self.launch, name) for name in _LIMITS}
+        values |= {"seed": self.seed, "format": self.format, "stages": self.stages or None}
+        values["against"] = ", ".join(self.against) or None
+        return {"--" + name.replace("_", "-"): value for name, value in values.items()}
+
+
+def changed_bots(old: Plan, new: Plan) -> list[str]:
+    before = {bot.name: bot for bot in old.bots}
+    return [bot.name for bot in new.bots if before.get(bot.name, bot) != bot]
+
+
+def other_changes(old: Plan, new: Plan) -> Iterator[str]:
+    yield from (f"{name} is new" for name in new.names if name not in old.names)
+    yield from (f"{name} is gone" for name in old.names if name not in new.names)
+    now = new.settings()
+    for flag, value in old.settings().items():
+        if now[flag] != value:
+            yield f"{flag} was {shown(value)} and is now {shown(now[flag])}"
+
+
+def shown(value: object) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return "unset" if value is None else f"{value:g}" if isinstance(value, float) else str(value)

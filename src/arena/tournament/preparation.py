@@ -1,0 +1,154 @@
+"""From the command line to a plan, and from a stored plan to going on with it."""
+
+import difflib
+import math
+import secrets
+import shlex
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import click
+import msgspec
+
+from arena.bots.levels import Level, require_level
+from arena.settings import MatchSettings
+from arena.tournament.built_in import NODES
+from arena.tournament.entrants import Entrant, Field, built_in, clean_name, find_entrants
+from arena.tournament.outcomes import Outcome
+from arena.tournament.pairing import Schedule, default_stages, most_stages
+from arena.tournament.plan import Plan, Registration, changed_bots, other_changes
+from arena.tournament.settings import LaunchSettings, PlaySettings, TournamentSettings
+from arena.tournament.standings import Anchor
+from shared.errors import GamehallError
+from shared.text import printable
+
+MAX_BOTS = 1000  # A round robin of these has half a million matches.
+
+
+@dataclass(frozen=True)
+class Event:
+    bots: Path
+    out: Path | None
+    levels: Sequence[Level]
+    tournament: TournamentSettings
+    match: MatchSettings
+    launch: LaunchSettings
+    play: PlaySettings
+
+
+def gather_field(event: Event) -> Field:
+    if event.out is not None and event.out.resolve() == event.bots.resolve():
+        raise click.UsageError("--out must be another folder than the bots'.")
+    found, remarks = find_entrants(event.bots, skip=[event.out] if event.out else [])
+    for entrant in found:
+        if event.out and any(event.out.resolve().is_relative_to(p) for p, _ in entrant.parts):
+            raise click.UsageError(f"--out lies inside the submission of {entrant.name}.")
+    taken = {entrant.name for entrant in found}
+    for level in dict.fromkeys(event.levels):
+        require_level(level)
+        name = f"{level} (built-in)" if level in taken else level
+        found.append(msgspec.structs.replace(built_in(level), name=name))
+    if not 2 <= len({entrant.name for entrant in found}) == len(found) <= MAX_BOTS:
+        raise GamehallError(
+            f"A tournament needs 2 to {MAX_BOTS:,} bots with different names, and there are "
+            f"{len(found):,}. --with LEVEL adds a built-in bot."
+        )
+    if event.match.rounds % 2:
+        remarks.append("With an odd number of --rounds, player 1 moves first once more.")
+    return Field(found, remarks)
+
+
+def make_plan(event: Event, entrants: Sequence[Entrant], stored: Plan | None) -> Plan:
+    settings, seed = event.tournament, event.match.seed
+    for flag, given, needs in [
+        ("--stages", settings.stages, "swiss"),
+        ("--against", settings.against, "gauntlet"),
+    ]:
+        if given and settings.format != needs:
+            raise click.UsageError(f"{flag} goes with --format {needs}.")
+    if (settings.stages or 0) > (most := most_stages(len(entrants))):
+        raise click.UsageError(f"{len(entrants)} bots have all met after --stages {most}.")
+    return Plan(
+        bots=tuple(_registration(entrant, event.play.nodes) for entrant in entrants),
+        seed=seed if seed is not None else stored.seed if stored else secrets.randbits(32),
+        format=settings.format,
+        stages=settings.stages or default_stages(len(entrants)) * (settings.format == "swiss"),
+        against=_panel(settings.against, entrants) if settings.format == "gauntlet" else (),
+        match=msgspec.structs.replace(event.match, seed=None),
+        launch=event.launch,
+    )
+
+
+def find_anchor(text: str | None, entrants: Sequence[Entrant]) -> Anchor | None:
+    if text is None:
+        return None
+    name, elo = text, 0.0
+    if "=" in text and clean_name(text) not in {entrant.name for entrant in entrants}:
+        name, _, number = text.rpartition("=")
+        try:
+            elo = float(number)
+        except ValueError:
+            elo = math.nan
+    if not abs(elo) <= 1e6:
+        raise click.UsageError("--anchor takes NAME or NAME=ELO, such as greedy=1000.")
+    levels = {str(entrant.level): entrant.name for entrant in entrants if entrant.level}
+    return Anchor(levels.get(name) or find_name("--anchor", name, entrants), elo)
+
+
+def find_name(flag: str, text: str, entrants: Sequence[Entrant]) -> str:
+    names = [entrant.name for entrant in entrants]
+    if (name := clean_name(text)) in names:
+        return name
+    close = difflib.get_close_matches(name, names, n=1)
+    cure = f"Did you mean '{close[0]}'?" if close else "--dry-run lists them; --with adds a level."
+    raise click.UsageError(f"{flag}: there is no bot '{printable(text)}'. {cure}")
+
+
+def require_same(
+    stored: Plan, plan: Plan, outcomes: Mapping[int, Outcome], redo: Collection[str], out: Path
+) -> None:
+    """Results of different bots or settings must never end up in one table."""
+    can_redo = stored.format in ("round-robin", "gauntlet")
+    if redo and not can_redo:
+        raise GamehallError(
+            f"In a {stored.format} tournament the pairings follow from the results, so --redo "
+            "cannot replay one bot's matches. Start anew with another --out."
+        )
+    changed = [name for name in changed_bots(stored, plan) if name not in redo]
+    others = list(other_changes(stored, plan))
+    if changed or others:
+        lines = [f"{name} has changed" for name in changed] + others
+        cure = "To go on, undo that; to start anew, choose another --out."
+        if can_redo and not others:
+            flags = " ".join(f"--redo {shlex.quote(name)}" for name in changed)
+            cure = f"To replay those matches, add {flags}. To start anew, choose another --out."
+        listing = "".join(f"\n  {line}" for line in lines)
+        raise GamehallError(f"Since the tournament in {out} began:{listing}\n{cure}")
+    scheduled = {each.id: each.players for each in Schedule.so_far(stored, outcomes).pairings}
+    for key, outcome in outcomes.items():
+        if scheduled.get(key) != outcome.players:
+            raise GamehallError(
+                f"Match {key} in {out} is not one of this tournament's. Did a server write to "
+                "its arena.db? Restore a backup, or start anew with another --out."
+            )
+
+
+def _registration(entrant: Entrant, nodes: int | None) -> Registration:
+    recipe, level = entrant.recipe, entrant.level
+    return Registration(
+        name=entrant.name,
+        digest=entrant.digest,
+        run=() if recipe.language else recipe.run,  # A newer Gamehall may choose other flags.
+        level=level,
+        nodes=nodes or NODES[level] if level in NODES else None,
+    )
+
+
+def _panel(against: Sequence[str], entrants: Sequence[Entrant]) -> tuple[str, ...]:
+    named = [find_name("--against", name, entrants) for name in against]
+    levels = [entrant.name for entrant in entrants if entrant.level]
+    panel = tuple(dict.fromkeys(named or levels or [entrants[0].name]))
+    if len(panel) == len(entrants):
+        raise click.UsageError("--against names every bot, so nobody is left to meet them.")
+    return panel

@@ -1,0 +1,23 @@
+// On a bot's page in the report: shows the replay that the address names, as #match-ID[-ROUND].
+
+const replays = JSON.parse(document.getElementById("replays").textContent);
+const stage = document.getElementById("replay");
+let shown = null;
+
+function showReplay() {
+  const [, id, round] = location.hash.match(/^#match-(\d+)(?:-(\d+))?$/) ?? [];
+  shown?.destroy();
+  shown = null;
+  stage.hidden = !replays[id];
+  if (stage.hidden) return;
+  const [match, rounds] = replays[id];
+  shown = replayMatch(match, rounds, { autoplay: true, round: Number(round ?? 1) });
+  stage.replaceChildren(shown.element);
+  stage.scrollIntoView();
+}
+
+addEventListener("hashchange", showReplay);
+addEventListener("click", ({ target }) => {
+  if (target.hash && target.hash === location.hash) showReplay();
+});
+showReplay();
