@@ -3,7 +3,9 @@
 The written ones are exact to the byte: bots made for the original server parse one `recv`.
 """
 
+import functools
 import json
+import re
 from typing import Any
 
 import msgspec
@@ -14,6 +16,9 @@ from arena.rules import Cell, Turn
 MAX_MESSAGE_WRITTEN = 256  # With the newline, if there is one.
 MAX_NAME = 40
 _MAX_DIGITS = 18  # Longer numbers are off any board, and would not fit in the records.
+_SHORT = 64
+_FLAT_OBJECT = re.compile(rb"\{([^{}\[\]]|\[[^{}\[\]\"]*\])*\}\s*")  # Within any nesting limit.
+_KNOWN_ANSWERS = 8192  # A 7×7 board has under 2,401 turns, and bots write them in few ways.
 
 FIRST_MOVE = b'{"cmd": "move", "move": null, "exclude": null}'
 
@@ -49,9 +54,9 @@ class Acknowledgement(msgspec.Struct, frozen=True):
     table: str = ""
 
 
-class Move(msgspec.Struct, frozen=True, forbid_unknown_fields=True, gc=False):
-    move: Cell
-    exclude: Cell
+class Move(msgspec.Struct, frozen=True):
+    turn: Turn
+    relayed: bytes  # The message that tells the opponent of it.
 
 
 class ClientError(msgspec.Struct, frozen=True):
@@ -67,21 +72,21 @@ class WrongShape(msgspec.Struct, frozen=True):
 
 Answer = Acknowledgement | Move | ClientError | WrongShape
 
-_decode_move = msgspec.json.Decoder(Move).decode
-_PLAIN_ACKNOWLEDGEMENTS = frozenset(
-    b'{"status":%s"OK"}%s' % (gap, end) for gap in (b"", b" ") for end in (b"", b"\n", b"\r\n")
-)
-_OK = Acknowledgement()
-
 
 def plain_answer(data: bytes) -> Answer | None:
-    """A shortcut for the usual read, which is one whole answer with nothing extra in it."""
-    if data in _PLAIN_ACKNOWLEDGEMENTS:
-        return _OK
-    try:
-        return _decode_move(data)
-    except ValueError:
+    """A shortcut for the usual read, which is one short answer and perhaps a line end."""
+    return _short_answer(data) if len(data) <= _SHORT else None
+
+
+@functools.lru_cache(maxsize=_KNOWN_ANSWERS)
+def _short_answer(data: bytes) -> Answer | None:
+    if not _FLAT_OBJECT.fullmatch(data):
         return None
+    try:
+        answer = parse_answer(data, move_expected=True)
+    except Unreadable:
+        return None
+    return answer if answer == parse_answer(data, move_expected=False) else None
 
 
 def parse_object(frame: bytes) -> dict[str, Any]:
@@ -105,7 +110,8 @@ def parse_answer(frame: bytes, *, move_expected: bool) -> Answer:
     status = document.get("status")
     acknowledges = isinstance(status, str) and status.isascii() and status.upper() == "OK"
     if move_problem is None and (move_expected or not acknowledges):
-        return Move(tuple(document["move"]), tuple(document["exclude"]))
+        turn = Turn(tuple(document["move"]), tuple(document["exclude"]))
+        return Move(turn, move_message(turn))
     if acknowledges and not (move_expected and "move" in document):
         return Acknowledgement(label(document.get("name")), label(document.get("table")))
     wrong_status = "the key 'status' is missing" if status is None else "'status' must be 'OK'"

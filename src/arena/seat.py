@@ -38,7 +38,7 @@ class Seat:
     __slots__ = (
         *("link", "id", "name", "table", "clocked", "observer", "match", "player", "received"),
         *("owes_late_answer", "may_acknowledge_error", "_garbled", "_settings", "_framer"),
-        *("asked", "_asked_at", "_terminator"),
+        *("asked", "_asked_at", "_terminator", "_clock"),
     )
 
     def __init__(
@@ -64,6 +64,7 @@ class Seat:
         self.may_acknowledge_error = False
         self.asked = 0.0  # Trio's time of the last question.
         self._asked_at = 0.0  # The same moment on the wall clock, which arrival stamps use.
+        self._clock = trio.lowlevel.current_clock()  # Quicker than `trio.current_time`.
         self._garbled = False
         self._settings = settings
         self._terminator = b"\n" if newline or settings.newline else b""
@@ -82,13 +83,13 @@ class Seat:
         self.link.send(message + self._terminator)
         # After the send, so that a pause of the server is never charged to the bot.
         self._asked_at = time.time()
-        self.asked = trio.current_time()
+        self.asked = self._clock.current_time()
         if self.observer is not None:
             self.observer.sent(self, message)
 
     def seconds_used(self) -> float:
         """From the last question to the arrival of the last reply."""
-        waited = trio.current_time() - self.asked
+        waited = self._clock.current_time() - self.asked
         return think_time(asked_at=self._asked_at, arrived_at=self.link.arrival, waited=waited)
 
     @property

@@ -14,7 +14,7 @@ from arena.faults import EndOfInput, Reply
 from arena.protocol import Acknowledgement, Move
 from arena.referee import Round
 from arena.results import Fault
-from arena.rules import IllegalTurn, Turn
+from arena.rules import IllegalTurn
 from arena.seat import Link
 from shared.net.poller import pump
 
@@ -85,7 +85,7 @@ class Turns:
         seconds = seat.seconds_used()
         if type(reply) is Move and seconds <= self._allowance:
             seat.may_acknowledge_error = False
-            self._play(Turn(reply.move, reply.exclude), seconds)
+            self._play(reply, seconds)
         elif isinstance(reply, Acknowledgement) and seat.may_acknowledge_error:
             seat.may_acknowledge_error = False
         elif seconds > self._allowance and not isinstance(reply, EndOfInput):
@@ -93,8 +93,8 @@ class Turns:
         else:
             self._end(faults.unexpected(seat.player, reply, seat.received, asked="move"))
 
-    def _play(self, turn: Turn, seconds: float) -> None:
-        match, round_ = self._match, self._round
+    def _play(self, move: Move, seconds: float) -> None:
+        match, round_, turn = self._match, self._round, move.turn
         try:
             round_.play(turn, seconds)
         except IllegalTurn as why:
@@ -103,7 +103,7 @@ class Turns:
         if match.observer is not None:
             match.observer.turn_played(match)
         if round_.position.outcome() is None:
-            self._ask(protocol.move_message(turn))
+            self._ask(move.relayed)
         else:
             self._over = True
 

@@ -1,5 +1,6 @@
 """Starting and stopping: signals, draining, and the boundary around each task."""
 
+import gc
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
 from typing import Protocol, TypeVar
@@ -70,6 +71,7 @@ async def serve_until_stopped(
     """Serve until a signal comes or `alongside` returns, then drain. A second signal cuts that."""
     with trio.open_signal_receiver(*system.STOP_SIGNALS) as signals:
         async with opening as server, trio.open_nursery() as nursery:
+            _calm_garbage_collector()
             stopping = trio.Event()
 
             async def stop_after(job: Callable[[], Awaitable[object]]) -> None:
@@ -90,6 +92,13 @@ async def serve_until_stopped(
             await server.drain()
             nursery.cancel_scope.cancel()
     log.info("stopped")
+
+
+def _calm_garbage_collector() -> None:
+    """By default it runs every 700 allocations, and keeps walking all that start-up made."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 async def until_signal(job: Callable[[], Awaitable[T]]) -> T | None:

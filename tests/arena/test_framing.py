@@ -78,10 +78,17 @@ def test_error_message_is_short_ascii_json_whatever_its_text(text):
     assert json.loads(message)["msg"].startswith("invalid input")
 
 
-@given(st.lists(st.integers(), min_size=4, max_size=4))
-def test_shortcut_reads_a_move_as_the_full_parser_does(numbers):
-    frame = json.dumps({"move": numbers[:2], "exclude": numbers[2:]}).encode()
-    if all(abs(number) < 10**17 for number in numbers):
-        assert protocol.plain_answer(frame) == protocol.parse_answer(frame, move_expected=True)
-    else:
-        assert isinstance(protocol.parse_answer(frame, move_expected=True), protocol.Move)
+PIECES = ['"move": [1, 3]', '"exclude":[4,1]', '"status": "ok"', '"a": [[]]', '"b": "}"', "}{"]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=4), FILLER, st.booleans())
+def test_shortcut_reads_what_the_framer_and_parser_would(pieces, filler, move_expected):
+    data = ("{" + ", ".join(pieces) + "}").encode() + filler
+    if (answer := protocol.plain_answer(data)) is not None:
+        (frame,) = frames_of(data, 100, max_depth=2)
+        assert answer == protocol.parse_answer(frame, move_expected=move_expected)
+
+
+def test_shortcut_takes_the_usual_answers():
+    assert protocol.plain_answer(b'{"move":[1,3],"exclude":[4,1]}\r\n').turn == ((1, 3), (4, 1))
+    assert protocol.plain_answer(b'{"status": "OK"}') == protocol.Acknowledgement()
