@@ -7,6 +7,7 @@ COLOURS = {"R": "red", "G": "yellow", "A": "blue", "V": "green"}
 NUMBER_OF = {f"{number}{colour}": number for number in range(1, 14) for colour in COLOURS}
 DECK = tuple(NUMBER_OF)
 HAND_SIZE = 6
+_POSSIBLE_DEALS = [math.perm(len(DECK), count) for count in range(len(DECK) + 1)]
 
 Cards = tuple[str, ...]
 
@@ -18,7 +19,7 @@ def deal_hands(players: int, random: Random) -> list[Cards]:
     system's generator far less often.
     """
     needed = players * HAND_SIZE
-    draw = random.randrange(math.perm(len(DECK), needed))
+    draw = random.randrange(_POSSIBLE_DEALS[needed])
     deck = list(DECK)
     dealt = []
     for left in range(len(DECK), len(DECK) - needed, -1):

@@ -12,6 +12,7 @@ from poker.observer import Observer
 from poker.player import Player
 from poker.protocol import ROOMS_PER_PAGE, STOPPING, Refused, check_room_name
 from poker.records.ledger import Ledger
+from poker.results import GameRecord
 from poker.room import Room
 from poker.settings import PokerSettings
 from poker.table import Table
@@ -28,6 +29,7 @@ class Lobby:
         self.rooms: dict[str, Room] = {}
         self.stopping = False
         self._nursery = nursery
+        self._log = log.bind()  # Going through the lazy `log` costs extra on every line.
         self._secure_random = SystemRandom()
         self._names: list[str] = []  # Sorted.
         self._unstored: dict[str, trio.Event] = {}  # Rooms that nobody may see yet.
@@ -88,6 +90,11 @@ class Lobby:
             self._unfinished.discard(room)
             if not self._unfinished:
                 self._drained.set()
+
+    def log_game(self, game: GameRecord) -> None:
+        self._log.info(
+            "game over", room=game.room, game=game.id, pot=game.pot, winners=game.winners
+        )
 
     async def remove_empty_rooms(self) -> None:
         while True:

@@ -18,7 +18,7 @@ EXTENSIONS = {"HELLO": "[nickname]", "ROOMS": "[after]", "BALANCE": "", "LOGIN":
 COMMANDS = ROOM_COMMANDS | EXTENSIONS
 
 _ARGUMENT_COUNTS = {
-    verb: range(len(usage.split()) - usage.count("["), len(usage.split()) + 1)
+    verb: (len(usage.split()) - usage.count("["), len(usage.split()))
     for verb, usage in COMMANDS.items()
 }
 _MAX_DIGITS = 20  # More than any amount has, and few enough to convert at once.
@@ -40,10 +40,11 @@ def split_command(line: bytes) -> tuple[str, list[str]]:
 
 
 def check_usage(verb: str, arguments: list[str]) -> None:
+    if len(arguments) in _ARGUMENT_COUNTS.get(verb, ()):
+        return
     if verb not in COMMANDS:
         raise Refused(f"unknown command; the commands are {', '.join(COMMANDS)}")
-    if len(arguments) not in _ARGUMENT_COUNTS[verb]:
-        raise Refused(f"wrong number of arguments; write {verb} {COMMANDS[verb]}".rstrip())
+    raise Refused(f"wrong number of arguments; write {verb} {COMMANDS[verb]}".rstrip())
 
 
 def is_word(text: str) -> bool:

@@ -8,7 +8,6 @@ import time
 from random import Random
 from typing import TYPE_CHECKING
 
-import structlog
 import trio
 
 from poker.player import Player
@@ -18,8 +17,6 @@ from shared.lifecycle import contained
 
 if TYPE_CHECKING:
     from poker.lobby import Lobby
-
-log = structlog.get_logger()
 
 
 class Room:
@@ -121,7 +118,7 @@ class Room:
         self._pausing = self._settings.pause > 0
         self._announce(game, players)
         self._move_on(players)
-        log.info("game over", room=self.name, game=game.id, pot=game.pot, winners=game.winners)
+        self._lobby.log_game(game)
         if self._pausing:
             await trio.sleep(self._settings.pause)
             self._pausing = False

@@ -1,5 +1,7 @@
 """One connection's commands. Each line gets one answer, in order, before what it causes."""
 
+from collections.abc import Awaitable
+
 import structlog
 import trio
 
@@ -62,7 +64,8 @@ class Session:
                 if connection.closed:
                     return
                 try:
-                    await self._obey(line)
+                    if slow_part := self._obey(line):
+                        await slow_part
                 except Refused as refusal:
                     self._answer(f"ERROR {refusal}")
                 if count > 1:
@@ -80,7 +83,8 @@ class Session:
         elif count % _LINES_PER_TURN == 0:
             await trio.lowlevel.checkpoint()
 
-    async def _obey(self, line: bytes | None) -> None:
+    def _obey(self, line: bytes | None) -> Awaitable[None] | None:
+        """Answer at once, or return what will answer after the disk has."""
         self._line = b""
         if line is None:
             raise Refused(
@@ -92,13 +96,13 @@ class Session:
         protocol.check_usage(verb, arguments)
         match verb:
             case "BET":
-                self._bet(*arguments)
+                self._bet(arguments[0], arguments[1])
             case "JOIN_ROOM":
                 self._join(self._lobby.find(arguments[0]))
             case "LEAVE_ROOM":
                 self._leave(self._lobby.find(arguments[0]))
             case "CREATE_ROOM":
-                await self._create(*arguments)
+                return self._create(*arguments)
             case "HELLO":
                 self._hello(*arguments)
             case "ROOMS":
@@ -106,7 +110,8 @@ class Session:
             case "BALANCE":
                 self._answer(f"OK {self._player.balance}")
             case "LOGIN":
-                await self._log_in(*arguments)
+                return self._log_in(*arguments)
+        return None
 
     def _answer(self, answer: str = "OK") -> None:
         self._connection.send(f"{answer}\n".encode())

@@ -1,0 +1,138 @@
+"""history, standings, export and audit, on a file that the first release wrote."""
+
+import contextlib
+import csv
+import json
+import shutil
+import sqlite3
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from poker.cli import audit, export, history, standings
+from tests.support.commands import run
+from tests.support.poker import open_hall
+
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+
+
+@pytest.fixture
+def db(tmp_path):
+    return Path(shutil.copy(FIXTURES / "poker-format-1.db", tmp_path / "poker.db"))
+
+
+def report(module, db, *args):
+    return CliRunner().invoke(module.command, ["--db", str(db), *args], catch_exceptions=False)
+
+
+def edit(db, script):
+    with contextlib.closing(sqlite3.connect(db)) as connection:
+        connection.executescript(script)
+
+
+def test_the_first_format_exports_as_it_did(db):
+    expected = (FIXTURES / "poker-format-1.jsonl").read_text(encoding="utf-8")
+    assert run("poker", "export", cwd=db.parent).stdout == expected
+
+
+async def test_a_server_carries_on_from_the_first_format_and_is_read_while_it_runs(db):
+    async with open_hall(db) as hall:
+        anna = await hall.peer("LOGIN anna anna-pw", "JOIN_ROOM carried")
+        assert await anna.ask("BALANCE") == "OK 88"
+        other = await hall.peer("JOIN_ROOM carried")
+        for peer in (anna, other):
+            assert (await peer.line()).startswith("GAME STARTED carried 7 ")
+            await peer.do("BET carried 3")
+        await anna.line()
+        assert report(audit, db).output.startswith("Audit passed: no difference in 14 games")
+
+
+def test_history_lists_the_newest_first_and_filters(db):
+    def ids(*args):
+        return [game["id"] for game in json.loads(report(history, db, "--json", *args).output)]
+
+    assert ids("--limit", "2") == [13, 12]
+    assert ids("--limit", "0") == [*range(13, 0, -1)]
+    assert ids("--room", "=1+1") == [11, 10, 9]
+    assert ids("--player", "béla", "--limit", "9" * 30) == [*range(8, 0, -1)]
+    assert "béla won 22 (pair of 6s)" in report(history, db).output
+    assert report(history, db, "--room", "' OR 1 --\udcff").output == "No games.\n"
+
+
+def test_standings_leave_out_games_with_guests(db):
+    assert json.loads(report(standings, db, "--json").output) == [
+        {"player": "béla", "games": 8, "wins": 4, "net": 15},
+        {"player": "anna", "games": 8, "wins": 3, "net": -15},
+    ]
+    assert report(standings, db).output.splitlines()[1].split() == ["1", "béla", "8", "4", "15"]
+
+
+def test_csv_has_a_row_for_each_hand_and_names_stay_text(db):
+    rows = list(csv.DictReader(report(export, db, "--format", "csv").output.splitlines()))
+    assert len(rows) == 26
+    assert {row["room"] for row in rows} == {"kártya", "'=1+1", "gone", "carried"}
+    assert 'guest#3:"x",y' in {row["player"] for row in rows}
+    assert sum(int(row["net"]) for row in rows) == -14
+
+
+def test_the_entries_of_every_game_and_transfer_add_up_to_zero(db):
+    with contextlib.closing(sqlite3.connect(db)) as connection:
+        sums = connection.execute("SELECT sum(credits) FROM entries GROUP BY game, transfer")
+        assert sums.fetchall() == [(0,)] * (13 + 9)
+
+
+def seat(field, value):
+    return f"UPDATE games SET seats = json_set(seats, '$[0].{field}', {value}) WHERE id = 5"
+
+
+TAMPERING = {
+    seat("stake", 60): "game 5: credits to anna",
+    seat("payout", 99): "stored 99",
+    seat("stake", 1): "below the minimum",
+    seat("cards[0]", "'14R'"): "cannot come from one deck",
+    seat("bet_ms", 999): "game 5: it was changed",
+    seat("player", "'eve'"): "eve has played, but has no account",
+    "UPDATE games SET seats = '[]' WHERE id = 5": "2 to 6 different players",
+    "UPDATE games SET seats = 'junk' WHERE id = 5": "game 5: it cannot be read",
+    "UPDATE games SET min_bet = 'x' WHERE id = 5": "game 5: it cannot be read",
+    "UPDATE games SET carried_in = 0 WHERE id = 2": "carried in: stored 0, recomputed 11",
+    "UPDATE games SET entries = '{}' WHERE id = 5": "its entries are {}",
+    "DELETE FROM games WHERE id = 5": "games are missing",
+    "DELETE FROM games WHERE id = 13": "balance of pot#carried",
+    "UPDATE balances SET balance = 89 WHERE account = 'anna'": "stored 89, recomputed 88",
+    "INSERT INTO balances VALUES ('eve', 5), ('mal', -5)": "balance of eve",
+    "UPDATE transfers SET credits = 1 WHERE id = 4": "'guest left' cannot move 1",
+    "UPDATE transfers SET credits = 'x' WHERE id = 4": "transfer 4: it cannot be read",
+    "DELETE FROM transfers WHERE id = 3": "transfers are missing",
+    "INSERT INTO transfers VALUES (10, 13, 0, 'stack', '#house', 'anna', 5)": "cannot move 5",
+    "UPDATE standings SET wins = 8": "games, wins and net of anna",
+    "UPDATE rooms SET min_bet = 1": "minimum bet",
+    "DELETE FROM rooms WHERE name = 'carried'": "pot#carried: stored None",
+    "DELETE FROM accounts": "has no account",
+}
+
+
+@pytest.mark.parametrize("script", TAMPERING)
+def test_a_tampered_row_fails_the_audit(script, db):
+    edit(db, script)
+    result = report(audit, db)
+    assert result.exit_code == 1
+    assert TAMPERING[script] in result.output
+
+
+def test_the_audit_gives_its_verdict_as_json_and_as_its_exit_status(db):
+    passed = run("poker", "audit", "--json", "--db", db)
+    assert (passed.returncode, json.loads(passed.stdout)["ok"]) == (0, True)
+    edit(db, "UPDATE balances SET balance = 0 WHERE account = 'anna'")
+    failed = run("poker", "audit", "--json", "--db", db)
+    assert (failed.returncode, json.loads(failed.stdout)["differences"]) == (1, 1)
+
+
+@pytest.mark.parametrize("command", [["serve", "--port", "0"], ["history"]])
+def test_the_other_games_file_is_refused_and_left_untouched(command, tmp_path):
+    path = Path(shutil.copy(FIXTURES / "arena-format-1.db", tmp_path))
+    before = path.read_bytes()
+    result = run("poker", *command, "--db", path)
+    assert (result.returncode, path.read_bytes()) == (1, before)
+    assert "holds no EASYPOKER records" in result.stderr
