@@ -1,0 +1,147 @@
+"""The verdicts that are drawn from the games, once all are played."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from poker.check import dealing, slow
+from poker.check.amounts import Accounts
+from poker.check.games import Game
+from poker.check.party import Failed, NotObserved
+from poker.check.scenarios import Scoresheet
+from poker.check.session import Session
+from poker.check.tables import Tables
+from poker.check.totals import reading_of_total
+from poker.check.winners import Showdowns
+from shared.text import counted
+from shared.verdicts import Status
+
+
+def judge_evidence(
+    sheet: Scoresheet, session: Session, tables: Tables, side_games: Mapping[str, Sequence[Game]]
+) -> None:
+    evidence = _Evidence(sheet, session, tables)
+    if tables.rooms:
+        evidence.judge_tables()
+    evidence.judge_side_games(side_games)
+    evidence.judge_messages()
+
+
+class _Evidence:
+    def __init__(self, sheet: Scoresheet, session: Session, tables: Tables) -> None:
+        self._sheet = sheet
+        self._session = session
+        self._tables = tables
+        self._games = tables.games
+        self._in_series = dealing.reports_once_per_series(self._games)
+        self._showdowns = Showdowns(self._games, session.readings)
+        self._accounts = Accounts(tables.rooms, session.readings)
+
+    def _judge(self, name: str, judge: Callable[[], str]) -> None:
+        with self._sheet.judging(name):
+            self._sheet.passed(name, judge())
+
+    def judge_tables(self) -> None:
+        self._judge("cards", lambda: dealing.judge_cards(self._games))
+        self._judge("results", self._results)
+        self._read_repetition()
+        for name, judge in {
+            "winners": self._showdowns.judge_winners,
+            "four-of-a-kind": self._showdowns.judge_four_of_a_kind,
+            "ties": self._showdowns.judge_ties,
+            "no-winner": lambda: self._showdowns.judge_no_winner(self._games),
+            "amounts": self._accounts.judge_amounts,
+            "carried-pot": self._carry,
+        }.items():
+            self._judge(name, _hidden_by_series if self._in_series else judge)
+        with self._sheet.judging("total"):
+            self._total()
+
+    def _results(self) -> str:
+        if self._tables.trouble is not None:
+            raise Failed(self._tables.trouble)
+        return dealing.judge_results(self._games, self._session.readings)
+
+    def _carry(self) -> str:
+        if not self._sheet.has_passed("amounts"):
+            raise NotObserved("the plain amounts must be right first")
+        return self._accounts.judge_carry()
+
+    def _read_repetition(self) -> None:
+        longest = max((game.number + 1 for game in self._games), default=0)
+        if self._tables.stops[longest]:
+            series = "a series of three deals" if longest == 3 else counted(longest, "deal")
+            self._session.readings["a room plays"] = f"{series}, and then players must join again"
+        elif longest > 1:
+            self._session.readings["a room plays"] = "game after game"
+
+    def _total(self) -> None:
+        if self._in_series:
+            _hidden_by_series()
+        if (reading := reading_of_total(self._tables.rooms)) is not None:
+            self._session.readings["the total"] = reading
+            self._sheet.passed("total")
+            return
+        *earlier, game = max((room.games for room in self._tables.rooms), key=len)[:3]
+        finding = game.finding(
+            "the pot, the player's balance or the stake",
+            "the totals follow none of these",
+            "the total is a constant, or is not kept up to date",
+            earlier,
+        )
+        self._sheet.record("total", Status.WARNING, finding=finding)
+
+    def judge_side_games(self, played: Mapping[str, Sequence[Game]]) -> None:
+        silent, half, eager = (
+            played[name][0] if name in played else None
+            for name in ("default-bet", "bet-time", "early-end")
+        )
+        if eager is not None:
+            self._judge("early-end", lambda: slow.judge_early_end(eager, silent))
+        if silent is not None:
+            if half is not None:
+                self._judge("bet-time", lambda: slow.judge_bet_time(silent, half))
+            self._judge("default-bet", lambda: self._default_bet(silent, half))
+        if "several-rooms" in played:
+            self._judge("several-rooms", lambda: self._several_rooms(played["several-rooms"]))
+
+    def _default_bet(self, silent: Game, half: Game | None) -> str:
+        if self._sheet.has_failed("amounts"):
+            raise NotObserved("the plain amounts must be right first")
+        slow.judge_default_bet(silent)
+        if self._sheet.has_passed("amounts"):
+            for game in filter(None, (silent, half)):
+                _blaming(slow.NO_DEFAULT, self._accounts.judge, game)
+        return ""
+
+    def _several_rooms(self, games: Sequence[Game]) -> str:
+        """Its games are held to what the server gets right in rooms of their own."""
+        if self._in_series or not self._sheet.has_passed("results"):
+            raise NotObserved("the deals and bets went well, but the results could not be judged")
+        for game in games:
+            _blaming(slow.ONE_ROOM_ONLY, dealing.judge_delivery, game)
+            if self._sheet.has_passed("winners") and self._sheet.has_passed("no-winner"):
+                _blaming(slow.ONE_ROOM_ONLY, self._showdowns.judge, game)
+            if self._sheet.has_passed("amounts"):
+                _blaming(slow.ONE_ROOM_ONLY, self._accounts.judge, game)
+        return counted(len(games), "room")
+
+    def judge_messages(self) -> None:
+        session = self._session
+        if session.flawed is not None:
+            self._sheet.record("messages", Status.FAILED, finding=session.flawed)
+        elif session.foreign is not None:
+            self._sheet.record("messages", Status.WARNING, finding=session.foreign)
+        elif any(game.results for game in self._games):
+            self._sheet.passed("messages", counted(session.lines_heard, "line"))
+        else:
+            self._sheet.record("messages", Status.NOT_OBSERVED, "not every kind of message came")
+
+
+def _hidden_by_series() -> str:
+    raise NotObserved("one result for three deals does not show who won which")
+
+
+def _blaming(cause: str, judge: Callable[[Game], None], game: Game) -> None:
+    try:
+        judge(game)
+    except Failed as failure:
+        raise Failed(game.finding(failure.finding.expected, str(failure), cause)) from None

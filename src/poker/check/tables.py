@@ -1,0 +1,107 @@
+"""Playing many games, in many rooms at once, to gather hands and amounts."""
+
+import contextlib
+import random
+from collections import Counter
+
+import trio
+
+from poker.check.games import Game, Room
+from poker.check.party import Failed, NotObserved, Party
+from poker.check.session import Session
+from poker.check.winners import TIES_TO_TELL
+from shared.verdicts import Finding
+
+# Nobody wins one game in eight between two players, while ties need full rooms.
+TABLE_SIZES = (2, 6) * 10
+PLAY_TIME = 100.0  # No game begins later, which lets a server that always waits 30 s deal four.
+MAX_PAUSE = 10.0  # Between a result and the next deal, before we sit down again.
+_MIN_BET = 2
+_BETS = range(3, 10)  # Small, for servers that give each player only so many credits.
+_ENOUGH = Counter(games=200, ties=TIES_TO_TELL, unwon=6)
+
+
+class Tables:
+    def __init__(self, session: Session) -> None:
+        self.rooms: list[Room] = []
+        self.trouble: Finding | None = None  # The first lost answer or connection.
+        self.stops: Counter[int] = Counter()  # After how many deals the server dealt no more.
+        self.others_done = False  # Until then, more games cost no time.
+        self._session = session
+        self._seen: Counter[str] = Counter()
+        self._seated = len(TABLE_SIZES)
+        self._end = session.now() + PLAY_TIME
+        self._random = random.Random(0)
+
+    @property
+    def games(self) -> list[Game]:
+        return [game for room in self.rooms for game in room.games]
+
+    async def play(self) -> None:
+        async with trio.open_nursery() as nursery:
+            for size in TABLE_SIZES:
+                if (room := await self._open_room(size)) is None:
+                    break
+                room.party.is_done = False
+                self.rooms.append(room)
+                nursery.start_soon(self._run_table, room)
+            self._seated = len(self.rooms)
+
+    async def _open_room(self, size: int) -> Room | None:
+        """A server may limit its rooms and connections, so a refusal here is no fault."""
+
+        async def seat(party: Party) -> Room:
+            room = Room(party, _MIN_BET)
+            await room.seat(await party.connect_several(size))
+            return room
+
+        try:
+            return await self._session.with_party(seat)
+        except (Failed, NotObserved):
+            await self._session.require_alive()
+            return None
+
+    def _has_enough(self, room: Room) -> bool:
+        """Each table has its share of the games, or the quick small ones would play them all."""
+        return (
+            len(room.games) * self._seated >= self._session.settings.games
+            or self._session.now() >= self._end
+            or (self.others_done and self._seen >= _ENOUGH)
+        )
+
+    async def _run_table(self, room: Room) -> None:
+        try:
+            with contextlib.suppress(NotObserved):
+                while not self._has_enough(room) and await self._play_game(room):
+                    pass
+        except Failed as failure:
+            await self._session.require_alive()
+            self.trouble = self.trouble or failure.finding
+
+    async def _play_game(self, room: Room) -> bool:
+        """False once the room's pot or players are no longer known."""
+        game = await room.next_game(MAX_PAUSE)
+        if game is None and room.games and not self._has_enough(room):
+            self.stops[room.games[-1].number + 1] += 1
+            if await room.sit_down_again():
+                game = await room.next_game(MAX_PAUSE)
+        if game is None:
+            return False
+        amounts = self._random.sample(_BETS, len(game.deals))
+        await room.bet(game, dict(zip(game.deals, amounts, strict=True)))
+        if not game.sure:
+            return False
+        game.sure = False  # In case the server dies first.
+        await room.finish(game)
+        game.sure = not room.out_of_step(game)
+        self._count(game)
+        return game.sure and (game.ended is not None or game.has_no_pair)
+
+    def _count(self, game: Game) -> None:
+        self._seen["games"] += 1
+        if game.has_valid_hands:
+            ranks = list(game.ranks.values())
+            if game.has_no_pair:
+                self._seen["unwon"] += 1
+            elif ranks.count(max(ranks)) > 1:
+                self._seen["ties"] += 1
