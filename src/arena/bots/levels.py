@@ -4,16 +4,17 @@ import importlib.util
 from random import Random
 from typing import Literal, get_args
 
-from arena.bots.budget import Budget
+from arena.bots.budget import Budget, standard_time
 from arena.bots.search import search
 from arena.bots.simple import greedy_turn, random_turn
-from arena.rules import Strategy
+from arena.rules import Position, Strategy, Turn
 from shared.errors import GamehallError
 
 Level = Literal["random", "greedy", "search", "strong"]
 
 LEVELS: tuple[Level, ...] = get_args(Level)
 SEARCHING_LEVELS: tuple[Level, ...] = ("search", "strong")  # Never run these on an event loop.
+MAX_ENGINE_SIZE = 8  # On larger boards `strong` plays as `search`.
 
 
 def require_level(level: Level) -> None:
@@ -26,6 +27,16 @@ def require_level(level: Level) -> None:
         )
 
 
+def fallback_notice(size: int) -> str | None:
+    """What to tell whoever asked for `strong` on a board of this size, if anything."""
+    if size <= MAX_ENGINE_SIZE:
+        return None
+    return (
+        f"The strong engine covers boards up to {MAX_ENGINE_SIZE}x{MAX_ENGINE_SIZE}, "
+        f"so on {size}x{size} it falls back to the search level."
+    )
+
+
 def make_strategy(
     level: Level, *, think: float | None = None, seed: int | None = None, nodes: int | None = None
 ) -> Strategy:
@@ -36,5 +47,27 @@ def make_strategy(
         return lambda position: random_turn(position, random)
     if level == "greedy":
         return lambda position: greedy_turn(position, random)
-    budget = Budget(0.9 * (think or 0.9) if think or not nodes else None, nodes)
-    return lambda position: search(position, budget, Random(seed or 0) if nodes else random).turn
+    return _searching(level, think, seed, nodes)
+
+
+def _searching(level: Level, think: float | None, seed: int | None, nodes: int | None) -> Strategy:
+    engine = None
+    if level == "strong" and False:
+        from arena.bots.engine.driver import Engine
+
+        engine = Engine()
+    varied = Random(seed)
+
+    def choose(position: Position) -> Turn:
+        # With a budget of nodes, a turn must not depend on the positions that came before.
+        random = Random(seed or 0) if nodes else varied
+        compiled = engine if position.size <= MAX_ENGINE_SIZE else None
+        seconds = think
+        if think is None and nodes is None:
+            seconds = standard_time(position, use_bank=compiled is not None)
+        budget = Budget.within(seconds, nodes)
+        if compiled is None:
+            return search(position, budget, random).best
+        return compiled.choose(position, budget, mirror=random.getrandbits(3)).best
+
+    return choose

@@ -3,33 +3,28 @@
 It only tries exclusions next to the opponent, so what it takes for a win is not a proof.
 """
 
+import contextlib
 import math
 import time
 from random import Random
-from typing import NamedTuple
 
 from arena.bots.budget import Budget
 from arena.bots.grid import Grid, grid_of, indices
-from arena.rules import Position, Turn
+from arena.bots.verdict import Verdict
+from arena.rules import Position
 
 WIN = 10_000  # Less the turns that it takes.
 DECIDED = WIN - 2_000
+_CLEAR_LEAD = 25  # A rough guess at the score that wins nine rounds in ten.
 
 _Move = tuple[int, int]  # The indices of the step and the exclusion.
-
-
-class Choice(NamedTuple):
-    turn: Turn
-    score: int  # For the player to move.
-    depth: int  # In turns.
-    nodes: int
 
 
 class _Spent(Exception):
     pass
 
 
-def search(position: Position, budget: Budget, random: Random) -> Choice:
+def search(position: Position, budget: Budget, random: Random) -> Verdict:
     """The best turn found within `budget`. `random` only breaks ties."""
     grid = grid_of(position.size)
     return _Search(grid, budget).deepen(*grid.unpack(position), random)
@@ -38,26 +33,22 @@ def search(position: Position, budget: Budget, random: Random) -> Choice:
 class _Search:
     def __init__(self, grid: Grid, budget: Budget) -> None:
         self._grid = grid
-        self._deadline = time.perf_counter() + (
-            math.inf if budget.seconds is None else budget.seconds
-        )
-        self._max_nodes = budget.nodes or math.inf
+        self._deadline = time.perf_counter() + budget.seconds
+        self._max_nodes = budget.nodes
         self._nodes = 0
         self._killers: dict[int, _Move] = {}  # By ply, the turn that last caused a cut-off.
 
-    def deepen(self, free: int, me: int, opponent: int, random: Random) -> Choice:
+    def deepen(self, free: int, me: int, opponent: int, random: Random) -> Verdict:
         moves = self._moves(free, me, opponent)
         random.shuffle(moves)
-        score = finished = 0
-        try:
+        score = 0
+        with contextlib.suppress(_Spent):
             for depth in range(1, free.bit_count() + 1):
-                found = self._root(free, me, opponent, moves, depth)
-                score, finished = found, depth
+                score = self._root(free, me, opponent, moves, depth)
                 if abs(score) > DECIDED:
                     break
-        except _Spent:
-            pass
-        return Choice(self._grid.turn(*moves[0]), score, finished, self._nodes)
+        chance = (1 + math.tanh(score / _CLEAR_LEAD)) / 2
+        return Verdict(self._grid.turn(*moves[0]), chance, self._nodes)
 
     def _root(self, free: int, me: int, opponent: int, moves: list[_Move], depth: int) -> int:
         """Keeps the best turn so far at the front of `moves`, so a search may end at any time."""
