@@ -1,6 +1,7 @@
 """One connection's commands. Each line gets one answer, in order, before what it causes."""
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
+from functools import partial
 
 import structlog
 import trio
@@ -14,6 +15,7 @@ from poker.player import Player
 from poker.protocol import Refused
 from poker.room import Room
 from shared.net.connection import Connection
+from shared.net.poller import pump
 
 log = structlog.get_logger()
 
@@ -22,17 +24,6 @@ _CATCH_UP_TIME = 2.0  # Seconds for a client to read the answers to a burst of i
 
 
 class Session:
-    __slots__ = (
-        "_accounts",
-        "_connection",
-        "_guest_number",
-        "_joined",
-        "_line",
-        "_lobby",
-        "_player",
-        "_subject",
-    )
-
     def __init__(self, connection: Connection, lobby: Lobby, accounts: Accounts) -> None:
         self._connection = connection
         self._lobby = lobby
@@ -42,6 +33,12 @@ class Session:
         self._player = Player(guest_name(self._guest_number), stack or 0, limited=bool(stack))
         self._player.connection = connection
         self._joined = False
+        self._reader = LineReader(lobby.settings.max_line)
+        self._burst: list[bytes | None] = []
+        self._ended = False
+        self._unfinished: Callable[[], Awaitable[None]] | None = (
+            None  # It has to wait for the disk.
+        )
         self._line = b""  # The command in hand, if it is one that may be mirrored.
         self._subject = ""  # The room that it names.
 
@@ -56,22 +53,36 @@ class Session:
         await self._connection.finish()
 
     async def _answer_all(self) -> None:
-        connection = self._connection
-        reader = LineReader(self._lobby.settings.max_line)
-        while True:
-            data = await connection.read()
-            for count, line in enumerate(reader.feed(data), start=1):
-                if connection.closed:
+        while not self._ended:
+            await pump(self._connection, self._read)
+            await self._finish_command()
+            lines, self._burst = self._burst, []
+            for count, line in enumerate(lines, start=1):
+                if self._connection.closed:
                     return
-                try:
-                    if slow_part := self._obey(line):
-                        await slow_part
-                except Refused as refusal:
-                    self._answer(f"ERROR {refusal}")
-                if count > 1:
-                    await self._pace(count)
-            if not data:
-                return
+                self._obey(line)
+                await self._finish_command()
+                await self._pace(count)
+
+    def _read(self) -> Connection | None:
+        """Obey a lone command on the spot. `None` hands anything longer to the task."""
+        if (data := self._connection.read_now()) is None:
+            return self._connection
+        lines = self._reader.feed(data)
+        if len(lines) > 1 or not data:
+            self._burst, self._ended = lines, not data
+            return None
+        if lines:
+            self._obey(lines[0])
+        return self._connection if self._unfinished is None else None
+
+    async def _finish_command(self) -> None:
+        rest, self._unfinished = self._unfinished, None
+        try:
+            if rest is not None:
+                await rest()
+        except Refused as refusal:
+            self._answer(f"ERROR {refusal}")
 
     async def _pace(self, count: int) -> None:
         """Hold a burst of commands to the speed at which their answers are read."""
@@ -83,8 +94,13 @@ class Session:
         elif count % _LINES_PER_TURN == 0:
             await trio.lowlevel.checkpoint()
 
-    def _obey(self, line: bytes | None) -> Awaitable[None] | None:
-        """Answer at once, or return what will answer after the disk has."""
+    def _obey(self, line: bytes | None) -> None:
+        try:
+            self._dispatch(line)
+        except Refused as refusal:
+            self._answer(f"ERROR {refusal}")
+
+    def _dispatch(self, line: bytes | None) -> None:
         self._line = b""
         if line is None:
             raise Refused(
@@ -102,7 +118,7 @@ class Session:
             case "LEAVE_ROOM":
                 self._leave(self._lobby.find(arguments[0]))
             case "CREATE_ROOM":
-                return self._create(*arguments)
+                self._unfinished = partial(self._create, *arguments)
             case "HELLO":
                 self._hello(*arguments)
             case "ROOMS":
@@ -110,8 +126,7 @@ class Session:
             case "BALANCE":
                 self._answer(f"OK {self._player.balance}")
             case "LOGIN":
-                return self._log_in(*arguments)
-        return None
+                self._unfinished = partial(self._log_in, *arguments)
 
     def _answer(self, answer: str = "OK") -> None:
         self._connection.send(f"{answer}\n".encode())

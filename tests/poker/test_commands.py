@@ -1,6 +1,5 @@
 """Lines and their answers, over TCP."""
 
-
 from tests.support.poker import FIRST_WINS, open_hall, stack_deck
 
 REFUSALS = {

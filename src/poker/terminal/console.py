@@ -147,8 +147,10 @@ class Console:
             room.leaving = True
             self._say(f"{wording.label(room.name)} You will leave after this game.")
             return
+        room.leaving = False
         try:
             await self._client.leave(room.name)
+            await self._catch_up()  # A deal may have crossed our command.
         finally:  # Refused means that we were not seated, and offline that we will not rejoin.
             self.view.unseat(room.name)
         self._say(f"{wording.label(room.name)} OK, you have left.")

@@ -33,9 +33,9 @@ class Player:
 
 
 @contextlib.asynccontextmanager
-async def playing(**options):
+async def playing(pause=1, **options):
     async with (
-        open_hall() as hall,
+        open_hall(pause=pause) as hall,
         poker.connect(port=hall.port, **options) as client,
         trio.open_nursery() as nursery,
     ):
@@ -112,6 +112,15 @@ async def test_leaving_waits_for_the_result(word, mock_clock, monkeypatch):
         assert "after this game" in await player.types(word)
         assert (await player.types("bet")).endswith("So far +6.\n[r] OK, you have left.")
         assert player.console.done.is_set() == (word == "finish")
+
+
+async def test_finishing_also_ends_when_the_next_deal_is_quicker_than_our_leaving(mock_clock):
+    async with playing(pause=0) as player:
+        await player.faces_opponent("r")
+        await player.types("finish", "bet")
+        await player.hall.after(30)
+        assert player.console.view.games == 2
+        assert player.console.done.is_set()
 
 
 @pytest.mark.parametrize("line", ["leave now", "LEAVE_ROOM r"])
