@@ -18,6 +18,7 @@ import trio
 from arena.tournament import ports, processes, submission
 from arena.tournament.census import disk_use
 from arena.tournament.entrants import Entrant
+from arena.tournament.owners import comes_from
 from arena.tournament.processes import Cores
 from arena.tournament.recipe import command_text
 from arena.tournament.running import Limits, Output, Running
@@ -143,8 +144,8 @@ class Launcher:
             except submission.Unusable as error:
                 return StartedBot(problem=str(error))
 
-            def is_the_bot(peer: int) -> bool:
-                return not held or processes.owns_connection(process.members(), held.port, peer)
+            def is_the_bot(connection: socket.socket) -> bool:
+                return not held or comes_from(connection, process.members())
 
             sock = await self._accept(process, held.sockets if held else inside, is_the_bot)
         if sock is None:
@@ -160,7 +161,7 @@ class Launcher:
         self,
         process: Running,
         listeners: Sequence[socket.socket],
-        is_the_bot: Callable[[int], bool],
+        is_the_bot: Callable[[socket.socket], bool],
     ) -> socket.socket | None:
         deadline = trio.current_time() + self.settings.start_time
         while True:

@@ -25,7 +25,8 @@ class Leash:
 
     def hold(self) -> None:
         self._used = self._process.cpu_seconds()
-        self.check()
+        if (self._restless or self._process.threads > 1) and processes.CAN_CONFINE:
+            self._process.set_paused(True)
 
     def check(self) -> None:
         if self._used is not None and processes.CAN_CONFINE:

@@ -2,7 +2,6 @@
 
 import contextlib
 import socket
-import sys
 from collections.abc import AsyncIterator, Callable, Sequence
 from functools import partial
 
@@ -50,29 +49,18 @@ class HostPort:
             ) from None
 
 
-async def receive_listener(channel: socket.socket) -> socket.socket | None:
-    """The listening socket from inside a sandbox, or `None` if the sandbox ended first."""
-    assert sys.platform != "win32"
-    await trio.lowlevel.wait_readable(channel)
-    _, descriptors, _, _ = socket.recv_fds(channel, 1, 1)
-    if not descriptors:
-        return None
-    listener = socket.socket(fileno=descriptors[0])
-    listener.set_inheritable(False)
-    listener.setblocking(False)
-    return listener
-
-
 def accept_waiting(
-    listeners: Sequence[socket.socket], is_the_bot: Callable[[int], bool]
+    listeners: Sequence[socket.socket], is_the_bot: Callable[[socket.socket], bool]
 ) -> socket.socket | None:
-    """A connection that is already there, and whose port `is_the_bot`. Others are closed."""
+    """A connection that is already there, and that `is_the_bot`. Others are closed."""
     for listener in listeners:
-        with contextlib.suppress(OSError):
-            connection, address = listener.accept()
-            if is_the_bot(address[1]):
-                return connection
-            connection.close()
+        with contextlib.suppress(OSError), contextlib.ExitStack() as unless_wanted:
+            while True:
+                connection = unless_wanted.enter_context(listener.accept()[0])
+                if is_the_bot(connection):
+                    unless_wanted.pop_all()
+                    return connection
+                unless_wanted.close()
     return None
 
 

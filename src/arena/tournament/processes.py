@@ -198,16 +198,6 @@ def kill_marked(run: str) -> None:
         time.sleep(_POLL)
 
 
-def owns_connection(pids: Collection[int], port: int, peer_port: int) -> bool:
-    """Whether one of `pids` has the socket that connected from `peer_port` to our `port`."""
-    for pid in pids:
-        with contextlib.suppress(psutil.Error):
-            for each in psutil.Process(pid).net_connections("tcp"):
-                if each.raddr and (each.laddr.port, each.raddr.port) == (peer_port, port):
-                    return True
-    return False
-
-
 def remove_tree(folder: Path) -> None:
     """Also what a bot has made unreadable."""
     with contextlib.suppress(RecursionError):

@@ -87,7 +87,8 @@ class Running:
         return f"exited with status {self.status}"
 
     def members(self, max_age: float = 0.0) -> list[int]:
-        self._members = self._census.members(self._process.pid, self._mark, max_age=max_age)
+        found = self._census.members(self._process.pid, self._mark, max_age=max_age)
+        self._members = [pid for pid in found if not (self._sandboxed and pid == self._process.pid)]
         return self._members
 
     def cpu_seconds(self) -> float:
@@ -100,8 +101,7 @@ class Running:
             processes.set_paused(self._process.pid, strays, paused)
 
     def check_limits(self, max_age: float = 0.0) -> None:
-        limits, members = self._limits, self.members(max_age)
-        own = [pid for pid in members if not (self._sandboxed and pid == self._process.pid)]
+        limits, own = self._limits, self.members(max_age)
         threads, memory = threads_and_memory(own[: limits.processes + 2])
         self.threads = threads - self._sandboxed  # The sandbox has an init process.
         if memory > limits.memory * MEGABYTE:

@@ -2,19 +2,14 @@
 
 import contextlib
 import os
-import platform
 import re
 import shutil
 import site
-import sys
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from arena.tournament import seccomp
-from arena.tournament.census import MEGABYTE
-from arena.tournament.recipe import OWN_PYTHON
-from arena.tournament.running import Limits
-from arena.tournament.toolchains import find_program
+from arena.tournament.doorway import WAITING_SHELL
 
 BOT_FOLDER = Path("/bot")
 _SYSTEM = [Path("/", name) for name in ("usr", "bin", "sbin", "lib", "lib32", "lib64", "nix/store")]
@@ -27,7 +22,6 @@ _SAFE_VARIABLES = re.compile(
     r"PATH|LANG|LANGUAGE|LC_\w+|TZ|JAVA_HOME|CLASSPATH|NODE_PATH|PYTHONPATH|PYENV_VERSION"
     r"|LD_LIBRARY_PATH|LIBRARY_PATH|CPATH|DOTNET_ROOT|GOROOT"
 )
-_SHIM = Path(__file__).with_name("shim.py").read_text(encoding="utf-8")
 
 
 class Sandbox:
@@ -35,12 +29,10 @@ class Sandbox:
         self, bwrap: str, work: Path, mounts: Iterable[Path], hidden: Iterable[Path]
     ) -> None:
         """`hidden` stays out of sight even where a mounted folder contains it."""
-        python = find_program(OWN_PYTHON)
-        assert python is not None
+        self.environment = _clean_environment()
         self.filter = seccomp.filter_program()
         self._bwrap = bwrap
         self._mounts = {*mounts}
-        self._needs = python.needs
         self._hidden = {path.resolve() for path in (work, Path.home(), *hidden)} - {Path("/")}
         self._etc = _make_etc(work / "etc")
 
@@ -53,7 +45,7 @@ class Sandbox:
         system = {path for path in _SYSTEM if path.is_dir() and not path.is_symlink()}
         wanted = {
             path
-            for path in {*needs, *self._needs, *self._mounts}
+            for path in {*needs, *self._mounts}
             if not any(map(path.is_relative_to, _SYSTEM)) and path.parent != path
             if path in self._mounts or path.resolve() not in self._hidden
         }
@@ -84,14 +76,8 @@ class Sandbox:
         temporary: Path,
         folder: Path,
         filter_descriptor: int,
-        channel: int,
-        port: int,
-        limits: Limits,
     ) -> list[str]:
         """What goes before the bot's own command. `folder` is where it starts, seen from inside."""
-        # Before Linux 5.14 this limit counted all of the user's processes, not just the sandbox's.
-        kernel = [int(number) for number in re.findall(r"\d+", platform.release())[:2]]
-        most_processes = 2 * limits.processes + 2 if kernel >= [5, 14] else -1
         return [
             *(self._bwrap, "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"),
             *("--hostname", "localhost", "--proc", "/proc", "--dev", "/dev"),
@@ -99,16 +85,15 @@ class Sandbox:
             *("--bind", str(copy), str(BOT_FOLDER), *view),
             *("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(folder)),
             *(("--seccomp", str(filter_descriptor)) if self.filter else ()),
-            *("--", str(Path(sys.executable).resolve()), "-I", "-S", "-c", _SHIM),
-            *map(str, (channel, port, limits.disk * MEGABYTE, most_processes)),
+            *("--", *WAITING_SHELL),
         ]
 
-    @staticmethod
-    def environment() -> dict[str, str]:
-        kept = {key: value for key, value in os.environ.items() if _SAFE_VARIABLES.fullmatch(key)}
-        # HOME moves, so whatever is found through it needs its old place spelled out.
-        homes = {"PYTHONUSERBASE": site.getuserbase(), "RUSTUP_HOME": str(Path.home() / ".rustup")}
-        return {"LANG": "C.UTF-8", "PATH": os.defpath} | kept | homes | {"HOME": "/tmp"}
+
+def _clean_environment() -> dict[str, str]:
+    kept = {key: value for key, value in os.environ.items() if _SAFE_VARIABLES.fullmatch(key)}
+    # HOME moves, so whatever is found through it needs its old place spelled out.
+    homes = {"PYTHONUSERBASE": site.getuserbase(), "RUSTUP_HOME": str(Path.home() / ".rustup")}
+    return {"LANG": "C.UTF-8", "PATH": os.defpath} | kept | homes | {"HOME": "/tmp"}
 
 
 def _is_visible(path: Path, shown: list[Path], masked: list[Path]) -> bool:

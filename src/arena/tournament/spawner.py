@@ -15,8 +15,9 @@ from typing import NamedTuple
 import trio
 
 from arena.settings import STANDARD_PORT
-from arena.tournament import ports, processes
+from arena.tournament import processes
 from arena.tournament.census import Census
+from arena.tournament.doorway import Doorway, open_channel
 from arena.tournament.entrants import Entrant
 from arena.tournament.processes import Cores
 from arena.tournament.recipe import OWN_PYTHON, Command, is_shell
@@ -49,6 +50,7 @@ class Spawner:
     def __init__(self, run: str, janitor: subprocess.Popen[bytes]) -> None:
         self.sandbox: Sandbox | None = None
         self.warning: str | None = None
+        self.doorway = Doorway()
         self._janitor = janitor
         self._marks = (f"{run}-{number}" for number in itertools.count())
         self._census = Census(by_mark=True)
@@ -72,7 +74,7 @@ class Spawner:
             if self.sandbox is None:
                 process = self._spawn_bare(job, _environment(job, port, mark))
             else:
-                channel, inside = map(stack.enter_context, socket.socketpair())
+                channel, inside = map(stack.enter_context, open_channel())
                 with inside:
                     process = self._spawn_sandboxed(self.sandbox, job, port, mark, inside)
             self._tell_janitor(f"+{process.pid}")
@@ -81,10 +83,25 @@ class Spawner:
                 process, mark=mark, census=self._census, limits=job.limits, sandboxed=bool(channel)
             )
             async with running.supervised(job.scratch, job.brought) as nursery:
-                listeners = (
-                    [stack.enter_context(await _handed(channel, running))] if channel else []
-                )
+                listeners = []
+                if channel is not None:
+                    listeners.append(
+                        stack.enter_context(await self._admit(channel, port, job, running))
+                    )
                 yield running, nursery, listeners
+
+    async def _admit(
+        self, channel: socket.socket, port: int, job: Job, running: Running
+    ) -> socket.socket:
+        try:
+            with trio.move_on_after(_SANDBOX_TIME):
+                if (listener := await self.doorway.admit(channel, port, job.limits)) is not None:
+                    return listener
+                await running.ended()
+            said = printable(" ".join(running.output.text().split()), 300) or "no answer"
+        except OSError as error:
+            said = os_reason(error)
+        raise LaunchError(f"bubblewrap could not set up a sandbox ({said}).")
 
     def _spawn_bare(self, job: Job, environment: dict[str, str]) -> subprocess.Popen[bytes]:
         folder = Path(job.entrant.in_place or job.scratch / "bot" / job.entrant.recipe.folder)
@@ -120,15 +137,13 @@ class Spawner:
                 temporary=job.scratch / "tmp",
                 folder=Path(entrant.in_place or BOT_FOLDER / entrant.recipe.folder),
                 filter_descriptor=reading,
-                channel=channel.fileno(),
-                port=port,
-                limits=job.limits,
             )
             return processes.spawn(
                 [*bwrap, *command],
-                environment=sandbox.environment() | _environment(job, port, mark),
+                environment=sandbox.environment | _environment(job, port, mark),
                 cores=job.cores,
-                keep_open=(reading, channel.fileno()),
+                keep_open=(reading,),
+                stdin=channel.fileno(),
             )
         except OSError as error:
             raise LaunchError(f"Cannot start bubblewrap: {os_reason(error)}.") from None
@@ -150,12 +165,13 @@ async def open_spawner(
     with processes.spawn(
         [sys.executable, "-P", str(script), run, str(work)], stdin=subprocess.PIPE
     ) as janitor:
+        spawner = Spawner(run, janitor)
         try:
-            spawner = Spawner(run, janitor)
             if settings.sandbox != "none":
                 await _set_up_sandbox(spawner, settings, work, hidden)
             yield spawner
         finally:
+            spawner.doorway.close()
             janitor.kill()
 
 
@@ -188,21 +204,12 @@ def _mount(written: str) -> Path:
 async def _probe(spawner: Spawner, scratch: Path) -> str | None:
     for name in ("bot", "tmp"):
         (scratch / name).mkdir(parents=True)
-    job = Job(Entrant(name=""), (OWN_PYTHON, "-c", ""), scratch, 0, Limits(1024, 256, 1, 2048))
+    job = Job(Entrant(name=""), ("/bin/sh", "-c", ""), scratch, 0, Limits(1024, 256, 1, 2048))
     try:
         async with spawner.run(job):
             return None
     except (LaunchError, ExceptionGroup) as error:
         return str(next(leaves(error)))
-
-
-async def _handed(channel: socket.socket, running: Running) -> socket.socket:
-    with trio.move_on_after(_SANDBOX_TIME):
-        if (listener := await ports.receive_listener(channel)) is not None:
-            return listener
-        await running.ended()
-    said = printable(" ".join(running.output.text().split()), 300) or "no answer"
-    raise LaunchError(f"bubblewrap could not make one ({said}).")
 
 
 def _resolved(command: Command) -> Command:

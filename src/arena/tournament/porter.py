@@ -1,0 +1,48 @@
+"""Makes sockets inside sandboxes, so that each bot finds a server on its own loopback.
+
+Its input is a socket. Each request on it brings a network namespace and a socket for the answer,
+which is a new socket of that namespace or the words of an error. Nobody comes back from a user
+namespace, so a child does the work; this process stays small to make that fork cheap.
+"""
+
+import sys
+
+if sys.platform == "linux" and __name__ == "__main__":
+    import ctypes
+    import errno
+    import fcntl
+    import os
+    import signal
+    import socket
+
+    _NS_GET_USERNS = 0xB701  # From linux/nsfs.h.
+    _setns = ctypes.CDLL(None, use_errno=True).setns
+
+    def _socket_in(network: int) -> socket.socket:
+        # EINVAL says that we are in that user namespace already.
+        refused = _setns(fcntl.ioctl(network, _NS_GET_USERNS), 0)
+        if (refused and ctypes.get_errno() != errno.EINVAL) or _setns(network, 0):
+            raise OSError(f"setns: {os.strerror(ctypes.get_errno())}")
+        try:
+            return socket.socket(socket.AF_INET6)
+        except OSError:
+            return socket.socket(socket.AF_INET)
+
+    def _answer(network: int, reply: socket.socket) -> None:
+        try:
+            made = _socket_in(network)
+        except OSError as error:
+            reply.send(str(error).encode())
+        else:
+            socket.send_fds(reply, [b"!"], [made.fileno()])
+
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # So the children leave no zombies.
+    requests = socket.socket(fileno=0)
+    while descriptors := socket.recv_fds(requests, 1, 2)[1]:
+        if os.fork() == 0:
+            try:
+                _answer(descriptors[0], socket.socket(fileno=descriptors[1]))
+            finally:
+                os._exit(0)
+        for descriptor in descriptors:
+            os.close(descriptor)
