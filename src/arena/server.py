@@ -9,7 +9,7 @@ import structlog
 import trio
 
 from arena import protocol, records
-from arena.bots.levels import Level, require_level
+from arena.bots.levels import Level, fallback_notice, require_level
 from arena.house import House, open_house
 from arena.lobby import Lobby, Ticket
 from arena.local import Chooser, local_seat
@@ -184,6 +184,8 @@ async def open_server(
     """Serve while inside. Matches still running at the end are stored as aborted."""
     if settings.opponent is not None:
         require_level(settings.opponent)
+    if settings.opponent == "strong" and (notice := fallback_notice(match_settings.size)):
+        log.warning("level falls back", hint=notice)
     async with contextlib.AsyncExitStack() as stack:
         listener = stack.enter_context(Listener(settings.host, settings.port))
         for sock in listener.sockets:
@@ -194,6 +196,8 @@ async def open_server(
         house = await stack.enter_async_context(open_house(match_settings.seed))
         if settings.opponent is not None:
             await house.warm_up(settings.opponent)
+        # Connections close after their tasks, or a stop could be judged as a disconnection.
+        after_tasks = stack.enter_context(contextlib.ExitStack())
         nursery = await stack.enter_async_context(trio.open_nursery())
         server = ArenaServer(
             settings,
@@ -204,11 +208,10 @@ async def open_server(
             nursery=nursery,
             last_match_id=last_match_id,
         )
+        after_tasks.callback(server.gate.close_all)
         nursery.start_soon(server.gate.serve, listener, nursery, server._welcome)
         listener.announce("arena")
         try:
             yield server
         finally:
             nursery.cancel_scope.cancel()
-            listener.close()
-            server.gate.close_all()

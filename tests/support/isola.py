@@ -163,8 +163,8 @@ async def open_hall(**settings):
         key: settings.pop(key) for key in MatchSettings.__struct_fields__ if key in settings
     }
     async with (
-        open_server(ArenaSettings(**settings), MatchSettings(**of_match)) as server,
         contextlib.AsyncExitStack() as stack,
+        open_server(ArenaSettings(**settings), MatchSettings(**of_match)) as server,
     ):
         yield Hall(server, stack)
 

@@ -2,7 +2,7 @@
 
 import click
 
-from arena.bots.levels import LEVELS, Level, make_strategy
+from arena.bots.levels import LEVELS, Level, fallback_notice, make_strategy
 from arena.cli.options import port_option, table_option
 from arena.client import ServerLink
 from arena.house import THINK
@@ -43,6 +43,8 @@ def command(
     try:
         if opponent is not None:
             strategy = make_strategy(opponent, think=THINK, seed=settings.seed)
+            if opponent == "strong" and (notice := fallback_notice(settings.size)):
+                click.echo(notice, err=True)
             click.echo(HELP)
             play_locally(strategy, settings.seeded())
         else:
