@@ -7,6 +7,7 @@ import { Player } from "./player.js";
 import { cellText, isEnd, moverOf, other } from "./rounds.js";
 import { MatchSource } from "./source.js";
 
+const LINK_DELAY = 400; // Browsers limit how often a page may change its address.
 const AS_SENT = "As they were sent, since you began to watch.";
 const REBUILT = "This round's turns as messages, rebuilt from the record.";
 
@@ -35,23 +36,44 @@ export function matchView(id, start, signal) {
   const source = new MatchSource(signal);
   const messages = createMessages();
   let player = null;
+  let started = null;
   let mirrored = false;
+  let failed = false;
+  let linking = null;
 
   function onShow(round, step) {
     if (!mirrored) messages.show(rebuiltMessages(round, step), REBUILT);
+    clearTimeout(linking);
+    linking = setTimeout(() => linkTo(round.number, step), LINK_DELAY);
+  }
+
+  // The address of a paused replay leads to that very turn.
+  function linkTo(number, step) {
+    const ours = location.hash.split("/")[2] === id && !signal.aborted;
+    if (ours)
+      history.replaceState(
+        null,
+        "",
+        `#/arena/${id}${player.transport.playing || player.finished ? "" : `/${number}/${step}`}`,
+      );
   }
 
   async function onSnapshot({ match, round }) {
     mirrored ||= match.status === "running";
     if (!round) await source.load(start.round ?? 1); // That tells how many rounds there are.
-    if (player?.started === match.started) return player.refresh();
+    if (started === match.started) return player.refresh();
     player?.destroy(); // A restarted server without records may have given this id anew.
-    player = Object.assign(new Player(source, { extra: messages.element, onShow }), { started: match.started });
+    started = match.started;
+    player = new Player(source, { extra: messages.element, onShow });
     put(element, player.element);
     await player.start(start);
   }
 
-  const fail = (error) => put(element, notice("Cannot show this match", sentence(error.message)));
+  function fail(error) {
+    failed = true;
+    put(element, notice("Cannot show this match", sentence(error.message)));
+  }
+
   follow(`arena/${id}`, {
     signal,
     onRefused: fail,
@@ -62,5 +84,10 @@ export function matchView(id, start, signal) {
       if (mirrored) messages.add(events, AS_SENT);
     },
   });
-  return { element, title: `Match ${id}`, destroy: () => player?.destroy() };
+  return {
+    element,
+    title: `Match ${id}`,
+    isOver: () => failed || player?.finished,
+    destroy: () => player?.destroy(),
+  };
 }

@@ -3,34 +3,49 @@
 import { amount, counted, h, put, setText, userName } from "../shared/dom.js";
 import { createListing, createTiles, polledView, when } from "../shared/parts.js";
 import { createBoard, pieceIcon } from "./board.js";
+import { latestView } from "./latest.js";
 import { matchView } from "./match.js";
 
 const STANDARD_PORT = 10000;
 
-const matchLink = ({ id }) => h("a", { href: `#/arena/${id}`, "aria-label": `Match ${id}` }, `#${id}`);
+const matchLink = ({ id }) =>
+  h("a", { href: `#/arena/${id}`, "aria-label": `Match ${id}` }, `#${id}`);
 
 function matchRow(match) {
   const name = (player) =>
     h(match.winner === player ? "strong" : "span", {}, userName(match.players[player - 1]));
-  const score = match.status === "aborted" ? h("span", { class: "badge" }, "aborted") : match.score.join(" – ");
+  const score =
+    match.status === "aborted" ? h("span", { class: "badge" }, "aborted") : match.score.join(" – ");
   return [matchLink(match), name(1), score, name(2), when(match.ended ?? match.started)];
 }
 
-const matchListing = (options) => createListing({
-  field: "matches",
-  columns: [["Match", "narrow"], ["Player 1", "num"], ["Score", "result"], ["Player 2"], ["Time", "when"]],
-  row: matchRow,
-  ...options,
-});
+const matchListing = (options) =>
+  createListing({
+    field: "matches",
+    columns: [
+      ["Match", "narrow"],
+      ["Player 1", "num"],
+      ["Score", "result"],
+      ["Player 2"],
+      ["Time", "when"],
+    ],
+    row: matchRow,
+    ...options,
+  });
 
 function createTile({ id, players, settings }) {
   const board = createBoard(settings.size, { labelled: false });
   const scores = players.map(() => h("strong"));
   const progress = h("span", { class: "soft progress" });
-  const element = h("a", { class: "panel tile match-tile", href: `#/arena/${id}` },
+  const element = h(
+    "a",
+    { class: "panel tile match-tile", href: `#/arena/${id}` },
     board.element,
     progress,
-    players.map((name, index) => h("span", {}, pieceIcon(index + 1), userName(name), scores[index])));
+    players.map((name, index) =>
+      h("span", {}, pieceIcon(index + 1), userName(name), scores[index]),
+    ),
+  );
 
   function update(match) {
     scores.forEach((score, index) => setText(score, match.score[index]));
@@ -46,7 +61,11 @@ function createTile({ id, players, settings }) {
 function invitation(port) {
   if (port == null) return ["No match is being played."];
   const command = `arena bot${port === STANDARD_PORT ? "" : ` --port ${port}`}`;
-  return [`No match is being played. Connect two bots to port ${port}, such as `, h("code", {}, command), "."];
+  return [
+    `No match is being played. Connect two bots to port ${port}, such as `,
+    h("code", {}, command),
+    ".",
+  ];
 }
 
 export function front(signal) {
@@ -55,11 +74,28 @@ export function front(signal) {
   const empty = h("p", { class: "empty", hidden: true });
   const more = h("a", { href: "#/arena/live", hidden: true });
   const results = matchListing({
-    title: "Recent results", path: "arena/matches", cursor: "before", size: 8, signal,
+    title: "Recent results",
+    path: "arena/matches",
+    cursor: "before",
+    size: 8,
+    signal,
     empty: "Finished matches appear here, each with its replay.",
   });
-  const element = h("section", { class: "block" },
-    h("header", {}, h("h2", {}, "Kutyaszorító"), counts), tiles.element, empty, more, results.element);
+  const element = h(
+    "section",
+    { class: "block" },
+    h(
+      "header",
+      {},
+      h("h2", {}, "Kutyaszorító"),
+      counts,
+      h("a", { href: "#/arena/latest" }, "Follow the latest"),
+    ),
+    tiles.element,
+    empty,
+    more,
+    results.element,
+  );
   let ended = null;
 
   function update(summary) {
@@ -76,13 +112,19 @@ export function front(signal) {
   return { element, update };
 }
 
-const liveListing = (signal) => matchListing({
-  title: "Live matches", path: "arena/live", cursor: "after", size: 50, signal,
-  empty: "No match is being played.",
-});
+const liveListing = (signal) =>
+  matchListing({
+    title: "Live matches",
+    path: "arena/live",
+    cursor: "after",
+    size: 50,
+    signal,
+    empty: "No match is being played.",
+  });
 
 export function view(segments, signal) {
   if (segments.join() === "live") return polledView(liveListing(signal), "Live matches");
+  if (segments.join() === "latest") return latestView(signal);
   if (!/^\d+(,[1-9]\d{0,14}(,\d+)?)?$/.test(segments.join())) return undefined;
   const [round, step] = segments.slice(1).map(Number);
   return matchView(segments[0], { round, step }, signal);

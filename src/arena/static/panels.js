@@ -10,11 +10,14 @@ export function createSide(match, player) {
   const took = h("span");
   const left = h("span");
   const bar = h("span");
-  const element = h("div", { class: `panel side p${player}` },
+  const element = h(
+    "div",
+    { class: `panel side p${player}` },
     pieceIcon(player),
     h("h2", { class: "name" }, userName(match.players[player - 1])),
     score,
-    h("div", { class: "clock" }, took, left, h("span", { class: "bar" }, bar)));
+    h("div", { class: "clock" }, took, left, h("span", { class: "bar" }, bar)),
+  );
 
   // `bank` is null for a bot that is off the clock.
   function showClock(bank, text) {
@@ -30,11 +33,17 @@ export function createSide(match, player) {
       const clock = clockAt(round, step, player, match.settings);
       setText(score, points);
       element.classList.toggle("to-move", toMove);
-      showClock(clocked ? clock.bank : null, clock.took == null ? "" : `took ${timeText(clock.took)}`);
+      showClock(
+        clocked ? clock.bank : null,
+        clock.took == null ? "" : `took ${timeText(clock.took)}`,
+      );
     },
     showThinking(seconds, bank) {
       const spent = Math.max(0, seconds - moveTime);
-      showClock(bank === null ? null : Math.max(0, bank - spent), `thinking ${seconds.toFixed(1)} s`);
+      showClock(
+        bank === null ? null : Math.max(0, bank - spent),
+        `thinking ${seconds.toFixed(1)} s`,
+      );
     },
   };
 }
@@ -43,20 +52,42 @@ export function createTurnList(seek) {
   let listed = null;
   const body = h("tbody");
   const headings = [["Turn"], ["Step"], ["Exclusion"], ["Time", "num"]];
-  const element = h("div", { class: "turns" },
-    h("table", {},
-      h("thead", {}, h("tr", {}, headings.map(([text, kind]) => h("th", { class: kind }, text)))),
-      body));
+  const element = h(
+    "div",
+    { class: "turns" },
+    h(
+      "table",
+      {},
+      h(
+        "thead",
+        {},
+        h(
+          "tr",
+          {},
+          headings.map(([text, kind]) => h("th", { class: kind }, text)),
+        ),
+      ),
+      body,
+    ),
+  );
 
   function row(round, index) {
     const [step, exclusion] = round.turns[index];
     const advice = round.analysis?.[index];
-    return h("tr", { onclick: () => seek(index + 1) },
-      h("td", {}, pieceIcon(moverOf(round, index)), index + 1,
-        advice?.threw_win && h("span", { class: "slip", title: "Threw away a win" }, "!")),
+    return h(
+      "tr",
+      { onclick: () => seek(index + 1) },
+      h(
+        "td",
+        {},
+        pieceIcon(moverOf(round, index)),
+        index + 1,
+        advice?.threw_win && h("span", { class: "slip", title: "Threw away a win" }, "!"),
+      ),
       h("td", {}, cellText(step)),
       h("td", {}, cellText(exclusion)),
-      h("td", { class: "num soft" }, timeText(round.think_times[index])));
+      h("td", { class: "num soft" }, timeText(round.think_times[index])),
+    );
   }
 
   function show(round, step) {
@@ -76,11 +107,15 @@ export function createTurnList(seek) {
 }
 
 const faultReport = (match, fault) =>
-  h("div", { class: "fault-report" },
+  h(
+    "div",
+    { class: "fault-report" },
     h("strong", {}, `${nameOf(match, fault.player)}: ${fault.kind}`),
     h("p", {}, fault.detail),
-    fault.received && h("p", { class: "soft" }, "It sent ", h("code", {}, fault.received.slice(0, 200))),
-    fault.hint && h("p", { class: "soft" }, fault.hint));
+    fault.received &&
+      h("p", { class: "soft" }, "It sent ", h("code", {}, fault.received.slice(0, 200))),
+    fault.hint && h("p", { class: "soft" }, fault.hint),
+  );
 
 export const verdictOf = (match, round, isFinal) => [
   round.faults.map((fault) => faultReport(match, fault)),

@@ -8,7 +8,16 @@ import { STOP, WAIT, createTransport } from "../shared/transport.js";
 import { createBoard } from "./board.js";
 import { createGraph } from "./graph.js";
 import { adviceText, createSide, createTurnList, verdictOf } from "./panels.js";
-import { boardAt, isEnd, lastStep, moverOf, other, prepareRounds, resultText, scoreAfter } from "./rounds.js";
+import {
+  boardAt,
+  isEnd,
+  lastStep,
+  moverOf,
+  other,
+  prepareRounds,
+  resultText,
+  scoreAfter,
+} from "./rounds.js";
 
 const TURN_TIME = 750;
 const CATCH_UP_TIME = 420;
@@ -20,12 +29,13 @@ export class Player {
   round = null;
   step = 0;
   #following = false;
-  #requests = 0;
+  #opening = null; // The latest request for a round, until it is met.
   #drawnVerdict = "";
 
   constructor(source, { extra, onShow } = {}) {
     const seek = (step) => {
       this.transport.pause();
+      this.#following = false;
       this.#seek(step);
     };
     this.source = source;
@@ -37,7 +47,7 @@ export class Player {
     this.transport = createTransport({
       advance: () => this.#advance(),
       move: (by) => this.#move(by),
-      seek: (step) => this.#seek(step),
+      seek,
       rewind: () => this.#rewind(),
       keys: { "[": () => this.#changeRound(-1), "]": () => this.#changeRound(1) },
     });
@@ -49,6 +59,14 @@ export class Player {
     return this.source.match.status === "running";
   }
 
+  get finished() {
+    const { round, source } = this;
+    return (
+      !this.live &&
+      (round ? round.number >= source.count && isEnd(round, this.step) : !source.count)
+    );
+  }
+
   async start({ round, step, autoplay = true } = {}) {
     if (this.live && !round) return this.#goLive();
     await this.#open(round ?? 1, step ?? 0);
@@ -58,8 +76,13 @@ export class Player {
   refresh() {
     const { round, source } = this;
     const current = round && source.cached(round.number);
-    if (current) this.round = current;
-    else if (!round?.ending) this.#open(round?.number ?? source.count, this.step).then(this.transport.wake);
+    if (current) {
+      this.round = current;
+      this.step = Math.min(this.step, lastStep(current));
+    } else if (!round?.ending && !this.#opening) {
+      // It ended while we were offline, or there was none yet.
+      this.#open(round?.number ?? source.count, this.step).then(this.transport.wake);
+    }
     this.#draw();
     this.transport.wake();
   }
@@ -74,35 +97,67 @@ export class Player {
     this.advice = h("p", { class: "advice", hidden: true });
     this.graph.element.append(this.advice);
     this.number = h("input", {
-      type: "number", min: 1, value: 1, "aria-label": "Round",
-      onchange: () => this.#changeRound((this.number.valueAsNumber || 1) - (this.round?.number ?? 0)),
+      type: "number",
+      min: 1,
+      value: 1,
+      "aria-label": "Round",
+      onchange: () =>
+        this.#changeRound((this.number.valueAsNumber || 1) - (this.round?.number ?? 0)),
     });
     this.total = h("span", { class: "soft total" });
     this.earlier = iconButton("Previous round", ICONS.back, () => this.#changeRound(-1));
     this.later = iconButton("Next round", ICONS.forward, () => this.#changeRound(1));
     this.mode = h("span", { class: "badge" });
     this.toLive = h("button", { type: "button", onclick: () => this.#goLive() }, "Go live");
-    return h("div", { class: "match-frame" },
-      h("div", { class: "match" },
-        h("div", { class: "sides" }, this.sides.map((side) => side.element)),
-        h("div", { class: "stage" },
-          h("div", { class: "field" }, this.board.element, this.verdict), this.transport.element),
-        h("div", { class: "details" },
-          h("section", { class: "panel rounds" },
-            h("header", {},
-              h("label", {}, "Round ", this.number), this.total,
-              this.mode, this.toLive, this.earlier, this.later),
-            this.turns.element),
+    return h(
+      "div",
+      { class: "match-frame" },
+      h(
+        "div",
+        { class: "match" },
+        h(
+          "div",
+          { class: "sides" },
+          this.sides.map((side) => side.element),
+        ),
+        h(
+          "div",
+          { class: "stage" },
+          h("div", { class: "field" }, this.board.element, this.verdict),
+          this.transport.element,
+        ),
+        h(
+          "div",
+          { class: "details" },
+          h(
+            "section",
+            { class: "panel rounds" },
+            h(
+              "header",
+              {},
+              h("label", {}, "Round ", this.number),
+              this.total,
+              this.mode,
+              this.toLive,
+              this.earlier,
+              this.later,
+            ),
+            this.turns.element,
+          ),
           this.graph.element,
-          extra)));
+          extra,
+        ),
+      ),
+    );
   }
 
   async #open(number, step) {
-    const request = (this.#requests += 1);
+    const request = (this.#opening = {});
     const { source } = this;
     const wanted = Math.max(1, Math.min(Math.floor(number), source.count));
     const round = source.cached(wanted) ?? (source.count ? await source.load(wanted) : null);
-    if (request !== this.#requests) return;
+    if (request !== this.#opening) return;
+    this.#opening = null;
     this.round = round ?? null;
     this.#seek(step);
   }
@@ -117,7 +172,8 @@ export class Player {
     this.#following = false;
     if (!round) return;
     if (step + by < 0 && round.number > 1) this.#open(round.number - 1, Infinity);
-    else if (by > 0 && isEnd(round, step) && round.number < this.source.count) this.#open(round.number + 1, 0);
+    else if (by > 0 && isEnd(round, step) && round.number < this.source.count)
+      this.#open(round.number + 1, 0);
     else this.#seek(step + by);
   }
 
@@ -139,14 +195,9 @@ export class Player {
   }
 
   async #rewind() {
-    if (!this.#atMatchEnd()) return 0;
+    if (!this.finished) return 0;
     await this.#open(1, 0);
     return TURN_TIME;
-  }
-
-  #atMatchEnd() {
-    const { round } = this;
-    return !this.live && (!round || (round.number >= this.source.count && isEnd(round, this.step)));
   }
 
   async #advance() {
@@ -180,11 +231,13 @@ export class Player {
       loser: ended && round.winner && other(round.winner),
     });
     this.verdict.classList.toggle("high", ended && this.#troubleIsLow(board));
-    this.sides.forEach((side, index) => side.show(round, step, {
-      points: (ended ? scoreAfter(round) : round.before)[index],
-      toMove: !ended && moverOf(round, step) === index + 1,
-      clocked: source.clocked?.[index] ?? true,
-    }));
+    this.sides.forEach((side, index) =>
+      side.show(round, step, {
+        points: (ended ? scoreAfter(round) : round.before)[index],
+        toMove: !ended && moverOf(round, step) === index + 1,
+        clocked: source.clocked?.[index] ?? true,
+      }),
+    );
     this.turns.show(round, step);
     this.graph.show(source.match, round, step);
     this.advice.hidden = !round.analysis?.length;
@@ -218,18 +271,25 @@ export class Player {
 
   #drawVerdict() {
     const { round, source } = this;
-    const final = this.#atMatchEnd();
+    const final = this.finished;
     const ended = Boolean(round) && isEnd(round, this.step);
     const state = `${round?.number} ${ended} ${final}`;
     if (state === this.#drawnVerdict) return;
     this.#drawnVerdict = state;
     this.verdict.classList.toggle("faulted", ended && round.faults.length > 0);
     if (round) put(this.verdict, ended && verdictOf(source.match, round, final));
-    else put(this.verdict, h("p", { class: "headline" }, final ? resultText(source.match) : "About to start…"));
+    else
+      put(
+        this.verdict,
+        h("p", { class: "headline" }, final ? resultText(source.match) : "About to start…"),
+      );
   }
 
   #showRunningClock() {
-    const { round, source: { clock } } = this;
+    const {
+      round,
+      source: { clock },
+    } = this;
     if (!clock || !round || round.ending || this.step < round.turns.length) return;
     const seconds = (performance.now() - clock.since) / 1000;
     this.sides[clock.player - 1].showThinking(seconds, clock.banks[clock.player - 1]);
@@ -237,10 +297,10 @@ export class Player {
 }
 
 // A player for a match whose rounds are all at hand. It has `element` and `destroy()`.
-export function replayMatch(match, records, { analyses, autoplay = true } = {}) {
+export function replayMatch(match, records, { analyses, round, autoplay = true } = {}) {
   const rounds = prepareRounds(records, [0, 0], analyses);
   const cached = (number) => rounds[number - 1];
   const player = new Player({ match, count: rounds.length, cached, load: cached });
-  player.start({ autoplay });
+  player.start({ round, autoplay });
   return player;
 }

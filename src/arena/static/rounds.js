@@ -6,7 +6,8 @@ import { counted } from "../shared/dom.js";
 export const other = (player) => 3 - player;
 export const moverOf = (round, played) => (played % 2 ? other(round.first) : round.first);
 export const cellText = ([row, column]) => `[${row}, ${column}]`;
-export const lastStep = ({ turns, ending }) => turns.length + (ending && ending !== "stuck" ? 1 : 0);
+export const lastStep = ({ turns, ending }) =>
+  turns.length + (ending && ending !== "stuck" ? 1 : 0);
 export const isEnd = (round, step) => Boolean(round.ending) && step >= lastStep(round);
 
 export function boardAt(round, step) {
@@ -42,7 +43,8 @@ export function prepareRounds(rounds, score, analyses = {}) {
 export function clockAt(round, step, player, settings) {
   const times = round.think_times.slice(0, step).filter((_, i) => moverOf(round, i) === player);
   const over = times.reduce((sum, time) => sum + Math.max(0, time - settings.move_time), 0);
-  const flagged = isEnd(round, step) &&
+  const flagged =
+    isEnd(round, step) &&
     round.faults.some((fault) => fault.player === player && fault.kind === "time limit exceeded");
   return { bank: flagged ? 0 : Math.max(0, settings.bank - over), took: times.at(-1) };
 }
@@ -59,7 +61,9 @@ export function endingText(match, round) {
   if (round.ending === "aborted") return `Round ${round.number} was cut short.`;
   if (!round.winner) return `Nobody wins round ${round.number}.`;
   const why = round.ending === "stuck" ? `: ${nameOf(match, other(round.winner))} has no step` : "";
-  const later = round.later_forfeited ? ` and ${counted(round.later_forfeited, "later round")}` : "";
+  const later = round.later_forfeited
+    ? ` and ${counted(round.later_forfeited, "later round")}`
+    : "";
   return `${nameOf(match, round.winner)} wins round ${round.number}${later}${why}.`;
 }
 
@@ -67,6 +71,8 @@ export function resultText(match) {
   const [high, low] = match.score.toSorted((a, b) => b - a);
   if (match.status !== "finished") return `The match was aborted at ${match.score.join("–")}.`;
   const unplayed = match.unplayed ? `, with ${counted(match.unplayed, "round")} unplayed` : "";
-  const result = match.winner ? `${nameOf(match, match.winner)} wins the match` : "The match is drawn";
-  return `${result} ${high}–${low}${unplayed}.`;
+  const result = match.winner
+    ? `${nameOf(match, match.winner)} wins the match`
+    : "The match is drawn";
+  return `${result} ${high}\u2060–\u2060${low}${unplayed}.`;
 }

@@ -28,16 +28,16 @@ export class MatchSource {
     const page = await getJson(path, this.#signal);
     const rounds = prepareRounds(page.rounds, page.score, page.analyses);
     rounds.forEach((round) => this.#keep(round));
-    this.count = Math.max(this.count, page.total);
+    this.count = this.match.status === "running" ? Math.max(this.count, page.total) : page.total;
     return rounds[0];
   }
 
   apply(event) {
     switch (event.type) {
       case "snapshot":
-        if (event.match.started !== this.match?.started) this.#rounds.clear();
+        if (event.match.started !== this.match?.started)
+          [this.#rounds, this.count] = [new Map(), 0];
         this.match = event.match;
-        this.count = 0;
         this.#begin(event.round, event.match.score);
         this.#setClock(event.clock);
         break;

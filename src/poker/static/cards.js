@@ -14,18 +14,29 @@ const outline = () => svg("rect", { class: "paper", x: 1, y: 1, width: 58, heigh
 export const numberOf = (card) => Number.parseInt(card, 10);
 
 export const cardBack = () =>
-  svg("svg", { class: "card back", viewBox: BOX, "aria-hidden": "true" },
+  svg(
+    "svg",
+    { class: "card back", viewBox: BOX, "aria-hidden": "true" },
     outline(),
     svg("rect", { class: "pattern", x: 6, y: 6, width: 48, height: 74, rx: 4 }),
-    svg("path", { d: "M30 25 43 43 30 61 17 43zM30 35l6 8-6 8-6-8z" }));
+    svg("path", { d: "M30 25 43 43 30 61 17 43zM30 35l6 8-6 8-6-8z" }),
+  );
 
 export function cardFace(card, winning) {
   const letter = card.at(-1);
   const [colour, shape] = COLOURS[letter];
   const label = `${numberOf(card)} ${colour}${winning ? ", winning" : ""}`;
-  return svg("svg", { class: `card ${colour}${winning ? " winning" : ""}`, viewBox: BOX, role: "img", "aria-label": label },
+  return svg(
+    "svg",
+    {
+      class: `card ${colour}${winning ? " winning" : ""}`,
+      viewBox: BOX,
+      role: "img",
+      "aria-label": label,
+    },
     outline(),
     svg("text", { class: "number", x: 30, y: 39 }, numberOf(card)),
     svg("path", { d: shape, transform: "translate(21 63)" }),
-    svg("text", { class: "letter", x: 46, y: 70 }, letter));
+    svg("text", { class: "letter", x: 46, y: 70 }, letter),
+  );
 }

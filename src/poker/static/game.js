@@ -11,15 +11,25 @@ const STEP_TIME = 1100;
 
 function scenesOf(game, bets) {
   const seats = game.seats.map((seat) => seat.player);
-  const after = (count) => roomScene({
-    pot: game.carried_in,
-    seats,
-    hands: game.seats.map((seat) => {
-      const hasBet = bets.slice(0, count).includes(seat);
-      return { player: seat.player, has_bet: hasBet, stake: seat.stake, left: seat.left && count === bets.length };
-    }),
-  });
-  return [...Array.from({ length: bets.length + 1 }, (_, count) => after(count)), showdownScene(game)];
+  const after = (count) =>
+    roomScene({
+      pot: game.carried_in,
+      min_bet: game.min_bet,
+      seats,
+      hands: game.seats.map((seat) => {
+        const hasBet = bets.slice(0, count).includes(seat);
+        return {
+          player: seat.player,
+          has_bet: hasBet,
+          stake: seat.stake,
+          left: seat.left && count === bets.length,
+        };
+      }),
+    });
+  return [
+    ...Array.from({ length: bets.length + 1 }, (_, count) => after(count)),
+    showdownScene(game),
+  ];
 }
 
 function createReplay(game) {
@@ -29,11 +39,19 @@ function createReplay(game) {
   const table = createTable();
   const moments = [
     ["Deal", 0],
-    ...bets.map((seat) => [[playerName(seat.player), ` bets ${amount(seat.stake)}`], seat.bet_ms / 1000]),
+    ...bets.map((seat) => [
+      [playerName(seat.player), ` bets ${amount(seat.stake)}`],
+      seat.bet_ms / 1000,
+    ]),
     ["Showdown", game.ended - game.started],
   ].map(([label, seconds], index) =>
-    h("li", { onclick: () => (transport.pause(), seek(index)) },
-      h("span", { class: "name" }, label), h("span", { class: "soft num" }, `${seconds.toFixed(1)} s`)));
+    h(
+      "li",
+      { onclick: () => (transport.pause(), seek(index)) },
+      h("span", { class: "name" }, label),
+      h("span", { class: "soft num" }, `${seconds.toFixed(1)} s`),
+    ),
+  );
   let step = 0;
 
   function seek(to) {
@@ -59,13 +77,26 @@ function createReplay(game) {
   seek(0);
   transport.play(STEP_TIME);
 
-  const element = h("div", { class: "room replay" },
+  const element = h(
+    "div",
+    { class: "room replay" },
     h("div", { class: "table-and-controls" }, table.element, transport.element),
-    h("aside", {},
-      h("div", { class: "panel facts" },
+    h(
+      "aside",
+      {},
+      h(
+        "div",
+        { class: "panel facts" },
         h("h1", { class: "name" }, h("a", { href: roomAddress(game.room) }, userName(game.room))),
-        h("p", { class: "soft" }, `Minimum bet ${amount(game.min_bet)} · ${new Date(game.started * 1000).toLocaleString()}`)),
-      h("ol", { class: "panel moments" }, moments)));
+        h(
+          "p",
+          { class: "soft" },
+          `Minimum bet ${amount(game.min_bet)} · ${new Date(game.started * 1000).toLocaleString()}`,
+        ),
+      ),
+      h("ol", { class: "panel moments" }, moments),
+    ),
+  );
   return { element, destroy: transport.destroy };
 }
 

@@ -13,8 +13,14 @@ function createTile({ name }) {
   const state = h("span", { class: "badge" });
   const places = Array.from({ length: SEATS }, () => h("span"));
   const facts = h("span", { class: "soft name" });
-  const element = h("a", { class: "panel tile room-tile", href: roomAddress(name) },
-    h("strong", { class: "name" }, userName(name)), state, h("span", { class: "places" }, places), facts);
+  const element = h(
+    "a",
+    { class: "panel tile room-tile", href: roomAddress(name) },
+    h("strong", { class: "name" }, userName(name)),
+    state,
+    h("span", { class: "places" }, places),
+    facts,
+  );
 
   function update(room) {
     const bettors = room.hands.filter((hand) => hand.has_bet).map((hand) => hand.player);
@@ -25,7 +31,10 @@ function createTile({ name }) {
     setText(state, roomState(room));
     state.classList.toggle("good", room.hands.length > 0);
     const pot = room.pot ? ` · pot ${amount(room.pot)}` : "";
-    setText(facts, `${counted(room.seats.length, "player")} · minimum ${amount(room.min_bet)}${pot}`);
+    setText(
+      facts,
+      `${counted(room.seats.length, "player")} · minimum ${amount(room.min_bet)}${pot}`,
+    );
   }
 
   return { element, update };
@@ -37,14 +46,23 @@ export function front(signal) {
   const empty = h("p", { class: "empty", hidden: true });
   const more = h("a", { href: "#/poker/rooms", hidden: true });
   const listings = [allGames(signal), standings(signal)];
-  const element = h("section", { class: "block" },
+  const element = h(
+    "section",
+    { class: "block" },
     h("header", {}, h("h2", {}, "EASYPOKER"), counts),
-    tiles.element, empty, more, listings.map((listing) => listing.element));
+    tiles.element,
+    empty,
+    more,
+    listings.map((listing) => listing.element),
+  );
   let ended = null;
 
   function update(summary) {
     const command = `poker play${summary.port === STANDARD_PORT ? "" : ` --port ${summary.port}`}`;
-    setText(counts, `${counted(summary.total, "room")} · ${counted(summary.playing, "game")} in play`);
+    setText(
+      counts,
+      `${counted(summary.total, "room")} · ${counted(summary.playing, "game")} in play`,
+    );
     tiles.update(summary.rooms);
     empty.hidden = summary.total > 0;
     put(empty, "There is no room yet. Open one with ", h("code", {}, command), ".");

@@ -24,7 +24,10 @@ function createStage() {
     if (now >= heldUntil && next) [shown, next, heldUntil] = [next, null, now + SHOWDOWN_TIME];
     if (now >= heldUntil && (room.hands.length || room.seats.length < 2)) shown = null;
     table.show(shown ? showdownScene(shown) : roomScene(room));
-    table.showCountdown(!shown && room.hands.length ? Math.max(0, deadline - now) / 1000 : null, betTime);
+    table.showCountdown(
+      !shown && room.hands.length ? Math.max(0, deadline - now) / 1000 : null,
+      betTime,
+    );
   }
 
   function apply(event) {
@@ -44,11 +47,21 @@ function createStage() {
 
 // The token lasts as long as the tab, and stays out of the address that a projector shows.
 function createRefereeForm(onChange) {
-  const input = h("input", { type: "password", autocomplete: "off", "aria-label": "Referee's token", placeholder: "Token" });
+  const input = h("input", {
+    type: "password",
+    autocomplete: "off",
+    "aria-label": "Referee's token",
+    placeholder: "Token",
+  });
   const button = h("button", {});
   const remark = h("p", { class: "soft", role: "status" });
-  const element = h("details", { class: "panel referee", hidden: true },
-    h("summary", { class: "caption" }, "Referee"), remark, h("form", { onsubmit }, input, button));
+  const element = h(
+    "details",
+    { class: "panel referee", hidden: true },
+    h("summary", { class: "caption" }, "Referee"),
+    remark,
+    h("form", { onsubmit }, input, button),
+  );
 
   function onsubmit(event) {
     event.preventDefault();
@@ -65,7 +78,10 @@ function createRefereeForm(onChange) {
   function draw(refusal) {
     input.hidden = Boolean(sessionStorage.getItem("referee"));
     setText(button, input.hidden ? "Hide the hands" : "Show the hands");
-    setText(remark, refusal ?? (input.hidden ? "Keep this screen from the players." : "See hands and bets live."));
+    setText(
+      remark,
+      refusal ?? (input.hidden ? "Keep this screen from the players." : "See hands and bets live."),
+    );
   }
 
   draw();
@@ -86,11 +102,19 @@ export function roomView(name, signal) {
   const referee = createRefereeForm(connect);
   const facts = h("p", { class: "soft" });
   const element = h("div");
-  const layout = h("div", { class: "room" },
+  const layout = h(
+    "div",
+    { class: "room" },
     stage.element,
-    h("aside", {},
+    h(
+      "aside",
+      {},
       h("div", { class: "panel facts" }, h("h1", { class: "name" }, userName(name)), facts),
-      games.element, messages.element, referee.element));
+      games.element,
+      messages.element,
+      referee.element,
+    ),
+  );
   let connection = null;
 
   function onEvents(events) {
@@ -115,7 +139,8 @@ export function roomView(name, signal) {
       signal: connection.signal,
       onEvents,
       onEnd: gone,
-      onRefused: ({ message }, status) => (token && status === 403 ? referee.refuse(sentence(message)) : gone(message)),
+      onRefused: ({ message }, status) =>
+        token && status === 403 ? referee.refuse(sentence(message)) : gone(message),
     });
   }
 

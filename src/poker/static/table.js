@@ -38,9 +38,11 @@ export function roomScene(room) {
       ...room.hands.map(openSeat),
       ...waiting.map((player) => ({ player, status: dealt.size ? "next game" : "seated" })),
     ],
-    pot: room.pot,
-    caption: dealt.size ? "in the pot, before stakes" : "in the pot",
-    headline: dealt.size ? `${live.filter((hand) => hand.has_bet).length} of ${live.length} have bet` : idle,
+    pot: room.pot + room.min_bet * dealt.size,
+    caption: `${dealt.size ? "or more " : ""}in the pot${room.pot ? `, ${amount(room.pot)} carried over` : ""}`,
+    headline: dealt.size
+      ? `${live.filter((hand) => hand.has_bet).length} of ${live.length} have bet`
+      : idle,
   };
 }
 
@@ -57,8 +59,8 @@ export const showdownScene = (game) => ({
   seats: game.seats.map((seat) => ({
     ...seat,
     status: seat.payout ? `wins ${amount(seat.payout)}` : seat.left ? "left" : null,
-    tone: seat.payout ? "winner" : seat.left ? "gone" : "loser",
-    note: `${seat.rank} · ${seat.bet_ms == null ? "staked the minimum," : "bet"} ${amount(seat.stake)}`,
+    tone: seat.payout ? "winner" : seat.left ? "gone" : null,
+    note: `${seat.rank} · ${seat.bet_ms == null ? "no bet, stake" : "bet"}\u00a0${amount(seat.stake)}`,
   })),
   pot: game.pot,
   caption: `in the pot of game ${game.id}`,
@@ -75,8 +77,13 @@ function createSeat(player) {
   const status = h("span", { class: "status" });
   const cards = h("div", { class: "cards" });
   const note = h("p", { class: "note" });
-  const element = h("div", {},
-    h("header", {}, h("h2", { class: "name" }, playerName(player)), status), cards, note);
+  const element = h(
+    "div",
+    {},
+    h("header", {}, h("h2", { class: "name" }, playerName(player)), status),
+    cards,
+    note,
+  );
   let drawn = null;
 
   function show(seat) {
@@ -84,7 +91,8 @@ function createSeat(player) {
     setText(status, seat.status ?? "");
     setText(note, seat.note ?? "");
     // Drawn again only when they change, since that plays their animation.
-    if (drawn !== (drawn = `${seat.hidden} ${seat.cards} ${seat.winning_cards}`)) put(cards, drawCards(seat));
+    if (drawn !== (drawn = `${seat.hidden} ${seat.cards} ${seat.winning_cards}`))
+      put(cards, drawCards(seat));
   }
 
   return { element, show };
@@ -99,12 +107,19 @@ export function createTable() {
   const headline = h("p", { class: "headline", role: "status" });
   const seconds = h("span");
   const bar = h("span");
-  const countdown = h("div", { class: "countdown", role: "timer", hidden: true },
-    h("span", { class: "bar" }, bar), seconds);
-  const element = h("div", { class: "felt" },
+  const countdown = h(
+    "div",
+    { class: "countdown", role: "timer", hidden: true },
+    h("span", { class: "bar" }, bar),
+    seconds,
+  );
+  const element = h(
+    "div",
+    { class: "felt" },
     rows[0],
     h("div", { class: "middle" }, h("p", { class: "pot" }, pot, caption), headline, countdown),
-    rows[1]);
+    rows[1],
+  );
 
   function arrange(players) {
     if (order === (order = players.join(" "))) return;

@@ -18,6 +18,7 @@ class WebSettings(Struct, frozen=True, kw_only=True):
         about("Another site whose pages may read the feed, such as https://example.org, or *."),
     ] = ()
     max_spectators: Annotated[Count, about("Spectators on the feed at once.")] = 1500
+    max_web_per_address: Annotated[Count, about("Web connections from one other machine.")] = 512
     spectator_queue: Annotated[Count, about("Unsent bytes at which a spectator is dropped.")] = (
         4 * 1024 * 1024
     )
@@ -26,4 +27,4 @@ class WebSettings(Struct, frozen=True, kw_only=True):
     ] = 10.0
     ping_time: Annotated[
         PositiveSeconds, about("Time between pings to a spectator, and to answer one.")
-    ] = 30.0
+    ] = 20.0

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import socket
 from collections.abc import AsyncIterator, Iterator, Sequence
 
 import structlog
@@ -29,6 +30,7 @@ from shared.spectate.spectator import Spectator, handshake
 log = structlog.get_logger()
 
 PLAIN_CONNECTIONS = 500  # Beside the spectators, so that a full house can still load the page.
+_KERNEL_BUFFER = 256 * 1024  # Left alone, Linux would hold megabytes for each stalled reader.
 _MAX_OUTBOX = 8 * 1024 * 1024  # It holds one frame at a time, and a few control frames.
 
 
@@ -38,10 +40,13 @@ class WebServer:
         self.port = 0
         self.spectators: set[Spectator] = set()
         limits = ServerSettings(
-            max_connections=settings.max_spectators + PLAIN_CONNECTIONS, max_outbox=_MAX_OUTBOX
+            max_connections=settings.max_spectators + PLAIN_CONNECTIONS,
+            max_per_address=settings.max_web_per_address,
+            max_outbox=_MAX_OUTBOX,
         )
         self.gate = Gate(limits, refusal)
         self._host = host
+        self._turnstile = trio.Lock()
         self._sections = {section.name: section for section in sections}
         self._origins = Origins(settings.allow_origin)
         self._files = load_files(sections)
@@ -55,6 +60,8 @@ class WebServer:
 
     def start(self, listener: Listener, nursery: trio.Nursery) -> None:
         self.port = listener.port
+        for sock in listener.sockets:  # Those that it accepts inherit this.
+            sock.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _KERNEL_BUFFER)
         for job in (self._lobby.run, self._metrics.measure_lag, *(f.run for f in self._feeds)):
             nursery.start_soon(job)
         nursery.start_soon(self.gate.serve, listener, nursery, self._converse)
@@ -81,6 +88,10 @@ class WebServer:
             if (request := await peer.next_request()) is None:
                 return False
             headers = self._origins.admit(request)
+            if request.segments[:1] in (("ws",), ("api",), ("metrics",)):
+                # These take up to milliseconds. A crowd goes in single file, so games run between.
+                async with self._turnstile:
+                    pass
             if request.segments[:1] == ("ws",):
                 await self._spectate(peer, request)
                 return False
@@ -182,4 +193,5 @@ async def open_web(
                 await server.say_goodbye()
             finally:
                 nursery.cancel_scope.cancel()
+                listener.close()
                 server.gate.close_all()

@@ -10,13 +10,22 @@ import { follow } from "./net.js";
 import { notice, sentence } from "./parts.js";
 
 const main = document.querySelector("main");
-const sections = new Map(await Promise.all(document.body.dataset.sections.split(" ").map(
-  async (name) => [name, await import(`../${name}/page.js`)])));
+const sections = new Map(
+  await Promise.all(
+    document.body.dataset.sections
+      .split(" ")
+      .map(async (name) => [name, await import(`../${name}/page.js`)]),
+  ),
+);
 let leaving = new AbortController();
 
 function frontPage(signal) {
   const blocks = new Map([...sections].map(([name, section]) => [name, section.front?.(signal)]));
-  const element = h("div", { class: "front" }, [...blocks.values()].map((block) => block?.element));
+  const element = h(
+    "div",
+    { class: "front" },
+    [...blocks.values()].map((block) => block?.element),
+  );
   follow("lobby", {
     signal,
     onEvents(events) {

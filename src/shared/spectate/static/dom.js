@@ -28,8 +28,11 @@ export function setText(element, text) {
 export const userName = (name) => h("bdi", { class: "name", title: name }, name);
 
 export const iconButton = (label, path, onclick) =>
-  h("button", { type: "button", class: "icon", "aria-label": label, title: label, onclick },
-    svg("svg", { viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: path })));
+  h(
+    "button",
+    { type: "button", class: "icon", "aria-label": label, title: label, onclick },
+    svg("svg", { viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: path })),
+  );
 
 export const ICONS = {
   back: "M15.4 4.6 8 12l7.4 7.4 1.8-1.8L11.6 12l5.6-5.6z",

@@ -7,10 +7,13 @@ const REFRESH_GAP = 1500;
 const MAX_MESSAGES = 300;
 
 export const notice = (heading, text) =>
-  h("div", { class: "panel notice" },
+  h(
+    "div",
+    { class: "panel notice" },
     h("h1", {}, heading),
     h("p", { class: "soft" }, text),
-    h("a", { href: "#/" }, "Back to the front page"));
+    h("a", { href: "#/" }, "Back to the front page"),
+  );
 
 export const sentence = (text) => `${text[0].toUpperCase()}${text.slice(1)}.`;
 
@@ -30,7 +33,18 @@ function putKeepingFocus(element, children) {
 }
 
 // A table of one page of an API route. `cursor` is the parameter that takes a page's `next`.
-export function createListing({ title, path, filter, field, cursor, columns, row, empty, size, signal }) {
+export function createListing({
+  title,
+  path,
+  filter,
+  field,
+  cursor,
+  columns,
+  row,
+  empty,
+  size,
+  signal,
+}) {
   const trail = [null]; // The cursors of the pages up to the one shown.
   let next = null;
   let stale = false;
@@ -38,9 +52,20 @@ export function createListing({ title, path, filter, field, cursor, columns, row
   let shown = "";
 
   const body = h("tbody");
-  const table = h("table", { hidden: true },
-    h("thead", {}, h("tr", {}, columns.map(([label, kind]) => h("th", { class: kind }, label)))),
-    body);
+  const table = h(
+    "table",
+    { hidden: true },
+    h(
+      "thead",
+      {},
+      h(
+        "tr",
+        {},
+        columns.map(([label, kind]) => h("th", { class: kind }, label)),
+      ),
+    ),
+    body,
+  );
   const nothing = h("p", { class: "empty", hidden: true }, empty);
   const back = iconButton(`${title}: previous page`, ICONS.back, () => turn(-1));
   const forward = iconButton(`${title}: next page`, ICONS.forward, () => turn(1));
@@ -56,7 +81,11 @@ export function createListing({ title, path, filter, field, cursor, columns, row
 
   async function load() {
     const at = trail.at(-1);
-    const query = new URLSearchParams({ ...filter, limit: size, ...(at == null ? {} : { [cursor]: at }) });
+    const query = new URLSearchParams({
+      ...filter,
+      limit: size,
+      ...(at == null ? {} : { [cursor]: at }),
+    });
     const page = await getJson(`${path}?${query}`, signal);
     if (at !== trail.at(-1)) return;
     next = page.next;
@@ -66,8 +95,16 @@ export function createListing({ title, path, filter, field, cursor, columns, row
     table.hidden = !page[field].length;
     nothing.hidden = !table.hidden;
     if (shown === (shown = JSON.stringify(page[field]))) return;
-    putKeepingFocus(body, page[field].map((item) =>
-      h("tr", {}, row(item).map((cell, index) => h("td", { class: columns[index][1] }, cell)))));
+    putKeepingFocus(
+      body,
+      page[field].map((item) =>
+        h(
+          "tr",
+          {},
+          row(item).map((cell, index) => h("td", { class: columns[index][1] }, cell)),
+        ),
+      ),
+    );
   }
 
   // However often this is called, the server is asked at a bounded pace.
@@ -85,8 +122,13 @@ export function createListing({ title, path, filter, field, cursor, columns, row
     }
   }
 
-  const element = h("section", { class: "panel listing" },
-    h("header", {}, h("h3", { class: "caption" }, title), back, forward), table, nothing);
+  const element = h(
+    "section",
+    { class: "panel listing" },
+    h("header", {}, h("h3", { class: "caption" }, title), back, forward),
+    table,
+    nothing,
+  );
   return { element, refresh };
 }
 
@@ -103,7 +145,8 @@ export function createTiles(keyOf, createTile) {
 
   function update(items) {
     const current = new Map(items.map((item) => [keyOf(item), item]));
-    for (const [key, tile] of tiles) if (!current.has(key) && tiles.delete(key)) tile.element.remove();
+    for (const [key, tile] of tiles)
+      if (!current.has(key) && tiles.delete(key)) tile.element.remove();
     for (const [key, item] of current) {
       if (!tiles.has(key)) element.append(tiles.set(key, createTile(item)).get(key).element);
       tiles.get(key).update(item);
@@ -120,18 +163,35 @@ export function createMessages() {
   let drawn = [];
   const list = h("ol", { tabindex: 0, "aria-label": "Messages" });
   const note = h("p", { class: "soft" });
-  const element = h("details", { class: "panel messages", ontoggle: draw },
-    h("summary", { class: "caption" }, "Raw messages"), note, list);
+  const element = h(
+    "details",
+    { class: "panel messages", ontoggle: draw },
+    h("summary", { class: "caption" }, "Raw messages"),
+    note,
+    list,
+  );
 
   function draw() {
-    if (!element.open || (drawn.length === messages.length && drawn.at(-1) === messages.at(-1))) return;
+    if (!element.open || (drawn.length === messages.length && drawn.at(-1) === messages.at(-1)))
+      return;
     const atEnd = list.scrollHeight - list.scrollTop - list.clientHeight < 20;
     drawn = messages;
-    put(list, messages.map(({ from, to, text }) =>
-      h("li", {},
-        h("span", { class: "name soft" }, from === "server" ? "to " : "from ",
-          h("bdi", {}, from === "server" ? to : from)),
-        h("code", {}, text))));
+    put(
+      list,
+      messages.map(({ from, to, text }) =>
+        h(
+          "li",
+          {},
+          h(
+            "span",
+            { class: "name soft" },
+            from === "server" ? "to " : "from ",
+            h("bdi", {}, from === "server" ? to : from),
+          ),
+          h("code", {}, text),
+        ),
+      ),
+    );
     if (atEnd) list.scrollTop = list.scrollHeight;
   }
 

@@ -20,11 +20,18 @@ export function createTransport({ advance, move, seek, rewind, keys = {} }) {
     action();
   };
   const slider = h("input", {
-    type: "range", min: 0, max: 0, value: 0, "aria-label": "Position",
+    type: "range",
+    min: 0,
+    max: 0,
+    value: 0,
+    "aria-label": "Position",
     oninput: byHand(() => seek(slider.valueAsNumber)),
   });
-  const speed = h("select", { "aria-label": "Speed" },
-    [0.5, 1, 2, 4].map((value) => h("option", { value, selected: value === 1 }, `${value}×`)));
+  const speed = h(
+    "select",
+    { "aria-label": "Speed" },
+    [0.5, 1, 2, 4].map((value) => h("option", { value, selected: value === 1 }, `${value}×`)),
+  );
   const actions = {
     ArrowLeft: byHand(() => move(-1)),
     ArrowRight: byHand(() => move(1)),
@@ -33,12 +40,15 @@ export function createTransport({ advance, move, seek, rewind, keys = {} }) {
     " ": togglePlaying,
     ...keys,
   };
-  const element = h("div", { class: "transport" },
+  const element = h(
+    "div",
+    { class: "transport" },
     toggle,
     iconButton("Step back", ICONS.back, actions.ArrowLeft),
     iconButton("Step forward", ICONS.forward, actions.ArrowRight),
     slider,
-    speed);
+    speed,
+  );
 
   function setPlaying(value) {
     playing = value;

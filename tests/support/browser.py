@@ -1,0 +1,121 @@
+"""Chromium, and players who use a real server's game port from the test's own thread."""
+
+import contextlib
+import json
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.commands import PATIENCE, require
+from tests.support.isola import naive_bot
+
+HOSTILE = "<img/src=x/onerror=alert(1)>"
+_QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+expect.set_options(timeout=PATIENCE * 1000)
+
+
+@contextlib.contextmanager
+def open_browser():
+    path = require("chromium")
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=path, args=_QUIET)
+
+
+@contextlib.contextmanager
+def open_page(browser, **options):
+    """A script error, a dialog, a broken policy or a foreign request fails the test."""
+    troubles = []
+
+    def on_console(message):
+        if "Content Security Policy" in message.text or "TrustedHTML" in message.text:
+            troubles.append(message.text)
+
+    def on_request(request):
+        if not request.url.startswith(("http://localhost:", "file:")):
+            troubles.append(request.url)
+
+    with browser.new_context(reduced_motion="reduce", **options) as context:
+        page = context.new_page()
+        page.set_default_timeout(PATIENCE * 1000)
+        page.on("pageerror", lambda error: troubles.append(error.stack))
+        page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
+        page.on("console", on_console)
+        page.on("request", on_request)
+        yield page
+    assert troubles == []
+
+
+def address(server, place=""):
+    return f"http://localhost:{server.port('web')}/#/{place}"
+
+
+def fits_the_screen(page):
+    return page.evaluate("() => document.documentElement.scrollWidth <= innerWidth")
+
+
+def play_match(server, name="bot"):
+    """Two instant bots play a whole match."""
+
+    def answer(message):
+        return message["cmd"] == "init" and json.dumps({"status": "OK", "name": name}).encode()
+
+    with ThreadPoolExecutor() as pool:
+        bots = [pool.submit(naive_bot, server.port("arena"), answer) for _ in range(2)]
+        return [bot.result() for bot in bots]
+
+
+class Seated:
+    """A client of either game."""
+
+    def __init__(self, stack, port):
+        self._socket = stack.enter_context(socket.create_connection(("localhost", port), PATIENCE))
+        self._heard = b""
+
+    def hear(self, *endings):
+        """Read until the first of `endings` has come, then the next, and so on."""
+        for ending in map(str.encode, endings):
+            while ending not in self._heard:
+                data = self._socket.recv(4096)
+                assert data, f"closed before {ending}"
+                self._heard += data
+            before, _, self._heard = self._heard.partition(ending)
+        return before.decode()
+
+    def answer(self, command, **fields):
+        self.hear(f'"cmd": "{command}"', "}")
+        self._socket.sendall(json.dumps(fields or {"status": "OK"}).encode())
+
+    def do(self, *lines):
+        for line in lines:
+            self._socket.sendall(line.encode() + b"\n")
+            self.hear("OK")
+
+    def close(self):
+        self._socket.close()
+
+
+def begin_match(stack, server, names=("Anna", "Béla")):
+    """Two bots, of which the first is about to be asked for its first turn."""
+    bots = []
+    for name in names:
+        bots.append(Seated(stack, server.port("arena")))
+        bots[-1].answer("init", status="OK", name=name)
+    for bot in bots:
+        bot.answer("start")
+    return bots
+
+
+def begin_game(stack, server, room):
+    one, two = (Seated(stack, server.port("poker")) for _ in range(2))
+    one.do("HELLO <b>ann</b>", f"CREATE_ROOM {room} 5", f"JOIN_ROOM {room}")
+    two.do(f"JOIN_ROOM {room}")
+    return one, two
