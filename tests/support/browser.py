@@ -115,7 +115,8 @@ def begin_match(stack, server, names=("Anna", "Béla")):
 
 
 def begin_game(stack, server, room):
-    one, two = (Seated(stack, server.port("poker")) for _ in range(2))
+    one = Seated(stack, server.port("poker"))
     one.do("HELLO <b>ann</b>", f"CREATE_ROOM {room} 5", f"JOIN_ROOM {room}")
+    two = Seated(stack, server.port("poker"))  # Only now, so that it is the later guest.
     two.do(f"JOIN_ROOM {room}")
     return one, two
