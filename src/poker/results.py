@@ -1,8 +1,12 @@
 """A finished game, as it is stored, exported and shown."""
 
-from msgspec import Struct
+from typing import Annotated
+
+from msgspec import Meta, Struct
 
 from poker.cards import Cards
+
+UnixTime = Annotated[float, Meta(ge=0, le=3e10)]  # What every system can print as a date.
 
 
 class Seat(Struct, frozen=True, gc=False):
@@ -24,8 +28,8 @@ class GameRecord(Struct, frozen=True, gc=False):
     id: int  # Counts from 1 in the order of settlement, over all rooms.
     room: str
     min_bet: int
-    started: float  # Unix time.
-    ended: float
+    started: UnixTime
+    ended: UnixTime
     carried_in: int
     carried_out: int
     seats: list[Seat]

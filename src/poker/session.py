@@ -36,9 +36,8 @@ class Session:
         self._reader = LineReader(lobby.settings.max_line)
         self._burst: list[bytes | None] = []
         self._ended = False
-        self._unfinished: Callable[[], Awaitable[None]] | None = (
-            None  # It has to wait for the disk.
-        )
+        # The rest of a command that has to wait for the disk.
+        self._unfinished: Callable[[], Awaitable[None]] | None = None
         self._line = b""  # The command in hand, if it is one that may be mirrored.
         self._subject = ""  # The room that it names.
 
@@ -103,9 +102,8 @@ class Session:
     def _dispatch(self, line: bytes | None) -> None:
         self._line = b""
         if line is None:
-            raise Refused(
-                f"the line is too long: the limit is {self._lobby.settings.max_line} bytes"
-            )
+            limit = self._lobby.settings.max_line
+            raise Refused(f"the line is too long: the limit is {limit} bytes")
         verb, arguments = protocol.split_command(line)
         if arguments and verb in protocol.ROOM_COMMANDS:
             self._line, self._subject = line, arguments[0]

@@ -112,9 +112,8 @@ class Model:
 
     def check(self, heard):
         """`heard` has the announcements that each connected person got since the last check."""
-        ended = [name for name, room in self.rooms.items() if self._is_over(room)]
-        for name in ended:
-            self._settle(name, self.rooms[name])
+        over = [name for name, room in self.rooms.items() if self._is_over(room)]
+        paid = [(name, winner) for name in over for winner in self._settle(name, self.rooms[name])]
         deals = {}
         for person, lines in heard.items():
             for line in map(_without_name, lines):
@@ -131,8 +130,10 @@ class Model:
             self._deal(self.rooms[name], hands)
         for name, room in self.rooms.items():
             able = [p for p in room.seats if p not in room.cards and self.can_pay(p, room.min_bet)]
-            if name in deals and len(ended) <= 1:  # Else the winnings may have come too late.
-                assert not able, f"somebody was left out of the deal in {name}"
+            if name in deals:
+                # What is won elsewhere in the same instant may be committed after this deal.
+                too_late = {winner for where, winner in paid if where != name}
+                assert set(able) <= too_late, f"somebody was left out of the deal in {name}"
             elif not room.cards and self.now >= room.due:
                 assert len(able) < 2, f"no deal in {name}"
 
@@ -156,6 +157,7 @@ class Model:
         room.cards, room.stakes, room.live, room.decided = {}, {}, set(), set()
         room.due = self.now + self.pause
         self.games += 1
+        return winners
 
     def _deal(self, room, hands):
         assert not room.cards, "a deal during a game"

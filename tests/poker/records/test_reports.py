@@ -11,6 +11,7 @@ import pytest
 from click.testing import CliRunner
 
 from poker.cli import audit, export, history, standings
+from shared.errors import GamehallError
 from tests.support.commands import run
 from tests.support.poker import open_hall
 
@@ -119,6 +120,12 @@ def test_a_tampered_row_fails_the_audit(script, db):
     result = report(audit, db)
     assert result.exit_code == 1
     assert TAMPERING[script] in result.output
+
+
+def test_a_damaged_game_is_named_instead_of_exported(db):
+    edit(db, "UPDATE games SET ended = 1e99 WHERE id = 5")
+    with pytest.raises(GamehallError, match="Game 5 is damaged"):
+        report(export, db, "--format", "csv")
 
 
 def test_the_audit_gives_its_verdict_as_json_and_as_its_exit_status(db):
