@@ -62,7 +62,7 @@ def on_terminal(*args):
 
 
 def test_two_scripts_play_a_game_through_pipes():
-    with start(*SERVE, "--port", 0, "--db", ":memory:") as server:
+    with start(*SERVE, "--pause", 600, "--port", 0, "--db", ":memory:") as server:
         play = ("poker", "play", "--port", server.port("poker"))
         with start(*play, "--plain") as first:
             first.process.stdin.write("create r 5\r\nwait\r\nbet 7")
