@@ -1,0 +1,1 @@
+"""`arena check`: matches that are arranged to show what is wrong with a bot."""

@@ -1,0 +1,101 @@
+"""Checking one bot, or a whole class, started as a tournament would start them."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+
+import msgspec
+import trio
+
+from arena.check import judging, trials
+from arena.check.blame import blame
+from arena.check.playing import Played, play
+from arena.check.trials import Trial
+from arena.results import FaultKind
+from arena.settings import MatchSettings
+from arena.tournament.entrants import Entrant
+from arena.tournament.launcher import Launcher, StartedBot
+from shared.verdicts import Verdict, has_faults
+
+Starter = Callable[[], AbstractAsyncContextManager[StartedBot]]
+
+
+class Report(msgspec.Struct, frozen=True, kw_only=True):
+    name: str
+    passed: bool  # Nothing failed. There may be warnings, and scenarios that were not observed.
+    verdicts: list[Verdict]
+
+
+@dataclass(frozen=True)
+class Checker:
+    clock: MatchSettings
+    strict: bool
+    jobs: trio.CapacityLimiter  # Of bots that run at once.
+
+    async def check_all(
+        self, launcher: Launcher, entrants: Sequence[Entrant], done: Callable[[Report], None]
+    ) -> list[Report]:
+        reports: dict[int, Report] = {}
+        in_hand = trio.CapacityLimiter(self.jobs.total_tokens)
+
+        async def check(index: int) -> None:
+            async with in_hand:
+                reports[index] = await self._check_entrant(launcher, entrants[index])
+            done(reports[index])
+
+        async with trio.open_nursery() as nursery:
+            for index in range(len(entrants)):
+                nursery.start_soon(check, index)
+        return [reports[index] for index in sorted(reports)]
+
+    async def _check_entrant(self, launcher: Launcher, entrant: Entrant) -> Report:
+        async with self.jobs:
+            built = await launcher.build(entrant)
+        if built.problem is None:
+            verdicts = await self.check(lambda: launcher.start(built), entrant.recipe.newline)
+        else:
+            sheet = judging.Sheet(strict=self.strict)
+            judging.judge_absence(sheet, built.problem, built.output, connecting=False)
+            verdicts = sheet.verdicts()
+        return Report(name=entrant.name, passed=not has_faults(verdicts), verdicts=verdicts)
+
+    async def check(self, start: Starter, newline: bool = False) -> list[Verdict]:
+        """`newline` is what the bot asks for in its bot.toml."""
+        sheet = judging.Sheet(strict=self.strict)
+        first = await self._play(start, trials.FIRST, newline=False)
+        if _may_read_lines(first) or (newline and first.fault is not None):
+            again = await self._play(start, trials.FIRST, newline=True)
+            if len(again.exchanges) > len(first.exchanges) and first.question != "move":
+                judging.judge_need_for_newlines(sheet, first)
+                first, newline = again, True
+        elif any(exchange.question == "move" for exchange in first.exchanges):
+            sheet.passed("no-newlines")
+        played = [first]
+        if first.problem is None and not _may_read_lines(first):
+            played += await self._play_all(start, [trials.SECOND], newline=newline)
+            if not blame(played, self.clock.move_time).keys() & judging.BASICS:
+                played += await self._play_all(start, trials.FURTHER, newline=newline)
+        judging.judge_trials(sheet, played, self.clock)
+        return sheet.verdicts()
+
+    async def _play_all(
+        self, start: Starter, some: Sequence[Trial], *, newline: bool
+    ) -> list[Played]:
+        played: dict[Trial, Played] = {}
+
+        async def play_one(trial: Trial) -> None:
+            played[trial] = await self._play(start, trial, newline=newline)
+
+        async with trio.open_nursery() as nursery:
+            for trial in some:
+                nursery.start_soon(play_one, trial)
+        return [played[trial] for trial in some]
+
+    async def _play(self, start: Starter, trial: Trial, *, newline: bool) -> Played:
+        async with self.jobs, start() as bot:
+            return await play(trial, bot, msgspec.structs.replace(self.clock, newline=newline))
+
+
+def _may_read_lines(played: Played) -> bool:
+    fault = played.fault
+    return fault is not None and fault.kind is FaultKind.NOT_CONFIRMED and played.question == "init"

@@ -1,0 +1,57 @@
+"""`arena new`, and the bots that it writes."""
+
+import json
+import tomllib
+
+import pytest
+
+from arena.check.scenarios import SCENARIOS
+from tests.support.commands import require, run
+from tests.support.tournament import UNSANDBOXED, standings, tournament
+
+NEEDS = {"python": "python3", "java": "javac", "cpp": "g++", "js": "node"}
+
+
+@pytest.mark.parametrize("lang", NEEDS)
+def test_a_kit_builds_and_passes_strictly(tmp_path, lang):
+    require(NEEDS[lang])
+    assert run("arena", "new", tmp_path / "Példa Bot", "--lang", lang).returncode == 0
+    patient = ("--start-time", 60, "--ack-time", 60, "--bank", 60, "--jobs", 4)
+    flags = (*UNSANDBOXED, *patient, "--strict", "--json")
+    result = run("arena", "check", *flags, tmp_path / "Példa Bot", timeout=170)
+    report = json.loads(result.stdout)
+    assert [each["status"] for each in report["verdicts"]] == ["passed"] * len(SCENARIOS), report
+    assert (report["name"], result.returncode) == ("Példa Bot", 0)
+    sources = [path.read_text(encoding="utf-8") for path in (tmp_path / "Példa Bot").iterdir()]
+    assert "".join(sources).count("IMPROVE THIS FUNCTION") == 1
+
+
+def test_the_kits_play_a_tournament_without_a_fault(tmp_path):
+    for lang, program in NEEDS.items():
+        require(program)
+        run("arena", "new", tmp_path / "bots" / lang, "--lang", lang)
+    tournament(tmp_path / "bots", tmp_path / "out", *UNSANDBOXED)
+    rows = standings(tmp_path / "out")
+    assert set(rows) == set(NEEDS)
+    assert sum(float(row["points"]) for row in rows.values()) == 6
+    assert {row["faults"] for row in rows.values()} == {"0"}
+
+
+def test_any_name_stays_one_string_in_bot_toml(tmp_path):
+    name = "a 'b' #c 😀 = [d]"
+    run("arena", "new", name, cwd=tmp_path)
+    assert tomllib.loads((tmp_path / name / "bot.toml").read_text(encoding="utf-8"))["name"] == name
+
+
+def test_existing_work_is_never_overwritten(tmp_path):
+    (tmp_path / "bot.py").write_text("mine")
+    for target in (tmp_path, tmp_path / "bot.py"):
+        result = run("arena", "new", target)
+        assert (result.returncode, "exists already" in result.stderr) == (1, True)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_a_folder_that_cannot_be_made_is_explained(tmp_path):
+    (tmp_path / "file").touch()
+    result = run("arena", "new", tmp_path / "file" / "bot")
+    assert (result.returncode, "Choose another name" in result.stderr) == (1, True)
