@@ -62,9 +62,9 @@ def test_a_room_with_a_hostile_name_shows_betting_a_held_showdown_and_its_replay
     players[1].do(f"BET {HOSTILE} 5")
     expect(page.locator(".pot strong")).to_have_text("4,326")
     assert labels(page.locator(".card.winning")) == sorted(label(c, ", winning") for c in winning)
-    expect(page.locator(".messages")).to_contain_text(f"BET {HOSTILE} 4321")
     page.clock.run_for(4000)  # The next game has long been dealt.
     expect(page.locator(".headline")).to_contain_text(str(best))
+    expect(page.locator(".messages")).to_contain_text(f"BET {HOSTILE} 4321")
     page.clock.run_for(1500)
     expect(page.locator(".card.back")).to_have_count(12)
 

@@ -11,7 +11,8 @@ _ARENA = Path(__file__).parent.parent / "static"
 # In the order of their imports. Joined, they share one scope, so their top-level names differ.
 _MODULES = (
     *(_SHARED / name for name in ("dom.js", "transport.js")),
-    *(_ARENA / name for name in ("rounds.js", "board.js", "graph.js", "panels.js", "player.js")),
+    *(_ARENA / name for name in ("rounds.js", "board.js", "graph.js", "panels.js")),
+    *(_ARENA / name for name in ("screen.js", "player.js")),
 )
 _STYLES = (_SHARED / "theme.css", _ARENA / "board.css", _ARENA / "player.css")
 _MODULE_SYNTAX = re.compile(r"^import [^;]+;\n|^export ", re.MULTILINE)

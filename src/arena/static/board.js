@@ -59,7 +59,7 @@ function trail({ player, from, to }) {
 }
 
 function coordinates(size, margin) {
-  const style = { class: "coordinate", "font-size": margin * 0.5 };
+  const style = { class: "coordinate", "font-size": Math.min(margin * 0.5, 50) };
   return Array.from({ length: size }, (_, index) => [
     svg("text", { ...style, x: index * 100 + 50, y: -margin * 0.3 }, index),
     svg("text", { ...style, x: -margin * 0.48, y: index * 100 + 50 + margin * 0.18 }, index),
@@ -107,7 +107,11 @@ export function createBoard(size, { labelled = true } = {}) {
     ];
   }
 
-  function show({ pieces: positions, excluded, last, faults = [], better, loser }) {
+  let drawn = "";
+
+  function show(scene) {
+    if (drawn === (drawn = JSON.stringify(scene))) return; // Or its animations would start again.
+    const { pieces: positions, excluded, last, faults = [], better, loser } = scene;
     const gone = new Set(excluded.map(([row, column]) => row * size + column));
     cells.forEach((cell, index) => cell.classList.toggle("excluded", gone.has(index)));
     pieces.forEach((piece, index) => {

@@ -2,12 +2,13 @@
 
 import { h, put } from "../shared/dom.js";
 import { follow } from "../shared/net.js";
-import { createMessages, notice, sentence } from "../shared/parts.js";
+import { createMessages, notice, sentence, throttled } from "../shared/parts.js";
 import { Player } from "./player.js";
 import { cellText, isEnd, moverOf, other } from "./rounds.js";
 import { MatchSource } from "./source.js";
 
 const LINK_DELAY = 400; // Browsers limit how often a page may change its address.
+const REFRESH_GAP = 150;
 const AS_SENT = "As they were sent, since you began to watch.";
 const REBUILT = "This round's turns as messages, rebuilt from the record.";
 
@@ -41,6 +42,8 @@ export function matchView(id, start, signal) {
   let failed = false;
   let linking = null;
 
+  const refresh = throttled(() => signal.aborted || player?.refresh(), REFRESH_GAP);
+
   function onShow(round, step) {
     if (!mirrored) messages.show(rebuiltMessages(round, step), REBUILT);
     clearTimeout(linking);
@@ -49,13 +52,9 @@ export function matchView(id, start, signal) {
 
   // The address of a paused replay leads to that very turn.
   function linkTo(number, step) {
-    const ours = location.hash.split("/")[2] === id && !signal.aborted;
-    if (ours)
-      history.replaceState(
-        null,
-        "",
-        `#/arena/${id}${player.transport.playing || player.finished ? "" : `/${number}/${step}`}`,
-      );
+    if (signal.aborted || location.hash.split("/")[2] !== id) return;
+    const turn = player.transport.playing || player.finished ? "" : `/${number}/${step}`;
+    history.replaceState(null, "", `#/arena/${id}${turn}`);
   }
 
   async function onSnapshot({ match, round }) {
@@ -80,7 +79,7 @@ export function matchView(id, start, signal) {
     onEvents(events) {
       events.forEach((event) => source.apply(event));
       if (events[0].type === "snapshot") onSnapshot(events[0]).catch(fail);
-      else player?.refresh();
+      else refresh();
       if (mirrored) messages.add(events, AS_SENT);
     },
   });

@@ -50,6 +50,7 @@ export function createSide(match, player) {
 
 export function createTurnList(seek) {
   let listed = null;
+  let scrolledTo = null;
   const body = h("tbody");
   const headings = [["Turn"], ["Step"], ["Exclusion"], ["Time", "num"]];
   const element = h(
@@ -97,8 +98,8 @@ export function createTurnList(seek) {
     body.querySelector("[aria-current]")?.removeAttribute("aria-current");
     const current = body.rows[Math.min(step, round.turns.length) - 1];
     current?.setAttribute("aria-current", "step");
-    if (current === show.current) return;
-    show.current = current;
+    if (current === scrolledTo) return;
+    scrolledTo = current;
     // Not scrollIntoView, which would also scroll the page away from the board on a phone.
     element.scrollTop = current ? current.offsetTop - element.clientHeight * 0.6 : 0;
   }

@@ -1,10 +1,29 @@
 // Parts of the page that both games use.
 
-import { ICONS, h, iconButton, put } from "./dom.js";
+import { ICONS, h, iconButton, put, setText } from "./dom.js";
 import { getJson } from "./net.js";
 
 const REFRESH_GAP = 1500;
-const MAX_MESSAGES = 300;
+const MAX_MESSAGES = 200;
+const MESSAGES_GAP = 500;
+
+// Runs `work` at once, but then leaves a gap. Fast bots send far more than a page can draw.
+export function throttled(work, gap) {
+  let state = "idle";
+  return function ask() {
+    if (state !== "idle") {
+      state = "due";
+      return;
+    }
+    state = "resting";
+    work();
+    setTimeout(() => {
+      const due = state === "due";
+      state = "idle";
+      if (due) ask();
+    }, gap);
+  };
+}
 
 export const notice = (heading, text) =>
   h(
@@ -21,7 +40,7 @@ export function when(seconds) {
   if (seconds == null) return "";
   const date = new Date(seconds * 1000);
   return date.toDateString() === new Date().toDateString()
-    ? date.toLocaleTimeString([], { hour: "2-digit", minute: "2-digit", hour12: false })
+    ? date.toLocaleTimeString([], { hour: "2-digit", minute: "2-digit", hourCycle: "h23" })
     : date.toLocaleDateString([], { month: "short", day: "numeric" });
 }
 
@@ -195,10 +214,12 @@ export function createMessages() {
     if (atEnd) list.scrollTop = list.scrollHeight;
   }
 
+  const drawSoon = throttled(draw, MESSAGES_GAP);
+
   function show(all, remark) {
     messages = all.slice(-MAX_MESSAGES);
-    put(note, remark);
-    draw();
+    setText(note, remark);
+    drawSoon();
   }
 
   return {
