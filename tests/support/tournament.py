@@ -80,3 +80,9 @@ def processes_naming(word):
         with contextlib.suppress(psutil.Error):
             found += [process] if any(word in part for part in process.cmdline()) else []
     return found
+
+
+def is_alive(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False

@@ -32,7 +32,7 @@ from shared.text import printable
 log = structlog.get_logger()
 
 MAX_ROUNDS = 10_000  # A match comes back in one message.
-_CONNECT_TIME = 10.0
+_ANSWER_TIME = 10.0
 _SCHEDULER_PATIENCE = 60.0
 _POLL = 0.5
 _STRIKES = 3  # Failures in a row, after which a worker gets no more matches.
@@ -182,7 +182,7 @@ async def open_cluster(
             yield hall
             nursery.cancel_scope.cancel()
     finally:
-        with trio.move_on_after(_CONNECT_TIME, shield=True):
+        with trio.move_on_after(_ANSWER_TIME, shield=True):
             await _in_thread(lambda: _part(client, hall.run))
 
 
@@ -209,8 +209,8 @@ def _connect(settings: ClusterSettings) -> Any:
         ) from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # We explain failures ourselves.
     warnings.filterwarnings("ignore", "Sending large graph")
-    address, client_class = str(settings.cluster), cast(Any, distributed.Client)
-    options: dict[str, Any] = {"timeout": _CONNECT_TIME, "set_as_default": False}
+    address, client = str(settings.cluster), cast(Any, object.__new__(distributed.Client))
+    options: dict[str, Any] = {"set_as_default": False}
     try:
         options["scheduler_file" if Path(address).is_file() else "address"] = address
         if settings.tls_ca_file or settings.tls_cert or settings.tls_key:
@@ -220,8 +220,10 @@ def _connect(settings: ClusterSettings) -> Any:
                 tls_client_cert=settings.tls_cert,
                 tls_client_key=settings.tls_key,
             )
-        return client_class(**options)
+        client.__init__(**options)
+        return client
     except Exception as error:
+        client.status = "closed"  # Or its finaliser waits a minute for a loop that has gone.
         raise GamehallError(
             f"Cannot reach a Dask scheduler at {printable(address)}: {printable(str(error))}. "
             "Start one with `dask scheduler` and give the address that it prints; tls:// needs "
@@ -234,7 +236,7 @@ def _part(client: Any, run: str) -> None:
         if client.status == "running":
             client.run(_stand_in("leave"), run, on_error="ignore")
     with contextlib.suppress(Exception):
-        client.close(timeout=_CONNECT_TIME / 2)
+        client.close(timeout=_ANSWER_TIME / 2)
 
 
 def _pack(entrant: Entrant) -> worker.Submission:
@@ -253,7 +255,7 @@ def _pack(entrant: Entrant) -> worker.Submission:
 def _answer_of(future: Any) -> worker.Answer | None:
     """`None` if it cannot be fetched now, as from a worker that has just died."""
     try:
-        return msgspec.msgpack.decode(future.result(timeout=_CONNECT_TIME), type=worker.Answer)
+        return msgspec.msgpack.decode(future.result(timeout=_ANSWER_TIME), type=worker.Answer)
     except TimeoutError:
         return None
     except ModuleNotFoundError as error:

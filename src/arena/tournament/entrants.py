@@ -186,7 +186,7 @@ def _from_roster(path: Path) -> Field:
         entrants = list(_listed(rows, path.resolve().parent))
     except ValueError as error:
         raise GamehallError(printable(f"Roster {path}: {error}")) from None
-    return Field(entrants, [f"{printable(path.name)}: {remark}" for remark in remarks])
+    return Field(entrants, [printable(f"{path.name}: {remark}") for remark in remarks])
 
 
 def _require_distinct(rows: list[roster.Row]) -> None:

@@ -8,6 +8,7 @@ import trio
 
 from arena.observer import Observer
 from arena.spectate.section import MatchesSection
+from arena.tournament.markup import as_nodes
 from arena.tournament.outcomes import Outcome
 from arena.tournament.plan import Plan
 from arena.tournament.progress import Progress
@@ -15,11 +16,12 @@ from arena.tournament.sheets import standing_rows
 from arena.tournament.standings import Anchor, tabulate
 from arena.tournament.store import Store
 from arena.tournament.views import STATIC, render_table
-from shared.spectate.http import Request
+from shared.spectate.http import HttpError, Request
 from shared.spectate.section import Route, Section
 from shared.spectate.settings import WebSettings
 from shared.spectate.web import open_web
 
+_TABLES = ("standings", "crosstable", "ratings")  # As in live.html.
 _MAX_AGE = 2.0  # Seconds. However many watch, the tables are not made more often.
 _LAST_LOOK = 4.0  # For open pages to fetch the final tables.
 
@@ -36,7 +38,7 @@ class TournamentSection(Section):
         self._pages: dict[str, object] = {}
 
     def routes(self) -> Mapping[str, Route]:
-        return {"standings": self._standings, "tables": self._tables}
+        return {"standings": self._standings, "tables/*": self._table}
 
     def summary(self) -> dict[str, object]:
         progress = self._progress
@@ -44,11 +46,13 @@ class TournamentSection(Section):
         return {**facts, "done": progress.done, "total": progress.total, "left": progress.time_left}
 
     async def _standings(self, request: Request) -> object:
-        return {**self.summary(), "standings": (await self._current())["standings"]}
+        return {**self.summary(), "standings": (await self._current())["rows"]}
 
-    async def _tables(self, request: Request) -> object:
+    async def _table(self, request: Request, name: str) -> object:
+        if name not in _TABLES:
+            raise HttpError(404, "there is no such table")
         self.watched = True
-        return (await self._current())["tables"]
+        return (await self._current())[name]
 
     async def _current(self) -> dict[str, object]:
         async with self._making:
@@ -69,7 +73,9 @@ class TournamentSection(Section):
             bot_link=lambda name: None,
             match_link=lambda name, match: f"#/arena/{match}",
         )
-        return {"standings": standing_rows(table), "tables": {"done": len(outcomes), "html": html}}
+        parts = zip(_TABLES, as_nodes(html), strict=True)
+        tables = {name: {"done": len(outcomes), "node": node} for name, node in parts}
+        return {"rows": standing_rows(table), **tables}
 
 
 @contextlib.asynccontextmanager

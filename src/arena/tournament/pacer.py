@@ -13,7 +13,7 @@ from arena.seat import Seat
 from arena.tournament import processes
 from arena.tournament.running import Running
 
-_INTERVAL = 0.02
+_INTERVAL = 0.04
 _TOLERANCE = 0.002  # Seconds of CPU: enough to get back to reading after an answer.
 
 

@@ -28,7 +28,7 @@ def parse_roster(data: bytes) -> tuple[list[Row], list[str]]:
         rows = _cells(text, delimiter)
         for _, header in rows:
             if {"name", "command"} <= set(titles := [cell.casefold() for cell in header]):
-                return list(_rows(rows, titles, delimiter)), remarks
+                return _with_bots(list(_rows(rows, titles, delimiter)), remarks)
     first = next((line.strip() for line in text.splitlines() if line.strip()), None)
     if first is None:
         raise ValueError("it is empty.")
@@ -86,17 +86,26 @@ def _rows(
     for line, cells in rows:
         values = dict(zip(titles, cells, strict=False))
         row = Row(line, *(values.get(column, "") for column in _COLUMNS))
-        if not any(row[1:]) or [cell.casefold() for cell in cells] == titles:
+        if not any(cells) or [cell.casefold() for cell in cells] == titles:
             continue
         if any(cells[len(titles) :]):
             raise ValueError(
                 f"line {line} has more cells than there are column titles. "
                 f"Put a cell that contains {delimiter!r} in double quotes."
             )
-        if "\n" in row.command + row.folder or (len(cells) == 1 and "\n" in cells[0]):
+        if "\n" in row.command + row.folder or ("\n" in cells[-1] and len(cells) < len(titles)):
             raise ValueError(f"line {line} has a line break in a cell, or an unclosed quote.")
-        if not row.name:
+        if not row.name and (row.command or row.folder):
             raise ValueError(f"line {line} has no name.")
-        if not row.command and not row.folder:
-            raise ValueError(f"line {line} ({row.name[:60]}) has no command. Add one or remove it.")
         yield row
+
+
+def _with_bots(rows: list[Row], remarks: list[str]) -> tuple[list[Row], list[str]]:
+    """A row with only a name is a student who handed nothing in, or a note under the table."""
+    idle = [row for row in rows if not (row.command or row.folder)]
+    left_out = [
+        f"line {row.line} ({row.name[:60]}) is left out: it has no command."
+        for row in idle
+        if row.name
+    ]
+    return [row for row in rows if row not in idle], remarks + left_out

@@ -17,6 +17,7 @@ from arena.results import MatchRecord, RoundRecord
 from arena.settings import DEFAULT_DB
 from arena.tournament.outcomes import Outcome
 from arena.tournament.plan import Plan
+from shared import system
 from shared.errors import GamehallError, os_reason
 from shared.storage.database import Database, Statement, open_database
 from shared.storage.files import Schema, open_for_reading
@@ -102,11 +103,12 @@ class StoringScorer:
 @contextlib.asynccontextmanager
 async def open_store(folder: Path) -> AsyncIterator[Store]:
     _require_ours(folder)
-    _make(folder)
-    async with (
-        open_database(str(folder / OWN_FILE), SCHEMA) as own,
-        open_database(str(folder / DEFAULT_DB), records.SCHEMA) as matches,
-    ):
+    async with contextlib.AsyncExitStack() as stack:
+        _claim(folder, stack)
+        own = await stack.enter_async_context(open_database(str(folder / OWN_FILE), SCHEMA))
+        matches = await stack.enter_async_context(
+            open_database(str(folder / DEFAULT_DB), records.SCHEMA)
+        )
         await matches.commit(("DELETE FROM rounds WHERE match NOT IN (SELECT id FROM matches)", ()))
         store = Store(own, matches)
         store.outcomes = await matches.read(read_outcomes)
@@ -157,11 +159,16 @@ def _forget(match_id: int) -> list[Statement]:
     return [(f"DELETE FROM {place} = ?", (match_id,)) for place in places]
 
 
-def _make(folder: Path) -> None:
+def _claim(folder: Path, stack: contextlib.AsyncExitStack) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        stack.enter_context(system.exclusive_lock(folder / ".lock"))
+    except BlockingIOError:
+        raise GamehallError(
+            f"{folder} is in use by another tournament. Stop that one, or choose another --out."
+        ) from None
     except OSError as error:
-        raise GamehallError(f"Cannot make the folder {folder}: {os_reason(error)}.") from None
+        raise GamehallError(f"Cannot write to {folder}: {os_reason(error)}.") from None
 
 
 def _require_ours(folder: Path) -> None:

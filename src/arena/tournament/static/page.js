@@ -1,22 +1,29 @@
 // The tournament on the live page: its progress and standings, and views of its larger tables.
 
-import { amount, h, put, setText } from "../shared/dom.js";
+import { amount, h, put, setText, svg } from "../shared/dom.js";
 import { getJson } from "../shared/net.js";
 
 const REFRESH_GAP = 2000;
 const VIEWS = { crosstable: "Crosstable", ratings: "Ratings" };
 
-// Keeps one part of the server's tables up to date. The server has escaped all names in them.
+// The server describes an element as [tag, attributes, ...children].
+function build(node, make = h) {
+  if (typeof node === "string") return node;
+  const [tag, attributes, ...children] = node;
+  if (tag === "svg") make = svg;
+  return make(tag, attributes, children.map((child) => build(child, make)));
+}
+
+// Keeps one of the server's tables up to date.
 function createPart(name, signal) {
   const element = h("div");
   let done = null;
 
   async function refresh() {
-    const tables = await getJson("tournament/tables", signal).catch(() => null);
-    if (tables && done !== (done = tables.done)) {
+    const table = await getJson(`tournament/tables/${name}`, signal).catch(() => null);
+    if (table && done !== (done = table.done)) {
       const scrolled = element.querySelector(".sideways")?.scrollLeft ?? 0;
-      const parsed = new DOMParser().parseFromString(tables.html, "text/html");
-      put(element, parsed.querySelector(`[data-part="${name}"]`));
+      put(element, build(table.node));
       element.querySelector(".sideways")?.scrollTo(scrolled, 0);
     }
     setTimeout(refresh, REFRESH_GAP); // Once `signal` is aborted, `getJson` ends the chain.

@@ -1,0 +1,148 @@
+import json
+import shutil
+import signal
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from tests.support.commands import run, start, wait_until
+from tests.support.tournament import (
+    QUICK,
+    SOURCES,
+    UNSANDBOXED,
+    logged,
+    page,
+    plain_class,
+    read_csv,
+    standings,
+    tournament,
+    write_class,
+)
+
+FIXTURE = SOURCES.with_name("tournament-format-1")
+
+
+def stalling_class(folder, count, stall_from):
+    """Bots that note each start and end, and hang in mid-round while the file `stall` exists."""
+    hooks = f"""
+        import pathlib, time
+        home = pathlib.Path('{folder}')
+        def on_message(m):
+            if m['cmd'] == 'over':
+                with (home / 'overs').open('a') as overs: overs.write('.')
+        def after_answer(m):
+            while m['cmd'] == 'move' and (home / 'stall').exists():
+                if len((home / 'overs').read_text()) < {2 * stall_from}: break
+                (home / 'stalled').touch()
+                time.sleep(0.05)
+    """
+    for name in ("stall", "overs"):
+        (folder / name).touch()
+    return write_class(
+        folder / "bots", **{f"b{n}": f"{hooks}\n        PICK = {n}" for n in range(count)}
+    )
+
+
+def stop_in_mid_match(tmp_path, flags, how):
+    arguments = ("tournament", tmp_path / "bots", "--out", tmp_path / "out", *QUICK, *flags)
+    with start("arena", *arguments) as runner:
+        wait_until((tmp_path / "stalled").exists, "a bot in mid-round")
+        runner.stop(how)
+    for name in ("stall", "stalled"):
+        (tmp_path / name).unlink()
+    return runner
+
+
+def start_times(out):
+    with closing(sqlite3.connect(out / "arena.db")) as records:
+        return dict(records.execute("SELECT id, started FROM matches"))
+
+
+@pytest.mark.parametrize(
+    ("how", "flags"),
+    [
+        (signal.SIGINT, ()),
+        (signal.SIGKILL, ()),
+        (signal.SIGKILL, ("--format", "swiss", "--stages", 3)),
+        (signal.SIGKILL, ("--format", "knockout")),
+        (signal.SIGKILL, ("--format", "gauntlet")),
+    ],
+)
+def test_a_stopped_tournament_resumes_to_the_same_results(tmp_path, how, flags):
+    bots, out = stalling_class(tmp_path, 5, stall_from=2), tmp_path / "out"
+    flags = (*flags, *UNSANDBOXED, "--jobs", 1)
+    runner = stop_in_mid_match(tmp_path, flags, how)
+    if how == signal.SIGINT:
+        assert "Stopped after 2 of 10 matches" in runner.stderr[-1]
+        assert "Provisional" in (out / "report" / "index.html").read_text()
+    finished = start_times(out)
+    assert len(finished) == 2
+    tournament(bots, out, *flags)
+    matches = read_csv(out / "matches.csv")
+    assert finished.items() <= start_times(out).items()
+    assert len((tmp_path / "overs").read_text()) == 2 * len(matches) == 2 * len(start_times(out))
+    assert all(row["faults"] == "0" for row in standings(out).values())
+    tournament(bots, tmp_path / "unbroken", *flags, "--jobs", 2)
+    for sheet in ("matches.csv", "standings.csv"):
+        assert (out / sheet).read_text() == (tmp_path / "unbroken" / sheet).read_text()
+    assert page(out, "b0").count(">Match ") == int(standings(out)["b0"]["matches"])
+
+
+def test_changes_are_named_and_nothing_is_played(tmp_path):
+    bots, out = plain_class(tmp_path / "bots", 3), tmp_path / "out"
+    arguments = ("tournament", bots, "--out", out, "--size", 4, *UNSANDBOXED)
+    assert run("arena", *arguments).returncode == 0
+    before = start_times(out)
+    assert run("arena", *arguments).returncode == 0  # The seed that was drawn is remembered.
+    write_class(bots, bot1="PICK = 7", late="")
+    shutil.rmtree(bots / "bot2")
+    result = run("arena", *arguments, "--move-time", 0.5)
+    assert result.returncode == 1 and start_times(out) == before
+    assert result.stderr.splitlines()[1:5] == [
+        "  bot1 has changed",
+        "  late is new",
+        "  bot2 is gone",
+        "  --move-time was 1 and is now 0.5",
+    ]
+
+
+def test_redo_replays_one_bots_matches_once_even_if_it_is_interrupted(tmp_path):
+    bots, out = stalling_class(tmp_path, 4, stall_from=4), tmp_path / "out"
+    flags = (*UNSANDBOXED, "--jobs", 1)
+    sound = (bots / "b1" / "bot.py").read_text()
+    (bots / "b1" / "bot.py").write_text("exit('first try')")
+    (tmp_path / "stall").unlink()
+    tournament(bots, out, *flags)
+    before, matches = start_times(out), read_csv(out / "matches.csv")
+    own = {int(row["match"]) for row in matches if "b1" in (row["player1"], row["player2"])}
+    (bots / "b1" / "bot.py").write_text(sound)
+    assert "add --redo b1" in tournament(bots, out, *flags, status=1).stderr
+
+    (tmp_path / "overs").write_text("......")
+    (tmp_path / "stall").touch()
+    stop_in_mid_match(tmp_path, (*flags, "--redo", "b1"), signal.SIGKILL)
+    assert len(logged(tournament(bots, out, *flags, "--redo", "b1"), "match ended")) == 2
+    assert {key for key, time in start_times(out).items() if time != before[key]} == own
+    assert standings(out)["b1"]["faults"] == "0" and "first try" not in page(out, "b1")
+    assert "discarded 3 matches of b1 (resubmitted)" in (out / "report" / "index.html").read_text()
+
+
+def test_a_second_runner_on_the_same_folder_is_refused(tmp_path):
+    bots, out = stalling_class(tmp_path, 2, stall_from=0), tmp_path / "out"
+    with start("arena", "tournament", bots, "--out", out, *QUICK, *UNSANDBOXED):
+        wait_until((tmp_path / "stalled").exists)
+        assert "another tournament" in tournament(bots, out, *UNSANDBOXED, status=1).stderr
+
+
+@pytest.mark.parametrize("format_", ["round-robin", "swiss", "knockout"])
+def test_a_folder_of_format_1_resumes(tmp_path, format_):
+    """Each was written by version 1.0.0, and stopped by Ctrl-C after three matches."""
+    out = shutil.copytree(FIXTURE / format_, tmp_path / "out")
+    kept = read_csv(out / "matches.csv")
+    result = tournament(FIXTURE / "bots", out, *UNSANDBOXED, "--format", format_, "--json")
+    assert logged(result, "resuming")[0]["done"] == len(kept) == 3
+    assert read_csv(out / "matches.csv")[:3] == kept
+    points = {row["name"]: row["points"] for row in json.loads(result.stdout)["standings"]}
+    assert points == json.loads((FIXTURE / "points.json").read_text())[format_]
+    assert "written in format 1" in page(out, "b0")
