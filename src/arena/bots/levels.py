@@ -52,7 +52,7 @@ def make_strategy(
 
 def _searching(level: Level, think: float | None, seed: int | None, nodes: int | None) -> Strategy:
     engine = None
-    if level == "strong" and False:
+    if level == "strong":
         from arena.bots.engine.driver import Engine
 
         engine = Engine()

@@ -1,0 +1,189 @@
+"""The search that chooses a turn: principal variation search, deepened turn by turn.
+
+Turns are tried in the order of their static scores. The later and the worse a turn, the less deep
+it is searched, and the hopeless ones are left out. So a decided score here is no proof: see
+`prover`. Depths are in sixteenths of a turn. The constants were chosen by paired matches.
+"""
+
+import numpy as np
+
+from arena.bots.engine.board import CELLS, NO_TURN, after_step, can_trap, trapping_turn
+from arena.bots.engine.jit import inlined, kernel, spliced
+from arena.bots.engine.state import MAX_TURNS, State
+from arena.bots.engine.table import claim, holds, read_bounds, slot_of, write_bounds
+from arena.bots.engine.turns import (
+    ANYWHERE,
+    DECIDED,
+    TURN_BITS,
+    TURN_MASK,
+    WIN,
+    last_turn,
+    list_turns,
+    take_best,
+)
+
+TURN = 16
+
+_MAX_DEPTH = 200 * TURN  # Reductions make a depth worth less than its number of turns.
+_UNBOUNDED = 2 * WIN
+_MARGIN, _MARGIN_PER_TURN = 180, 90  # How far a search may move a static score.
+_SURE = 150  # Added to the margin for a cut-off without any search.
+_TRIES, _TRIES_PER_TURN = 8, 3
+_WIDE_DEPTH = 4 * TURN  # From here on, exclusions reach three steps from the opponent, not two.
+_RANK_REDUCTIONS = np.rint(10 * np.log2(np.arange(1, MAX_TURNS + 1))).astype(np.int16)
+_GAP_PER_REDUCTION = 43
+
+
+@kernel
+def deepen(state: State, free: int, me: int, opponent: int) -> None:
+    """Search until `state.max_nodes`, and leave the result in `state.best` and `state.score`."""
+    state.era += 1
+    state.nodes = 0
+    for ply in range(CELLS):
+        state.killers[ply] = 0
+    if can_trap(free, me, opponent):
+        state.best, state.score = trapping_turn(free, me, opponent), WIN - 1
+        return
+    root, widest = np.int64(0), np.int64(WIN)
+    rated = last_turn(state, free, me, opponent, root, -widest, widest)
+    state.best, state.score = rated & TURN_MASK, rated >> TURN_BITS
+    for depth in range(2 * TURN, _MAX_DEPTH, TURN):
+        _search(state, free, me, opponent, depth, root, -widest, widest)
+        if state.nodes >= state.max_nodes:
+            return
+        # Going on for a while after the end is in sight may show a defence that was left out.
+        turns_left = WIN - abs(state.score)
+        if abs(state.score) > DECIDED and (state.hasty or depth >= turns_left * TURN * 3 // 2):
+            return
+
+
+@kernel
+def _search(
+    state: State, free: int, me: int, opponent: int, depth: int, ply: int, alpha: int, beta: int
+) -> int:
+    """The score for `me`, who cannot trap at once. It is meaningless once the nodes are spent."""
+    if alpha >= WIN - ply - 3:
+        return WIN - ply - 3
+    if depth <= TURN:
+        rated = last_turn(state, free, me, opponent, ply, alpha, beta)
+        state.killers[ply] = rated & TURN_MASK
+        return rated >> TURN_BITS
+    slot, first = slot_of(free, me, opponent), NO_TURN
+    if holds(state, slot, free, me, opponent):
+        lower, upper, searched, first = read_bounds(state, slot)
+        lower, upper = _later(lower, ply), _later(upper, ply)
+        if ply and lower >= beta and (searched >= depth or lower > DECIDED):
+            return lower
+        if ply and upper <= alpha and (searched >= depth or upper < -DECIDED):
+            return upper
+    score, turn = _try_turns(state, free, me, opponent, depth, ply, alpha, beta, first)
+    if turn != NO_TURN:
+        state.killers[ply] = turn
+    kept = _later(score, -ply)
+    lower, upper = kept if score > alpha else -_UNBOUNDED, kept if score < beta else _UNBOUNDED
+    claim(state, slot, free, me, opponent)
+    write_bounds(state, slot, lower, upper, depth, turn)
+    return score
+
+
+@spliced
+def _try_turns(
+    state: State,
+    free: int,
+    me: int,
+    opponent: int,
+    depth: int,
+    ply: int,
+    alpha: int,
+    beta: int,
+    first: int,
+) -> tuple[int, int]:
+    """The best score, and the turn to try first next time. `first` often saves listing the rest."""
+    best, best_turn = -WIN, first
+    margin = (_MARGIN + _MARGIN_PER_TURN * (depth - TURN) // TURN) * (1 if ply else 2)
+    enough = beta + margin + _SURE if beta > -DECIDED else _UNBOUNDED
+    index, length, tried = -1 if first != NO_TURN else 0, 1, 0
+    while best < beta:
+        if index == 0:
+            length = list_turns(state, free, me, opponent, ply, _radius(depth, ply), enough)
+        if index == length:
+            break
+        turn, static, reduction = first, 0, 0
+        if index >= 0:
+            rated = take_best(state, ply, index, length)
+            turn, static = rated & TURN_MASK, rated >> TURN_BITS
+            if static >= enough:
+                return static - margin - _SURE, turn
+            if static < -DECIDED:  # This turn and the rest lose at once.
+                return max(best, static), best_turn
+            if static + margin <= alpha < DECIDED:
+                return max(best, static + margin), best_turn
+            if ply and best > -DECIDED and tried >= _TRIES + _TRIES_PER_TURN * depth // TURN:
+                break
+            reduction = _reduction(tried, (state.turns[ply, 0] >> TURN_BITS) - static, beta - alpha)
+        index += 1
+        if index and turn == first:
+            continue
+        after = after_step(free, me, turn >> 6) ^ 1 << (turn & 63)
+        if reduction >= depth - TURN and best > -DECIDED and static <= alpha:
+            score = static
+        else:
+            child = (after, opponent, turn >> 6)
+            score = _probe(state, child, depth - TURN, reduction, ply + 1, alpha, beta, tried > 0)
+        tried += 1
+        if state.nodes >= state.max_nodes:
+            break
+        if score > alpha or best_turn == NO_TURN:
+            best_turn = turn
+        if score > alpha and not ply:
+            state.best, state.score = turn, score
+        best, alpha = max(best, score), max(alpha, score)
+    return best, best_turn
+
+
+@spliced
+def _probe(
+    state: State,
+    child: tuple[int, int, int],
+    depth: int,
+    reduction: int,
+    ply: int,
+    alpha: int,
+    beta: int,
+    doubtful: bool,
+) -> int:
+    """The score of the turn to `child`. A `doubtful` one must first pass the cheaper searches."""
+    free, me, opponent = child
+    if reduction:
+        score = -_search(state, free, me, opponent, depth - reduction, ply, -alpha - 1, -alpha)
+        if score <= alpha:
+            return score
+    if doubtful and beta - alpha > 1:
+        score = -_search(state, free, me, opponent, depth, ply, -alpha - 1, -alpha)
+        if not alpha < score < beta:
+            return score
+    return -_search(state, free, me, opponent, depth, ply, -beta, -alpha)
+
+
+@inlined
+def _radius(depth: int, ply: int) -> int:
+    if not ply and depth >= _WIDE_DEPTH + 2 * TURN:
+        return ANYWHERE
+    return 3 if depth >= _WIDE_DEPTH else 2
+
+
+@inlined
+def _reduction(tried: int, gap: int, window: int) -> int:
+    """`gap` is how far the turn's static score lies below the best one."""
+    if not tried:
+        return 0
+    reduction = int(_RANK_REDUCTIONS[tried]) + gap // _GAP_PER_REDUCTION
+    return reduction * 5 // 8 if window > 1 else reduction
+
+
+@inlined
+def _later(score: int, plies: int) -> int:
+    """The table counts a round's end from the entry's position, and a search from its root."""
+    if score > DECIDED:
+        return score - plies
+    return score + plies if score < -DECIDED else score
