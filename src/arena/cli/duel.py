@@ -9,6 +9,7 @@ import msgspec
 import structlog
 import trio
 
+from arena.bots.levels import fallback_notice
 from arena.settings import MatchSettings
 from arena.tournament.settings import LaunchSettings, PlaySettings
 from arena.tournament.sprt import MAX_ELO, SequentialTest
@@ -75,6 +76,8 @@ def command(
     match = msgspec.structs.replace(match, rounds=rounds, seed=seed)
     duel = Duel((bots[0].name, bots[1].name), match, test)
     with logging_to_stderr(logs):
+        if "strong" in (a, b) and (notice := fallback_notice(match.size)):
+            log.warning("please note", hint=notice)
         trio.run(until_signal, lambda: _fight(duel, bots, launch, play))
     if as_json:
         print_json(as_data(duel))

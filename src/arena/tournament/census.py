@@ -16,19 +16,32 @@ _BLOCK = 4096  # What even an empty file costs.
 
 
 class Census:
-    """One list of the machine's processes serves all bots, and each process is asked only once."""
+    """One list of the machine's processes serves all bots, and what each is gets remembered."""
 
     def __init__(self, *, by_mark: bool) -> None:
         """Without `by_mark`, no process can leave its session."""
         self._by_mark = by_mark
         self._known = dict.fromkeys(psutil.pids(), (0, ""))
+        self._new: set[int] = set()  # Asked again: in the middle of an exec there is no mark.
         self._taken = -math.inf
+
+    def forget(self) -> None:
+        self._known, self._new = {}, set()
 
     def members(self, leader: int, mark: str, *, max_age: float = 0.0) -> list[int]:
         if (now := time.monotonic()) >= self._taken + max_age:
-            self._known = {pid: self._known.get(pid) or self._ask(pid) for pid in psutil.pids()}
+            self._take()
             self._taken = now
         return [pid for pid, known in self._known.items() if known[0] == leader or known[1] == mark]
+
+    def _take(self) -> None:
+        before, unsure = self._known, self._new
+        self._known = {
+            pid: before[pid] if pid in before and pid not in unsure else self._ask(pid)
+            for pid in psutil.pids()
+        }
+        fresh = self._known.keys() - before.keys() if self._by_mark else ()
+        self._new = {pid for pid in fresh if not self._known[pid][1]}
 
     def _ask(self, pid: int) -> tuple[int, str]:
         try:

@@ -83,7 +83,7 @@ def _commands(entrant: Entrant) -> dict[str, str]:
 def _kind(entrant: Entrant) -> str:
     if entrant.level or entrant.problem:
         return "built-in" if entrant.level else "unusable"
-    return entrant.recipe.language or "as told"
+    return entrant.recipe.language or "own command"
 
 
 def _runs_as(entrant: Entrant) -> str:

@@ -55,7 +55,7 @@ class Tournament:
         stored = await store.own.read(read_plan)
         redoing = await store.redoing()
         if stored is None or not (store.outcomes or redoing):
-            if store.outcomes or self._redo:
+            if stored is None and (store.outcomes or self._redo):
                 raise GamehallError(f"{self._out} holds no tournament to go on with or --redo.")
             self._plan = make_plan(self._event, self._entrants, stored)
             await store.save_plan(self._plan)

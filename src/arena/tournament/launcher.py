@@ -18,7 +18,6 @@ import trio
 from arena.tournament import ports, processes, submission
 from arena.tournament.census import disk_use
 from arena.tournament.entrants import Entrant
-from arena.tournament.owners import comes_from
 from arena.tournament.processes import Cores
 from arena.tournament.recipe import command_text
 from arena.tournament.running import Limits, Output, Running
@@ -145,7 +144,7 @@ class Launcher:
                 return StartedBot(problem=str(error))
 
             def is_the_bot(connection: socket.socket) -> bool:
-                return not held or comes_from(connection, process.members())
+                return not held or process.made(connection)
 
             sock = await self._accept(process, held.sockets if held else inside, is_the_bot)
         if sock is None:
@@ -191,7 +190,7 @@ async def open_launcher(
     """No sandboxed bot sees `hidden`, even where a mounted folder contains it."""
     work = Path(tempfile.mkdtemp(prefix="gamehall-"))
     try:
-        async with open_spawner(settings, work, hidden) as spawner:
+        async with open_spawner(settings, work, list(hidden)) as spawner:
             launcher = Launcher(settings, spawner, work)
             await launcher.require_port()
             yield launcher
@@ -203,7 +202,7 @@ def _require_toolchain(entrant: Entrant) -> None:
     """A missing compiler is not the author's fault."""
     recipe = entrant.recipe
     for program in (command[0] for command in (recipe.build, recipe.run) if command):
-        if find_program(program) is None and program in USUAL_PROGRAMS:
+        if program in USUAL_PROGRAMS and find_program(program) is None:
             raise GamehallError(
                 f"{entrant.name} needs {program}, which is not installed here. "
                 "Install it, or take that bot out."

@@ -29,14 +29,15 @@ def gather(
 
 def _named_paths(command: Command, base: Path) -> dict[str, Path]:
     words = shlex.split(command[2]) if is_shell(command) else command
-    paths = {word: Path(os.path.normpath(base / word)) for word in words if word}
-    return {
-        word: path
-        for word, path in paths.items()
-        if os.path.exists(path)  # noqa: PTH110 - unlike Path's, it takes any text.
-        and not base.is_relative_to(path)
-        and not _is_installed(path)
-    }
+    paths: dict[str, Path] = {}
+    for word in filter(None, words):
+        path = Path(os.path.normpath(base / word))
+        exists = os.path.exists(path)  # noqa: PTH110 - unlike Path's, it takes any text.
+        # After the program, an absolute path means that very place, as for a log.
+        argument = paths and Path(word).is_absolute()
+        if exists and not (argument or base.is_relative_to(path) or _is_installed(path)):
+            paths[word] = path
+    return paths
 
 
 def _is_installed(path: Path) -> bool:

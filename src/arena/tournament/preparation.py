@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 import msgspec
 
-from arena.bots.levels import Level, require_level
+from arena.bots.levels import Level, fallback_notice, require_level
 from arena.settings import MatchSettings
 from arena.tournament.built_in import NODES
 from arena.tournament.entrants import Entrant, Field, built_in, clean_name, find_entrants
@@ -54,6 +54,8 @@ def gather_field(event: Event) -> Field:
             f"A tournament needs 2 to {MAX_BOTS:,} bots with different names, and there are "
             f"{len(found):,}. --with LEVEL adds a built-in bot."
         )
+    if "strong" in event.levels and (notice := fallback_notice(event.match.size)):
+        remarks.append(notice)
     if event.match.rounds % 2:
         remarks.append("With an odd number of --rounds, player 1 moves first once more.")
     return Field(found, remarks)

@@ -6,6 +6,7 @@ It ends when its first process does, and everything that it started ends with it
 import contextlib
 import re
 import signal
+import socket
 import subprocess
 from collections.abc import AsyncIterator
 from pathlib import Path
@@ -15,6 +16,7 @@ import trio
 
 from arena.tournament import processes
 from arena.tournament.census import MEGABYTE, Census, disk_use, threads_and_memory
+from arena.tournament.owners import comes_from
 
 _WATCH_INTERVAL = 0.2
 _DISK_INTERVAL = 1.0
@@ -90,6 +92,12 @@ class Running:
         found = self._census.members(self._process.pid, self._mark, max_age=max_age)
         self._members = [pid for pid in found if not (self._sandboxed and pid == self._process.pid)]
         return self._members
+
+    def made(self, connection: socket.socket) -> bool:
+        if comes_from(connection, self.members()):
+            return True
+        self._census.forget()  # A forfeit must not rest on a process id that was used again.
+        return comes_from(connection, self.members())
 
     def cpu_seconds(self) -> float:
         return sum(map(processes.cpu_seconds, self._members))

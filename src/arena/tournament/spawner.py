@@ -8,7 +8,7 @@ import shutil
 import socket
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,11 +47,15 @@ class Job(NamedTuple):
 
 
 class Spawner:
-    def __init__(self, run: str, janitor: subprocess.Popen[bytes]) -> None:
+    def __init__(
+        self, run: str, janitor: subprocess.Popen[bytes], untrusted: Iterable[Path]
+    ) -> None:
+        """Students' files lie in the `untrusted` folders."""
         self.sandbox: Sandbox | None = None
         self.warning: str | None = None
         self.doorway = Doorway()
         self._janitor = janitor
+        self._untrusted = {path.resolve() for path in untrusted}
         self._marks = (f"{run}-{number}" for number in itertools.count())
         self._census = Census(by_mark=True)
         self._views: dict[tuple[Command, str | None], list[str]] = {}
@@ -105,7 +109,7 @@ class Spawner:
 
     def _spawn_bare(self, job: Job, environment: dict[str, str]) -> subprocess.Popen[bytes]:
         folder = Path(job.entrant.in_place or job.scratch / "bot" / job.entrant.recipe.folder)
-        command = _resolved(job.command)
+        command = _resolved(job.command, self._untrusted_for(job))
         temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(job.scratch / "tmp"))
         try:
             return processes.spawn(
@@ -122,11 +126,12 @@ class Spawner:
     def _spawn_sandboxed(
         self, sandbox: Sandbox, job: Job, port: int, mark: str, channel: socket.socket
     ) -> subprocess.Popen[bytes]:
-        entrant, command = job.entrant, _resolved(job.command)
+        entrant, command = job.entrant, _resolved(job.command, self._untrusted_for(job))
         key = (job.command, entrant.in_place)
         if key not in self._views:
             workplace = None if entrant.in_place is None else Path(entrant.in_place)
-            self._views[key] = sandbox.view(_needs(job.command, workplace), workplace)
+            needs = _needs(job.command, workplace, self._untrusted_for(job))
+            self._views[key] = sandbox.view(needs, workplace)
         reading, writing = os.pipe()
         try:
             with os.fdopen(writing, "wb") as pipe:
@@ -150,6 +155,9 @@ class Spawner:
         finally:
             os.close(reading)
 
+    def _untrusted_for(self, job: Job) -> set[Path]:
+        return self._untrusted | {Path(source) for source, _ in job.entrant.parts}
+
     def _tell_janitor(self, line: str) -> None:
         assert self._janitor.stdin is not None
         with contextlib.suppress(OSError):
@@ -158,14 +166,14 @@ class Spawner:
 
 @contextlib.asynccontextmanager
 async def open_spawner(
-    settings: LaunchSettings, work: Path, hidden: Iterable[Path]
+    settings: LaunchSettings, work: Path, hidden: Collection[Path]
 ) -> AsyncIterator[Spawner]:
     run = secrets.token_hex(8)
     script = Path(__file__).with_name("janitor.py")
     with processes.spawn(
         [sys.executable, "-P", str(script), run, str(work)], stdin=subprocess.PIPE
     ) as janitor:
-        spawner = Spawner(run, janitor)
+        spawner = Spawner(run, janitor, [work, *hidden])
         try:
             if settings.sandbox != "none":
                 await _set_up_sandbox(spawner, settings, work, hidden)
@@ -212,9 +220,9 @@ async def _probe(spawner: Spawner, scratch: Path) -> str | None:
         return str(next(leaves(error)))
 
 
-def _resolved(command: Command) -> Command:
+def _resolved(command: Command, untrusted: set[Path]) -> Command:
     """With the path of its program, unless that is the bot's own."""
-    if (program := find_program(command[0])) is not None:
+    if (program := find_program(command[0], untrusted)) is not None:
         return (program.path, *command[1:])
     if command[0] and Path(command[0]).name != command[0]:
         return command
@@ -222,15 +230,19 @@ def _resolved(command: Command) -> Command:
     raise Unusable(f"There is no program '{name}' on this machine. Its own would be './{name}'.")
 
 
-def _needs(command: Command, workplace: Path | None) -> set[Path]:
+def _needs(command: Command, workplace: Path | None, untrusted: set[Path]) -> set[Path]:
     words = command[2].replace(";", " ").split() if is_shell(command) else command[:1]
     known = command[0] in (OWN_PYTHON, *USUAL_PROGRAMS) and command[0] != "make"
-    programs = map(find_program, [*words, *(() if known else USUAL_PROGRAMS)])
+    likely = () if known else (OWN_PYTHON, *USUAL_PROGRAMS)
+    programs = (find_program(word, untrusted) for word in (*words, *likely))
     needs = {need for program in programs if program for need in program.needs}
     if workplace is not None:  # A bare command may name its files anywhere.
-        named = (Path(os.path.normpath(workplace / word)) for word in command[1:])
+        named = (
+            Path(os.path.normpath(workplace / word))
+            for word in (words if is_shell(command) else command)
+        )
         needs |= {path for file in filter(os.path.exists, named) for path in (file, file.parent)}
-        needs -= {Path("/tmp"), Path("/dev")}
+        needs -= {Path("/tmp"), Path("/dev"), Path("/etc")}
     return needs
 
 

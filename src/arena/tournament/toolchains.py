@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -27,17 +28,36 @@ class Program(NamedTuple):
     needs: frozenset[Path]
 
 
-def find_program(word: str) -> Program | None:
+def find_program(word: str, untrusted: Collection[Path] = ()) -> Program | None:
     """The installed program that `word` names. A relative path is the bot's own, and not found."""
     if word == OWN_PYTHON:
         return _program(sys.executable)
-    if len(Path(word).parts) > 1 or word.startswith("."):
-        return _program(word) if Path(word).is_absolute() and shutil.which(word) else None
+    if Path(word).name != word or word.startswith("."):
+        return _program(word) if _is_installed(word, untrusted) else None
     folders = os.pathsep.join(each for each in os.get_exec_path() if Path(each).is_absolute())
     path = shutil.which(word, path=folders)
     if path is None and word in ("python", "python3"):  # Few machines have both names.
         path = sys.executable
     return None if path is None else _program(path)
+
+
+def _is_installed(word: str, untrusted: Collection[Path]) -> bool:
+    """A student may have written `word`, and a Python that is found runs outside the sandbox."""
+    path = Path(word)
+    if not path.is_absolute() or ".." in path.parts or shutil.which(word) is None:
+        return False
+    if str(path.parent) in (*os.get_exec_path(), str(Path(sys.executable).parent)):
+        return True
+    places = (path, path.parent.resolve(), path.resolve())
+    if path.parts[1] in ("proc", "dev") or any(
+        place.is_relative_to(folder) for place in places for folder in untrusted
+    ):
+        return False
+    return bool(_PYTHON.fullmatch(path.name)) or path.name in USUAL_PROGRAMS or _in_venv(path)
+
+
+def _in_venv(program: Path) -> bool:
+    return (program.parent.parent / "pyvenv.cfg").exists()
 
 
 @functools.cache
@@ -48,6 +68,8 @@ def _program(path: str) -> Program:
         needs.add(Path(path).resolve())
         needs.update(part for place in places[1:3] for part in _without_private_data(Path(place)))
         needs.update(Path(place) for place in places[3:] if Path(place).is_absolute())
+    elif _in_venv(Path(path)) and not _PYTHON.fullmatch(Path(path).name):
+        needs |= _program(str(Path(path).with_name("python"))).needs
     return Program(path, frozenset(need for need in needs if need.exists()))
 
 

@@ -194,6 +194,17 @@ print(socket.socket().connect_ex({outside.getsockname()}) == 0)
     assert bot.output.text().splitlines() == seen
 
 
+async def test_a_submission_cannot_pass_its_own_program_off_as_an_installed_python(tmp_path):
+    require("bwrap")
+    impostor = tmp_path / "bot" / "bin" / "python3"
+    write_files(impostor.parent, {"python3": f"#!/bin/sh\ntouch {tmp_path}/outside"})
+    impostor.chmod(0o755)
+    bot = await run_once(
+        tmp_path / "bot", {"bot.toml": f'run = "{impostor}"'}, settings_for("bwrap")
+    )
+    assert "not found" in bot.output.text() and not (tmp_path / "outside").exists()
+
+
 async def test_an_interpreter_and_its_library_under_the_home_folder_are_found(
     tmp_path, monkeypatch
 ):

@@ -38,7 +38,7 @@ def test_the_report_opens_from_disk_and_a_bots_page_stands_alone(tmp_path, brows
     with open_page(browser, viewport={"width": 390, "height": 800}) as page:
         page.goto((report / "index.html").as_uri())
         expect(page.locator(".standings tbody th").last).to_have_text("leaky")
-        expect(page.locator(".plot circle")).to_have_count(3)
+        expect(page.locator(".ratings circle")).to_have_count(3)
         expect(page.locator(".crosstable td a")).to_have_count(6)
         assert fits_the_screen(page)
         page.locator(".standings").get_by_role("link", name=HOSTILE).click()
