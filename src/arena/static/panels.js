@@ -98,12 +98,15 @@ export function createTurnList(seek) {
     body.querySelector("[aria-current]")?.removeAttribute("aria-current");
     const current = body.rows[Math.min(step, round.turns.length) - 1];
     current?.setAttribute("aria-current", "step");
-    if (current === scrolledTo) return;
-    scrolledTo = current;
-    // Not scrollIntoView, which would also scroll the page away from the board on a phone.
-    element.scrollTop = current ? current.offsetTop - element.clientHeight * 0.6 : 0;
+    if (scrolledTo !== (scrolledTo = current)) scroll();
   }
 
+  // Not scrollIntoView, which would also scroll the page away from the board on a phone.
+  function scroll() {
+    element.scrollTop = scrolledTo ? scrolledTo.offsetTop - element.clientHeight * 0.6 : 0;
+  }
+
+  new ResizeObserver(scroll).observe(element);
   return { element, show };
 }
 
