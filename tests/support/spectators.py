@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import h11
 import trio
+import trio.testing
 import wsproto
 from prometheus_client.parser import text_string_to_metric_families
 from wsproto import events
@@ -141,6 +142,13 @@ class Gallery:
             for family in text_string_to_metric_families(text)
             for sample in family.samples
         }
+
+
+async def after(clock, seconds):
+    """Move the virtual clock on, with the server at rest before and afterwards."""
+    await trio.testing.wait_all_tasks_blocked(0.02)
+    clock.jump(seconds + 0.001)
+    await trio.testing.wait_all_tasks_blocked(0.02)
 
 
 def request(path, headers=None, method="GET"):

@@ -8,7 +8,7 @@ from shared.spectate.http import MAX_HEAD
 from shared.spectate.origins import Origins
 from tests.support.bulletin import Bulletin
 from tests.support.isola import until
-from tests.support.spectators import UPGRADE, open_gallery, read_answer, request
+from tests.support.spectators import UPGRADE, after, open_gallery, read_answer, request
 
 
 @pytest.fixture
@@ -100,19 +100,22 @@ async def test_headers_that_break_the_websocket_library_never_reach_it(gallery):
     assert (await gallery.get("/ws/news", UPGRADE | odd)).status == 101
 
 
-async def test_a_stalled_handshake_and_a_silent_connection_time_out():
-    async with open_gallery(Bulletin(), web_timeout=0.5) as gallery:
-        silent = await gallery.connect()
-        assert (await gallery.ask(b"GET /ws/news HTTP/1.1\r\nHost: loc")).status == 408
+async def test_a_stalled_handshake_and_a_silent_connection_time_out(mock_clock):
+    async with open_gallery(Bulletin(), web_timeout=10) as gallery:
+        silent, stalled = await gallery.connect(), await gallery.connect()
+        await stalled.send_all(b"GET /ws/news HTTP/1.1\r\nHost: loc")
+        await after(mock_clock, 10)
+        assert (await read_answer(stalled)).status == 408
         assert await silent.receive_some() == b""
 
 
-async def test_a_client_that_asks_and_never_reads_is_dropped():
-    async with open_gallery(Bulletin(), web_timeout=0.2) as gallery:
+async def test_a_client_that_asks_and_never_reads_is_dropped(mock_clock):
+    async with open_gallery(Bulletin(), web_timeout=10) as gallery:
         stream = await gallery.connect(receive_buffer=4096)
         await stream.send_all(request("/static/shared/app.css") * 600)
-        await until(lambda: gallery.server.gate.dropped["not reading"])
+        await after(mock_clock, 10)
         assert not gallery.server.gate.connections
+        assert gallery.server.gate.dropped == {"not reading": 1}
 
 
 async def test_a_connection_over_the_limit_gets_503(monkeypatch):

@@ -1,12 +1,11 @@
 import trio
-import trio.testing
 from wsproto import events
 
 from shared.spectate import lobby
 from shared.spectate.spectator import MAX_MESSAGE
 from tests.support.bulletin import Bulletin
 from tests.support.isola import until
-from tests.support.spectators import UPGRADE, open_gallery
+from tests.support.spectators import UPGRADE, after, open_gallery
 
 
 async def post_a_lot(news, posts=20):
@@ -43,8 +42,7 @@ async def test_a_spectator_that_answers_no_ping_is_dropped_and_one_that_does_sta
     async with open_gallery(Bulletin(), ping_time=200) as gallery:
         awake, silent = await gallery.watch("/ws/news"), await gallery.watch("/ws/news")
         for count in (1, 2):
-            await trio.testing.wait_all_tasks_blocked(0.02)
-            mock_clock.jump(200)
+            await after(mock_clock, 200)
             while awake.pings < count:
                 await awake.read()
         silent.answers_pings = False
@@ -52,11 +50,13 @@ async def test_a_spectator_that_answers_no_ping_is_dropped_and_one_that_does_sta
         assert gallery.server.gate.dropped == {"silent": 1}
 
 
-async def test_a_dropped_spectator_that_reads_nothing_more_is_let_go():
-    async with open_gallery(news := Bulletin(), ping_time=0.05) as gallery:
-        viewer = await gallery.watch("/ws/news")
-        await until(lambda: not gallery.server.spectators)
-        assert not news.feed.channels and viewer.closure is None
+async def test_a_dropped_spectator_that_reads_nothing_more_is_let_go(mock_clock):
+    async with open_gallery(news := Bulletin(), ping_time=20) as gallery:
+        await gallery.watch("/ws/news")
+        for seconds in (20, 20, 20, 1):  # The ping, its answer, the close, and the lingering.
+            assert gallery.server.gate.connections
+            await after(mock_clock, seconds)
+        assert not news.feed.channels and not gallery.server.gate.connections
 
 
 async def test_what_a_spectator_sends_is_ignored():
