@@ -4,20 +4,23 @@ It runs as a task behind a socket pair, which delivers at once, and so under a v
 """
 
 import contextlib
+import itertools
 import json
 import random
 import socket
 
 import trio
-import trio.testing
 
 from arena.bots.simple import greedy_turn
 from arena.check.run import Checker
-from arena.rules import Position
+from arena.check.scenarios import SCENARIOS
+from arena.rules import Outcome, Position
 from arena.settings import MatchSettings
 from arena.tournament.launcher import StartedBot
 from arena.tournament.running import Output
+from arena.tournament.spawner import LaunchError
 from shared.net.connection import Connection
+from tests.support.virtual_time import run_repeatably
 
 
 class StudentBot:
@@ -114,12 +117,22 @@ class StudentBot:
             step, exclusion = step[::-1], exclusion[::-1]
         await self.send({"move": step, "exclude": exclusion})
 
+    def board(self):
+        return Position.of(self.size, me=self.me, opponent=self.opponent, excluded=self.excluded)
+
+    def must_lose(self):
+        def wins_at_once(position):
+            ends = (position.play(turn).outcome() for turn in position.legal_turns())
+            return position.outcome() is Outcome.WIN or Outcome.LOSS in ends
+
+        board = self.board()
+        return all(wins_at_once(board.play(turn)) for turn in board.legal_turns())
+
     def choose(self):
         if self.has("greedy"):
-            board = Position.of(
-                self.size, me=self.me, opponent=self.opponent, excluded=self.excluded
-            )
-            return greedy_turn(board, self.random)
+            return greedy_turn(self.board(), self.random)
+        if self.has("gives up when lost") and self.must_lose():
+            raise LookupError("no best turn")
         pick = min if self.has("takes the first") else self.random.choice
         cells = [(row, column) for row in range(self.size) for column in range(self.size)]
         free = [cell for cell in cells if cell not in {*self.excluded, self.me, self.opponent}]
@@ -142,12 +155,27 @@ class StudentBot:
         return "exit"
 
 
-def check(*quirks, strict=False, newline=False, seed=0):
+def unpassed(report):
+    """Of a JSON report. A bot that plays at random may, rarely, slip past a tight position."""
+    tight = ("single-step", "lost-position", "last-exclusion")
+    statuses = {each["scenario"]: each["status"] for each in report["verdicts"]}
+    assert list(statuses) == list(SCENARIOS)
+    return {
+        name: status
+        for name, status in statuses.items()
+        if status != "passed" and not (name in tight and status == "not observed")
+    }
+
+
+def check(*quirks, strict=False, newline=False, seed=0, failed_launches=0):
     """The verdicts, by scenario, on a bot with these quirks."""
     seeds = iter(range(100 * seed, 100 * seed + 100))
+    launches = itertools.count()
 
     @contextlib.asynccontextmanager
     async def start():
+        if next(launches) < failed_launches:
+            raise LaunchError("out of processes")
         ours, theirs = socket.socketpair()
         with ours, theirs:
             async with trio.open_nursery() as nursery:
@@ -159,5 +187,5 @@ def check(*quirks, strict=False, newline=False, seed=0):
     async def run():
         return await Checker(MatchSettings(), strict, trio.CapacityLimiter(1)).check(start, newline)
 
-    verdicts = trio.run(run, clock=trio.testing.MockClock(autojump_threshold=0))
+    verdicts = run_repeatably(run)
     return {verdict.scenario: verdict for verdict in verdicts}

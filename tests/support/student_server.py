@@ -11,11 +11,11 @@ import socket
 from collections import Counter
 
 import trio
-import trio.testing
 
 from poker.check.run import check_server
 from poker.check.settings import CheckSettings
 from shared.errors import GamehallError
+from tests.support.virtual_time import run_repeatably
 
 DECK = [f"{number}{colour}" for number in range(1, 14) for colour in "RGAV"]
 # Dealt in turn with shuffled hands, so that a few games bring about what is rare.
@@ -309,4 +309,4 @@ def check(*quirks, games=60, **options):
             nursery.cancel_scope.cancel()
         return report
 
-    return trio.run(run, clock=trio.testing.MockClock(autojump_threshold=0))
+    return run_repeatably(run)

@@ -10,11 +10,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from arena.check.foresight import is_lost, loses_next
 from arena.check.playing import Played, stale_after
 from arena.check.scenarios import SCENARIOS
 from arena.check.trials import USUAL_SIZE
+from arena.referee import opening
 from arena.results import Fault, FaultKind, RoundRecord
 from arena.rules import Cell, Position
+from arena.settings import MatchSettings
 
 
 class Condition(NamedTuple):
@@ -24,10 +27,13 @@ class Condition(NamedTuple):
 
 SINGLE_STEP = Condition("single-step")
 LAST_EXCLUSION = Condition("last-exclusion")
+LOST = Condition("lost-position")
 REUSED_CELL = Condition("fresh-board", "a cell that an earlier round excluded")
 _HANDSHAKE = Condition("handshake")
 _ANY_TURN = Condition("legal-turns")
-_ORDER = list(dict.fromkeys(["last-exclusion", "single-step", *SCENARIOS]))  # Breaks ties.
+_ORDER = list(
+    dict.fromkeys(["last-exclusion", "single-step", "lost-position", *SCENARIOS])
+)  # Breaks ties.
 
 
 @dataclass(eq=False)
@@ -52,7 +58,7 @@ def _of_match(played: Played) -> set[Condition]:
 
 def _of_start(played: Played, record: RoundRecord) -> set[Condition]:
     trial, conditions = played.trial, _of_match(played)
-    if trial.starts:
+    if trial.starts and record.starts != opening(MatchSettings(size=trial.size), 1):
         conditions.add(Condition("start-cells", record.starts))
     if record.number > 1:
         conditions.add(Condition("fresh-board", min(record.number, 3)))
@@ -68,9 +74,13 @@ def _of_round(played: Played, record: RoundRecord) -> set[Condition]:
     return _of_start(played, record) | {_ANY_TURN, Condition(order)}
 
 
-def _of_position(position: Position) -> set[Condition]:
-    conditions = {SINGLE_STEP} if len(position.legal_steps()) == 1 else set()
-    return conditions | ({LAST_EXCLUSION} if position.free_mask.bit_count() == 1 else set())
+def _of_position(position: Position, *, lost: bool) -> set[Condition]:
+    holds = {
+        SINGLE_STEP: len(position.legal_steps()) == 1,
+        LAST_EXCLUSION: position.free_mask.bit_count() == 1,
+        LOST: lost,
+    }
+    return {condition for condition in holds if holds[condition]}
 
 
 def successes(played: Played) -> Iterator[Condition]:
@@ -85,7 +95,7 @@ def successes(played: Played) -> Iterator[Condition]:
         positions = record.positions(played.trial.size)
         for index, (position, turn) in enumerate(zip(positions, record.turns, strict=False)):
             if record.mover(index) == played.trial.bot_id:
-                yield from _of_position(position)
+                yield from _of_position(position, lost=loses_next(position))
                 if set(turn) & (stale - fresh):
                     yield REUSED_CELL
             fresh.add(turn.step)
@@ -99,9 +109,11 @@ def _slip(played: Played, fault: Fault) -> Slip:
     if played.question == "start":
         return Slip(played, fault, {_HANDSHAKE} | _of_start(played, record), None)
     *_, position = record.positions(played.trial.size)
-    conditions = _of_round(played, record) | _of_position(position)
+    conditions = _of_round(played, record) | _of_position(position, lost=is_lost(position))
     if record.number > 1 and played.rounds[0].turns[1:]:
         conditions.add(REUSED_CELL)
+    if len(record.turns) > 1:  # The bot has got past the opening.
+        conditions -= {Condition("moving-first"), Condition("moving-second")}
     if fault.turn is not None:  # A well-formed turn shows that the message was read.
         conditions = {each for each in conditions if not SCENARIOS[each.scenario].only_warns}
     return Slip(played, fault, conditions, position)
@@ -145,7 +157,7 @@ def _by_default(slip: Slip) -> str:
         return "fresh-board" if len(slip.played.rounds) > 1 else "handshake"
     if slip.fault.kind is FaultKind.TIME:
         return "in-time"
-    tight = [each.scenario for each in (LAST_EXCLUSION, SINGLE_STEP) if each in slip.conditions]
+    tight = [c.scenario for c in (LAST_EXCLUSION, LOST, SINGLE_STEP) if c in slip.conditions]
     return tight[0] if tight and slip.fault.turn is None else "legal-turns"
 
 

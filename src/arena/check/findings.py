@@ -53,7 +53,12 @@ def _cause(scenario: str, slip: Slip) -> str:
     usual, exact = SCENARIOS[scenario].cause, _exact_cause(slip)
     if scenario == "in-time" and exact is not None:
         return f"{usual}. Or, {exact}"
-    return exact or usual if scenario in _GENERAL else usual
+    if scenario not in _GENERAL:
+        return usual
+    is_late = slip.position is not None and len(slip.played.rounds[-1].turns) > 1
+    if is_late and slip.fault.turn is None:  # It may have seen further than we do.
+        return f"{exact or usual}. Often, {SCENARIOS['lost-position'].cause}"
+    return exact or usual
 
 
 def _exact_cause(slip: Slip) -> str | None:

@@ -95,7 +95,7 @@ def _note(scenario: str, met: Counter[Condition]) -> str:
     if scenario == "sizes":
         sizes = sorted(int(str(each.variant)) for each in met if each.scenario == "sizes")
         return "K = " + ", ".join(map(str, sizes))
-    if scenario in ("single-step", "last-exclusion"):
+    if scenario in ("single-step", "lost-position", "last-exclusion"):
         return counted(met[Condition(scenario)], "time")
     return counted(met[Condition(scenario)], "round") if scenario == "legal-turns" else ""
 

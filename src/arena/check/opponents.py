@@ -4,7 +4,8 @@ import functools
 from collections.abc import Callable, Set
 from random import Random
 
-from arena.rules import Cell, Outcome, Position, Turn
+from arena.check.foresight import close_turns, loses_next, solved_value
+from arena.rules import Cell, Position, Turn
 
 Opponent = Callable[[Position], Turn]
 _HEMMING_TURNS = 12  # Enough to corner most bots, and then a thinking bot has thought enough.
@@ -41,12 +42,7 @@ class Hemming:
         self._turns += 1
         if self._turns > _HEMMING_TURNS:
             return retreat(position)
-        near_bot = [*position.free_neighbours(position.opponent), position.me]
-        turns = [
-            Turn(step, exclusion)
-            for step in position.legal_steps()
-            for exclusion in {*near_bot, *position.free_cells()[:2]} - {step}
-        ]
+        turns = list(close_turns(position))
         self._random.shuffle(turns)
         turn = min(turns, key=lambda each: self._cost(position.play(each)))
         self._has_squeezed |= len(position.play(turn).legal_steps()) == 1
@@ -60,12 +56,23 @@ class Hemming:
         return too_soon, -min(len(own), 3) if bot else -4, len(bot), fresh, distance
 
 
+def corner(position: Position) -> Turn:
+    """On 3×3, leave the bot only losing turns, and pass over a win that comes before that."""
+
+    def merit(turn: Turn) -> tuple[bool, bool, int]:
+        after = position.play(turn)
+        goes_on = after.outcome() is None
+        return goes_on and loses_next(after), goes_on, -solved_value(after)
+
+    return max(position.legal_turns(), key=merit)
+
+
 def steer(position: Position) -> Turn:
     """On 3×3, make the round last until the bot must take the last free cell."""
     return max(position.legal_turns(), key=lambda turn: _chance(position.play(turn), True))
 
 
-@functools.cache  # A 3×3 board has fewer than 10,000 positions.
+@functools.cache
 def _chance(position: Position, bots_turn: bool) -> float:
     """The bot is taken to play perfectly half of the time, and else at random."""
     if position.outcome() is not None:
@@ -75,14 +82,6 @@ def _chance(position: Position, bots_turn: bool) -> float:
     sequels = [position.play(turn) for turn in position.legal_turns()]
     if not bots_turn:
         return max(_chance(each, True) for each in sequels)
-    lowest = min(map(_value, sequels))
-    best = [each for each in sequels if _value(each) == lowest]
+    lowest = min(map(solved_value, sequels))
+    best = [each for each in sequels if solved_value(each) == lowest]
     return sum(_chance(each, False) / len(some) for some in (sequels, best) for each in some) / 2
-
-
-@functools.cache
-def _value(position: Position) -> int:
-    """Positive if the player to move wins, and the more so the sooner."""
-    if (outcome := position.outcome()) is not None:
-        return (1 + position.free_mask.bit_count()) * (1 if outcome is Outcome.WIN else -1)
-    return max(-_value(position.play(turn)) for turn in position.legal_turns())

@@ -139,6 +139,7 @@ class _Sitting:
     def _prepare(self, plan: Plan) -> None:
         special: dict[Plan, opponents.Opponent] = {
             "hem": opponents.Hemming(self._random, self._stale),
+            "corner": opponents.corner,
             "steer": opponents.steer,
             "blunder": opponents.blunder,
         }

@@ -1,7 +1,7 @@
 """Checking one bot, or a whole class, started as a tournament would start them."""
 
+import contextlib
 from collections.abc import Callable, Sequence
-from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 
 import msgspec
@@ -15,9 +15,11 @@ from arena.results import FaultKind
 from arena.settings import MatchSettings
 from arena.tournament.entrants import Entrant
 from arena.tournament.launcher import Launcher, StartedBot
+from arena.tournament.spawner import LaunchError
 from shared.verdicts import Verdict, has_faults
 
-Starter = Callable[[], AbstractAsyncContextManager[StartedBot]]
+Starter = Callable[[], contextlib.AbstractAsyncContextManager[StartedBot]]
+_RETRIES = 2
 
 
 class Report(msgspec.Struct, frozen=True, kw_only=True):
@@ -92,6 +94,12 @@ class Checker:
         return [played[trial] for trial in some]
 
     async def _play(self, start: Starter, trial: Trial, *, newline: bool) -> Played:
+        for _ in range(_RETRIES):
+            with contextlib.suppress(LaunchError):  # Our own failure, which may pass.
+                return await self._play_once(start, trial, newline=newline)
+        return await self._play_once(start, trial, newline=newline)
+
+    async def _play_once(self, start: Starter, trial: Trial, *, newline: bool) -> Played:
         async with self.jobs, start() as bot:
             return await play(trial, bot, msgspec.structs.replace(self.clock, newline=newline))
 

@@ -61,8 +61,11 @@ SCENARIOS = {
     ),
     "single-step": Scenario(
         "It finds the only legal step",
-        "the bot skips one of the eight directions, or turns down a step that leads to a loss; "
-        "as long as it is asked, it has a legal turn and must play one",
+        "the bot skips one of the eight directions, or needs more than one step to choose from",
+    ),
+    "lost-position": Scenario(
+        "It plays on in a lost position",
+        "a search that finds every turn lost returns no turn at all; begin with any legal one",
     ),
     "last-exclusion": Scenario(
         "It excludes the cell just left when no other is free",

@@ -8,7 +8,7 @@ from arena.rules import Cell
 USUAL_SIZE = 7
 
 # What the opponent does in a round. "spoil" is the bot's own error.
-Plan = Literal["hem", "retreat", "steer", "blunder", "spoil"]
+Plan = Literal["hem", "retreat", "steer", "corner", "blunder", "spoil"]
 
 
 class Trial(NamedTuple):
@@ -23,22 +23,24 @@ class Trial(NamedTuple):
 FIRST = Trial(("hem", "hem"), awaits_exit=True)
 SECOND = Trial(("hem", "retreat"), bot_id=2, awaits_exit=True)
 
-# With the opponent in the centre, not even a perfect bot can end the round before the last cell.
-_LAST_CELL_STARTS = [((0, 1), (1, 1)), ((2, 0), (0, 1)), ((2, 2), (1, 1)), ((1, 0), (0, 2))]
+# With the opponent in the centre, not even a perfect bot can end a round before the last cell.
+_STEERED = (
+    ((0, 1), (1, 1)),
+    ((0, 1), (2, 1)),
+    ((2, 2), (1, 1)),
+    ((1, 0), (1, 2)),
+    ((2, 1), (1, 1)),
+)
 
 FURTHER = (
-    Trial(("hem",) * 4, size=3),
+    Trial(("hem", "corner") * 2, size=3),
     Trial(("hem",), size=4),
     Trial(("retreat",), size=11, bot_id=2),
     Trial(("retreat",), size=5, bot_id=2),
     Trial(("retreat", "retreat"), starts=(((5, 1), (0, 6)), ((2, 4), (3, 0)))),
     Trial(("blunder", "retreat")),
     Trial(("spoil", "retreat")),
-    Trial(
-        ("steer", "retreat", "steer", "retreat", "steer"),
-        size=3,
-        starts=(*_LAST_CELL_STARTS, ((2, 1), (1, 1))),
-    ),
+    Trial(("steer", "corner", "steer", "corner", "steer"), size=3, starts=_STEERED),
     Trial(("retreat",), transit="split"),
     Trial(("blunder", "retreat"), transit="joined"),
 )

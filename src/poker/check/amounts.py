@@ -103,14 +103,14 @@ class Accounts:
             for pot, in_series in zip(pots(room), pots(room, _NEXT_SERIES), strict=True)
             if pot.game.winners and not (pot.unwon or in_series.unwon or in_series.waiting)
         ]
-        # A pot that is never emptied would spoil the later games, which is the carry's fault.
-        self._plain = [pot for pot in self._plain if not _follows_unwon(pot.game)]
-        misfits = {
-            winnings: [pot for pot in self._plain if not _pays(pot, winnings, 0)]
-            for winnings in (_GROSS, _NET, _OTHERS)
-        }
-        self._winnings = min(misfits, key=lambda each: len(misfits[each]))
-        self._misfits = misfits[self._winnings]
+        first = [pot for pot in self._plain if not _follows_unwon(pot)]
+        self._winnings = min(
+            (_GROSS, _NET, _OTHERS), key=lambda each: sum(not _pays(pot, each, 0) for pot in first)
+        )
+        self._misfits = [pot for pot in self._plain if not _pays(pot, self._winnings, 0)]
+        # A carried pot that is never emptied spoils all later games, and is reported as that.
+        if any(_follows_unwon(pot) and len(pot.game.winners) == 1 for pot in self._misfits):
+            self._plain, self._misfits = first, [pot for pot in self._misfits if pot in first]
 
     def judge_amounts(self) -> str:
         if not self._plain:
@@ -138,7 +138,7 @@ class Accounts:
             cause = "the pot is not divided by the number of winners"
         elif game.results[name].credits == game.stakes[name] != staked / 2:
             cause = "GAME_WON repeats the winner's own bet"
-        elif game is not game.room.games[0] and (game.results[name].credits or 0) > staked:
+        elif game.previous is not None and (game.results[name].credits or 0) > staked:
             cause = "the pot or the bets are not cleared after a game"
         else:
             cause = "the pot is not the sum of this game's bets"
@@ -149,7 +149,7 @@ class Accounts:
         misfits = {carry: self._misfits_of(carry) for carry in (_NEXT_GAME, _NEXT_SERIES)}
         carry = min(misfits, key=lambda each: len(misfits[each]))
         if misfits[carry]:
-            raise self._wrong_carry(misfits[carry][0])
+            raise self._wrong_carry(min(misfits[carry], key=_clarity))
         paid = [
             pot
             for room in self._rooms
@@ -179,22 +179,26 @@ class Accounts:
     def _wrong_carry(self, pot: Pot) -> Failed:
         game, name = pot.game, pot.game.winners[0]
         due = _shares(game, name, self._winnings, pot.carried)[0]
+        expected = f"{name} wins {due:g}, given the {pot.carried} that nobody won before"
         if not pot.carried:
             expected = f"{name} wins {due:g}, since nothing is carried into this game"
             cause = "the carried pot is not emptied when it is won"
+        elif _pays(pot, self._winnings, 0):
+            cause = "the stakes of a game without a winner are dropped; keep them with the room"
+        elif len(game.winners) > 1:
+            cause = "the pot, or its carried part, is not divided by the number of winners"
         else:
-            expected = f"{name} wins {due:g}, with the {pot.carried} that nobody won before"
-            cause = (
-                "the stakes of a game without a winner are dropped; keep them with the room"
-                if _pays(pot, self._winnings, 0)
-                else "the carried pot is overwritten where it should grow, or is added twice"
-            )
+            cause = "the carried pot is overwritten where it should grow, or is added twice"
         return Failed(game.finding(expected, _said(game), cause, pot.unwon[-3:]))
 
 
-def _follows_unwon(game: Game) -> bool:
-    earlier = game.room.games[: game.room.games.index(game)]
-    return any(not each.winners for each in earlier)
+def _clarity(pot: Pot) -> tuple[int, int]:
+    """A single winner with nothing carried, or else with little, shows a slip best."""
+    return len(pot.game.winners), len(pot.unwon)
+
+
+def _follows_unwon(pot: Pot) -> bool:
+    return any(not game.winners for game in pot.game.earlier())
 
 
 def _judge_losses(pot: Pot) -> None:

@@ -13,7 +13,7 @@ from shared.verdicts import MAX_ENTRY_TEXT, Entry, entry
 if TYPE_CHECKING:
     from poker.check.party import Party
 
-MAX_LINES = 100_000  # Far more than the most games bring. Past it the server is flooding us.
+MAX_LINES = 10_000  # Over twice what the most games bring. Past it the server is flooding us.
 NEWLINE_WAIT = 1.0  # After so long, the server's first message is taken to have no newline.
 _BROKEN = (trio.BrokenResourceError, trio.ClosedResourceError)
 
@@ -33,6 +33,7 @@ class Client:
         self._stream = stream
         self._splitter = Splitter()
         self._answer: Answer | None = None
+        self._is_leaving = False  # A server may take the end of input for a bad line.
 
     async def ask(self, command: str, room: str, amount: object = "") -> Answer:
         if command in ("CREATE_ROOM", "JOIN_ROOM"):
@@ -61,6 +62,7 @@ class Client:
             if self.ended:
                 return
             self._record(self.name, "", b"closes the connection")
+            self._is_leaving = True
             with contextlib.suppress(*_BROKEN, trio.BusyResourceError):
                 await self._stream.send_eof()
             await self.party.until(lambda: self.ended, 1.0)
@@ -108,7 +110,8 @@ class Client:
         message, flaw = parse(line[: 2 * MAX_ENTRY_TEXT].decode(errors="replace"), heard.time)
         if message is not None:
             flaw = self._file(message) or flaw
-        self.party.audit(heard, flaw, understood=message is not None)
+        if not self._is_leaving:
+            self.party.audit(heard, flaw, understood=message is not None)
 
     def _file(self, message: Message) -> Flaw | None:
         if not isinstance(message, Answer):

@@ -43,6 +43,7 @@ class _Evidence:
         self._judge("cards", lambda: dealing.judge_cards(self._games))
         self._judge("results", self._results)
         self._read_repetition()
+        self._read_late_joining()
         for name, judge in {
             "winners": self._showdowns.judge_winners,
             "four-of-a-kind": self._showdowns.judge_four_of_a_kind,
@@ -72,6 +73,13 @@ class _Evidence:
             self._session.readings["a room plays"] = f"{series}, and then players must join again"
         elif longest > 1:
             self._session.readings["a room plays"] = "game after game"
+
+    def _read_late_joining(self) -> None:
+        firsts = [room.games[0] for room in self._tables.rooms if room.games and room.players[2:]]
+        if firsts:
+            dealt_in = any(len(game.deals) > 2 for game in firsts)
+            reading = "is dealt in at once" if dealt_in else "waits for the next deal"
+            self._session.readings["joining during a game"] = reading
 
     def _total(self) -> None:
         if self._in_series:
@@ -114,10 +122,13 @@ class _Evidence:
 
     def _several_rooms(self, games: Sequence[Game]) -> str:
         """Its games are held to what the server gets right in rooms of their own."""
-        if self._in_series or not self._sheet.has_passed("results"):
-            raise NotObserved("the deals and bets went well, but the results could not be judged")
         for game in games:
-            _blaming(slow.ONE_ROOM_ONLY, dealing.judge_delivery, game)
+            try:
+                _blaming(slow.ONE_ROOM_ONLY, dealing.judge_delivery, game)
+            except Failed:
+                if self._in_series or not self._sheet.has_passed("results"):
+                    raise NotObserved("its results could not be judged") from None
+                raise
             if self._sheet.has_passed("winners") and self._sheet.has_passed("no-winner"):
                 _blaming(slow.ONE_ROOM_ONLY, self._showdowns.judge, game)
             if self._sheet.has_passed("amounts"):

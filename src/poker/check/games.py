@@ -6,7 +6,7 @@ seen, and whether it was seen well enough.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from poker.cards import HAND_SIZE, NUMBER_OF
@@ -17,11 +17,12 @@ from poker.hands import NO_PAIR, Rank, rank_hand
 from shared.verdicts import Finding
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Game:
     room: "Room"
     deals: dict[str, Deal]  # By player, as are the others.
     number: int  # How many deals came before it since the players sat down.
+    previous: "Game | None"  # In the same room.
     bets: dict[str, int] = field(default_factory=dict)
     results: dict[str, Result] = field(default_factory=dict)
     strays: list[tuple[str, Result]] = field(default_factory=list)  # Results without a deal.
@@ -59,6 +60,13 @@ class Game:
     @property
     def has_no_pair(self) -> bool:
         return self.has_valid_hands and max(self.ranks.values()) == NO_PAIR
+
+    def earlier(self) -> Iterator["Game"]:
+        """The room's earlier games, the latest first."""
+        game = self.previous
+        while game is not None:
+            yield game
+            game = game.previous
 
     def picture(self) -> str:
         return "\n".join(self._line(name) for name in sorted(self.deals))
@@ -165,7 +173,8 @@ class Room:
         share = self._settings.bet_time / (10 if first else 3)
         grace = min(1.0 if first else self._settings.answer_time, share)
         everyone = await self.party.expect(lambda: dealt() == len(self.players), grace)
-        game = Game(self, {}, self._deals_since_seating, sure=everyone or first)
+        previous = self.games[-1] if self.games else None
+        game = Game(self, {}, self._deals_since_seating, previous, sure=everyone or first)
         for player in self.players:
             self._take_deal(player, game)
         self._deals_since_seating += 1
@@ -178,8 +187,8 @@ class Room:
         while inbox and not (player.name in game.deals and isinstance(inbox[0], Result)):
             if isinstance(message := inbox.popleft(), Deal):
                 game.deals[player.name] = message
-            elif self.games:
-                self.games[-1].strays.append((player.name, message))
+            elif game.previous is not None:
+                game.previous.strays.append((player.name, message))
 
     def _dealt_in(self, game: Game) -> list[Client]:
         return [player for player in self.players if player.name in game.deals]

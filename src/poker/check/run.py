@@ -83,7 +83,8 @@ class _Run:
                 note = await survival.disconnects(self.session, can_play=self.sheet.can_run("bet"))
                 self.sheet.passed("disconnects", note)
         await self.session.require_alive()
-        self.sheet.passed("stays-up")
+        if self.session.clients[0].has_been_answered:
+            self.sheet.passed("stays-up")
 
     @contextlib.contextmanager
     def _rough(self, name: str) -> Iterator[None]:
@@ -108,7 +109,6 @@ class _Run:
     async def _play(self) -> None:
         seconds = self.session.settings.bet_time
         self._progress(f"Playing games in many rooms, for {seconds:g} s or longer.")
-        self._tables = Tables(self.session)
         async with trio.open_nursery() as everything:
             async with trio.open_nursery() as nursery:
                 for name, bettors in (("default-bet", 0), ("bet-time", 1), ("early-end", 2)):

@@ -41,7 +41,7 @@ SCENARIOS = {
     "messages": Scenario("Every message has the specified form"),
     "garbage": Scenario("The server survives garbage", "two-clients"),
     "disconnects": Scenario("The server survives abrupt disconnects", "two-clients"),
-    "stays-up": Scenario("The server is still there at the end"),
+    "stays-up": Scenario("The server is still there at the end", "create-room"),
 }
 
 

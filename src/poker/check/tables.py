@@ -1,6 +1,7 @@
 """Playing many games, in many rooms at once, to gather hands and amounts."""
 
 import contextlib
+import math
 import random
 from collections import Counter
 
@@ -16,6 +17,7 @@ from shared.verdicts import Finding
 TABLE_SIZES = (2, 6) * 10
 PLAY_TIME = 100.0  # No game begins later, which lets a server that always waits 30 s deal four.
 MAX_PAUSE = 10.0  # Between a result and the next deal, before we sit down again.
+_MOST_GAMES = 1000  # In one room.
 _MIN_BET = 2
 _BETS = range(3, 10)  # Small, for servers that give each player only so many credits.
 _ENOUGH = Counter(games=200, ties=TIES_TO_TELL, unwon=6)
@@ -30,7 +32,7 @@ class Tables:
         self._session = session
         self._seen: Counter[str] = Counter()
         self._seated = len(TABLE_SIZES)
-        self._end = session.now() + PLAY_TIME
+        self._end = math.inf
         self._random = random.Random(0)
 
     @property
@@ -38,6 +40,7 @@ class Tables:
         return [game for room in self.rooms for game in room.games]
 
     async def play(self) -> None:
+        self._end = self._session.now() + PLAY_TIME
         async with trio.open_nursery() as nursery:
             for size in TABLE_SIZES:
                 if (room := await self._open_room(size)) is None:
@@ -65,6 +68,7 @@ class Tables:
         """Each table has its share of the games, or the quick small ones would play them all."""
         return (
             len(room.games) * self._seated >= self._session.settings.games
+            or len(room.games) >= _MOST_GAMES
             or self._session.now() >= self._end
             or (self.others_done and self._seen >= _ENOUGH)
         )
@@ -80,11 +84,11 @@ class Tables:
 
     async def _play_game(self, room: Room) -> bool:
         """False once the room's pot or players are no longer known."""
-        game = await room.next_game(MAX_PAUSE)
+        game = await room.next_game(self._patience(room))
         if game is None and room.games and not self._has_enough(room):
             self.stops[room.games[-1].number + 1] += 1
             if await room.sit_down_again():
-                game = await room.next_game(MAX_PAUSE)
+                game = await room.next_game(2 * MAX_PAUSE)
         if game is None:
             return False
         amounts = self._random.sample(_BETS, len(game.deals))
@@ -96,6 +100,11 @@ class Tables:
         game.sure = not room.out_of_step(game)
         self._count(game)
         return game.sure and (game.ended is not None or game.has_no_pair)
+
+    def _patience(self, room: Room) -> float:
+        """Short, once several rooms have shown that no deal follows this one."""
+        dealt = room.games[-1].number + 1 if room.games else 0
+        return MAX_PAUSE / 10 if self.stops[dealt] >= 3 else MAX_PAUSE
 
     def _count(self, game: Game) -> None:
         self._seen["games"] += 1

@@ -7,12 +7,14 @@ from poker.check.amounts import Pot, pots
 from poker.check.games import Game, Room
 from poker.check.party import NotObserved
 
+_LONGEST_CARRY = 12  # Games.
+
 
 def _is_pot(pot: Pot, total: float, *, antes: bool = False) -> bool:
     """Whether the pot goes to the next game or the next series is judged elsewhere."""
     total -= pot.game.room.min_bet * len(pot.game.deals) if antes else 0
-    earlier = pot.game.room.games[: pot.game.room.games.index(pot.game)]
-    unwon = [sum(game.stakes.values()) for game in earlier if not game.winners][-6:]
+    recent = itertools.islice(pot.game.earlier(), _LONGEST_CARRY)
+    unwon = [sum(game.stakes.values()) for game in recent if not game.winners]
     sums = [0, *itertools.accumulate(unwon)]
     runs = {high - low for low, high in itertools.combinations_with_replacement(sums, 2)}
     return any(0 <= total - carried <= pot.remainder for carried in runs | {pot.carried})
@@ -42,8 +44,7 @@ def reading_of_total(rooms: Sequence[Room]) -> str | None:
     sequels = [
         (before, name, total)
         for pot, name, total in totals
-        if (index := pot.game.room.games.index(pot.game))
-        and name in (before := pot.game.room.games[index - 1]).deals
+        if (before := pot.game.previous) is not None and name in before.deals
     ]
     if not any(total for _, _, total in totals):
         if not any(pot.carried and not pot.may_be_lost for pot in known):

@@ -122,7 +122,7 @@ class Showdowns:
 
     def judge(self, game: Game) -> None:
         """One more game, under the reading that the others have shown."""
-        if game.has_valid_hands and game.results:
+        if game.has_valid_hands and game.results and _best_size(game) < 4:
             aces = [self._ace] if self._ace_is_known else _ACES.values()
             if not any(_fits(game, ace) for ace in aces):
                 self._judge_all([game])

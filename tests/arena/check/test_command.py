@@ -7,9 +7,9 @@ import sys
 
 import pytest
 
-from arena.check.scenarios import SCENARIOS
 from tests.support.commands import require, run
 from tests.support.ports import standard_port_lock
+from tests.support.student_bot import unpassed
 
 PATIENT = ("--start-time", 60, "--ack-time", 60, "--bank", 60, "--jobs", 4)
 UNSANDBOXED = ("--sandbox", "none", "--port", 0)
@@ -17,10 +17,6 @@ UNSANDBOXED = ("--sandbox", "none", "--port", 0)
 
 def check(*args, **options):
     return run("arena", "check", *PATIENT, *args, timeout=170, **options)
-
-
-def statuses(result):
-    return {each["scenario"]: each["status"] for each in json.loads(result.stdout)["verdicts"]}
 
 
 def kit_with(folder, old, new):
@@ -34,7 +30,7 @@ def kit_with(folder, old, new):
 def test_our_own_bot_passes_strictly():
     bot = (sys.executable, "-m", "arena", "bot", "--level", "greedy")
     result = check(*UNSANDBOXED, "--strict", "--json", "--", *bot)
-    assert statuses(result) == dict.fromkeys(SCENARIOS, "passed"), result.stdout
+    assert unpassed(json.loads(result.stdout)) == {}, result.stdout
     assert result.returncode == 0
 
 
@@ -46,7 +42,13 @@ def test_a_bot_with_the_port_built_in_is_checked_and_its_fault_explained(tmp_pat
     with standard_port_lock():
         result = check("--", sys.executable, "bot.py", cwd=bot)
     assert result.returncode == 1
-    for part in ("FAILED: legal-turns", "Expected:", "Likely cause:", "server -> bot", "+ B +"):
+    for part in (
+        "FAILED: legal-turns",
+        "Expected:",
+        "Likely cause:",
+        "server -> bot",
+        "B is the bot",
+    ):
         assert part in result.stdout
     assert "ZeroDivisionError" in result.stdout
     assert "\x1b" not in result.stdout
@@ -57,10 +59,7 @@ def test_a_newline_in_a_write_of_its_own_is_a_warning(tmp_path):
     write = "server.sendall(json.dumps(answer).encode())"
     bot = kit_with(tmp_path / "bot", write, f'{write}; server.sendall(b"\\n")')
     result = check(*UNSANDBOXED, "--json", bot)
-    assert {name for name, status in statuses(result).items() if status != "passed"} == {
-        "one-write"
-    }
-    assert statuses(result)["one-write"] == "warning"
+    assert unpassed(json.loads(result.stdout)) == {"one-write": "warning"}
     assert result.returncode == 0
 
 
@@ -94,7 +93,7 @@ def test_a_bot_that_never_connects_is_told_the_port():
     assert result.returncode == 1
 
 
-@pytest.mark.parametrize("word", ["no-such-bot", "bot.py", "", "'unclosed"])
+@pytest.mark.parametrize("word", ["bot.py", "", "'unclosed"])
 def test_what_is_neither_folder_nor_command_is_wrong_usage(tmp_path, word):
     (tmp_path / "bot.py").touch()
     result = run("arena", "check", word, cwd=tmp_path)

@@ -3,6 +3,7 @@
 import pytest
 
 from arena.check.scenarios import SCENARIOS
+from arena.tournament.spawner import LaunchError
 from tests.support.student_bot import check
 
 FAULTS = [
@@ -22,6 +23,7 @@ FAULTS = [
     ("exits on their error", "opponent-error", "do not exit"),
     ("exits on its own error", "own-error", "even with the bot's own id"),
     ("needs two steps", "single-step", "eight directions"),
+    ("gives up when lost", "lost-position", "returns no turn at all"),
     ("never excludes the cell left", "last-exclusion", "the cell just left is free"),
     ("thinks too long", "in-time", "watch the clock"),
     ("never exits", "exits", "goes on after over"),
@@ -71,6 +73,12 @@ def test_strict_makes_a_warning_a_fault():
 def test_every_scenario_has_a_bot_that_shows_it_failing():
     shown = {row[1] for row in FAULTS} | {name for row in WARNINGS for name in row[1]}
     assert shown | {"starts"} == set(SCENARIOS)  # That one needs real processes.
+
+
+def test_our_own_failure_to_start_a_bot_is_never_its_fault():
+    assert having(check(failed_launches=2), "passed") == list(SCENARIOS)
+    with pytest.raises(LaunchError):
+        check(failed_launches=3)
 
 
 def test_two_bugs_are_told_apart():

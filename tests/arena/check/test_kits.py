@@ -5,8 +5,8 @@ import tomllib
 
 import pytest
 
-from arena.check.scenarios import SCENARIOS
 from tests.support.commands import require, run
+from tests.support.student_bot import unpassed
 from tests.support.tournament import UNSANDBOXED, standings, tournament
 
 NEEDS = {"python": "python3", "java": "javac", "cpp": "g++", "js": "node"}
@@ -20,7 +20,7 @@ def test_a_kit_builds_and_passes_strictly(tmp_path, lang):
     flags = (*UNSANDBOXED, *patient, "--strict", "--json")
     result = run("arena", "check", *flags, tmp_path / "Példa Bot", timeout=170)
     report = json.loads(result.stdout)
-    assert [each["status"] for each in report["verdicts"]] == ["passed"] * len(SCENARIOS), report
+    assert unpassed(report) == {}, report
     assert (report["name"], result.returncode) == ("Példa Bot", 0)
     sources = [path.read_text(encoding="utf-8") for path in (tmp_path / "Példa Bot").iterdir()]
     assert "".join(sources).count("IMPROVE THIS FUNCTION") == 1

@@ -97,9 +97,13 @@ def test_what_came_after_a_death_is_not_observed():
     assert unseen == dict.fromkeys(["disconnects", "stays-up"], "the server died first")
 
 
+def test_a_server_that_never_answers_passes_nothing():
+    assert with_status(check("no answer to CREATE_ROOM"), "passed") == {}
+
+
 def test_a_wrong_winner_comes_with_the_hands():
     finding = with_status(check("compares text", "pauses"), "failed")["winners"]
-    assert "pair of 9s" in finding.picture
+    assert finding.picture.count("pair of") == 2
     assert "GAME_WON" in finding.picture
     assert [each.text.split()[0] for each in finding.transcript].count("BET") == len(
         finding.picture.splitlines()

@@ -43,7 +43,11 @@ def test_a_plain_server_passes_every_scenario():
         (["carries to the next series"], {"a pot without a winner": "next series"}),
         (
             ["silent when nobody wins", "deals again on each join", "removes empty rooms"],
-            {"when nobody wins": "no result", "an empty room": "removed"},
+            {
+                "joining during a game": "at once",
+                "when nobody wins": "no result",
+                "an empty room": "removed",
+            },
         ),
         (["one deal only"], {"a room plays": "1 deal"}),
         (["bankroll"], {}),
