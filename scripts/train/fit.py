@@ -6,6 +6,7 @@ import numba
 import numpy as np
 
 from arena.bots.engine.features import feature_rows
+from arena.bots.engine.jit import int64
 from arena.bots.engine.native import CEILING, LANES
 from arena.bots.engine.network import OUTPUT_ROW, OUTPUT_SCALE, ROWS, Weights
 
@@ -37,7 +38,7 @@ def _add_gradient(network: Array, samples: Array, gradient: Array) -> float:
     lanes = len(hidden)
     loss = 0.0
     for sample in samples:
-        rows = np.array(feature_rows(sample.free, np.int64(sample.me), np.int64(sample.opponent)))
+        rows = np.array(feature_rows(sample.free, int64(sample.me), int64(sample.opponent)))
         hidden[:] = 0
         for index in range(len(rows)):
             row = np.uint32(rows[index])

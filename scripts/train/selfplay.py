@@ -7,7 +7,7 @@ import numpy as np
 
 from arena.bots.engine.alphabeta import deepen
 from arena.bots.engine.board import SIDE, after_step, around, can_trap, within
-from arena.bots.engine.jit import kernel
+from arena.bots.engine.jit import int64, kernel
 from arena.bots.engine.native import count, lowest
 from arena.bots.engine.network import LOGIT
 from arena.bots.engine.state import State
@@ -84,7 +84,7 @@ def _blend(samples: Any, start: int, end: int) -> None:
 @numba.njit
 def _fill(state: State, samples: Any, seed: int) -> int:
     np.random.seed(seed)
-    end = np.int64(0)
+    end = int64(0)
     while end + SIDE * SIDE <= len(samples):
         end = _play_round(state, samples, end)
     return end

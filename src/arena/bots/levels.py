@@ -22,9 +22,7 @@ def require_level(level: Level) -> None:
     if level not in LEVELS:
         raise GamehallError(f"There is no level {level!r}. Choose from {', '.join(LEVELS)}.")
     if level == "strong" and importlib.util.find_spec("numba") is None:
-        raise GamehallError(
-            "The strong engine needs numba. Install it with: pip install 'gamehall[engine]'"
-        )
+        raise GamehallError("The strong engine needs numba. Install it with: pip install numba")
 
 
 def fallback_notice(size: int) -> str | None:

@@ -115,7 +115,7 @@ def test_the_longest_round_leaves_three_seconds_in_the_bank(size, moves_second):
 def test_without_numba_strong_says_what_to_install(monkeypatch):
     monkeypatch.setattr(levels.importlib.util, "find_spec", lambda name: None)
     require_level("search")
-    with pytest.raises(GamehallError, match=r"gamehall\[engine\]"):
+    with pytest.raises(GamehallError, match="pip install numba"):
         make_strategy("strong")
 
 

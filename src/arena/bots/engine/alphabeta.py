@@ -8,7 +8,7 @@ it is searched, and the hopeless ones are left out. So a decided score here is n
 import numpy as np
 
 from arena.bots.engine.board import CELLS, NO_TURN, after_step, can_trap, trapping_turn
-from arena.bots.engine.jit import inlined, kernel, spliced
+from arena.bots.engine.jit import inlined, int64, kernel, spliced
 from arena.bots.engine.state import MAX_TURNS, State
 from arena.bots.engine.table import claim, holds, read_bounds, slot_of, write_bounds
 from arena.bots.engine.turns import (
@@ -44,7 +44,7 @@ def deepen(state: State, free: int, me: int, opponent: int) -> None:
     if can_trap(free, me, opponent):
         state.best, state.score = trapping_turn(free, me, opponent), WIN - 1
         return
-    root, widest = np.int64(0), np.int64(WIN)
+    root, widest = int64(0), int64(WIN)
     rated = last_turn(state, free, me, opponent, root, -widest, widest)
     state.best, state.score = rated & TURN_MASK, rated >> TURN_BITS
     for depth in range(2 * TURN, _MAX_DEPTH, TURN):

@@ -7,10 +7,14 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 SOURCES = Path(__file__).parent
+
+# numba compiles a kernel once more for each literal or narrow integer that it is called with.
+int64 = cast(Callable[[int], int], np.int64)
 
 _njit: Any = numba.njit
 _BARE = {

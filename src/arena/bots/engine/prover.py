@@ -10,12 +10,8 @@ exclusions inside the zone of that proof.
 A zone is never empty, so 0 stands for "not proven".
 """
 
-from typing import cast
-
-import numpy as np
-
 from arena.bots.engine.board import NO_TURN, after_step, around, can_trap, roomiest, trapping_turn
-from arena.bots.engine.jit import kernel, spliced
+from arena.bots.engine.jit import int64, kernel, spliced
 from arena.bots.engine.native import lowest
 from arena.bots.engine.state import State
 from arena.bots.engine.table import (
@@ -38,8 +34,7 @@ from arena.bots.engine.turns import (
 )
 
 _NEVER = 999  # More turns than any round has.
-# As plain literals, each would make numba compile `list_turns` once more.
-_ANYWHERE, _NEARBY, _ALL = (cast(int, np.int64(each)) for each in (ANYWHERE, 2, WIN))
+_ANYWHERE, _NEARBY, _ALL = int64(ANYWHERE), int64(2), int64(WIN)
 
 
 @kernel
@@ -60,7 +55,7 @@ def prove(state: State, free: int, me: int, opponent: int, turns: int, ply: int)
 @spliced
 def _attack(state: State, free: int, me: int, opponent: int, turns: int, ply: int) -> int:
     if not around(opponent) & free:  # The defender has walled itself in.
-        return 1 << lowest(around(me) & free)
+        return 1 << int(lowest(around(me) & free))
     if can_trap(free, me, opponent):
         state.best = trapping_turn(free, me, opponent)
         return 1 << int(state.best >> 6)  # Should the exclusion be gone already, any other will do.
