@@ -4,6 +4,7 @@ import contextlib
 import csv
 import json
 import textwrap
+import time
 import zipfile
 from pathlib import Path
 
@@ -75,6 +76,7 @@ def page(out, stem):
 
 def processes_naming(word):
     """Living processes with `word` in their command line."""
+    time.sleep(0.05)  # Callers poll, and each look is costly.
     found = []
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error):

@@ -28,7 +28,8 @@ _COUNTS_BY_SANDBOX = [int(part) for part in re.findall(r"\d+", platform.release(
 
 def open_channel() -> tuple[socket.socket, socket.socket]:
     """Our end, and the shell's input."""
-    assert sys.platform == "linux"
+    if sys.platform != "linux":
+        raise NotImplementedError
     ours, theirs = socket.socketpair()
     ours.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)  # Tells us the shell's process id.
     return ours, theirs
@@ -40,9 +41,10 @@ class Doorway:
 
     async def admit(
         self, channel: socket.socket, port: int, limits: Limits
-    ) -> socket.socket | None:
-        """The bot's listening socket, or `None` if the sandbox ended first. Raises OSError."""
-        assert sys.platform == "linux"
+    ) -> tuple[socket.socket, int] | None:
+        """The bot's listener and process id. `None` if the sandbox ended first. Raises OSError."""
+        if sys.platform != "linux":
+            raise NotImplementedError
         await trio.lowlevel.wait_readable(channel)
         ready, credentials, _, _ = channel.recvmsg(1, socket.CMSG_SPACE(_CREDENTIALS.size))
         if not ready:
@@ -58,10 +60,11 @@ class Doorway:
             listener.setblocking(False)
             channel.send(b"\n")
             on_failure.pop_all()
-        return listener
+        return listener, pid
 
     async def _socket_beside(self, pid: int) -> socket.socket:
-        assert sys.platform == "linux"
+        if sys.platform != "linux":
+            raise NotImplementedError
         reply, theirs = socket.socketpair()
         with reply:
             with theirs, Path(f"/proc/{pid}/ns/net").open("rb") as network:  # noqa: ASYNC230
@@ -90,7 +93,8 @@ class Doorway:
 
 def _set_limits(pid: int, limits: Limits) -> None:
     """Backstops: they hold between two looks of the watch that kills a bot and says why."""
-    assert sys.platform == "linux"
+    if sys.platform != "linux":
+        raise NotImplementedError
     import resource
 
     wanted = {resource.RLIMIT_CORE: 0, resource.RLIMIT_FSIZE: limits.disk * MEGABYTE}

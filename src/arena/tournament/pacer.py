@@ -1,7 +1,7 @@
 """Keeping a bot off the core while its opponent thinks.
 
 A pause makes some blocking calls fail with EINTR, which a simple C bot does not expect. So a bot
-with one thread is left alone until it is first seen to run out of turn.
+with one thread is left alone until it has been seen to run out of turn.
 """
 
 import trio
@@ -15,24 +15,23 @@ from arena.tournament.running import Running
 
 _INTERVAL = 0.04
 _TOLERANCE = 0.002  # Seconds of CPU: enough to get back to reading after an answer.
+_SIGHTINGS = 2  # One may be a hiccup of a virtual machine, charged to whichever process ran.
 
 
 class Leash:
     def __init__(self, process: Running) -> None:
         self._process = process
-        self._restless = False
-        self._used: float | None = None  # Its CPU time when it began to wait, while it waits.
+        self._sightings = 0
+        self._used: dict[int, float] | None = None  # While it waits: CPU time by process.
 
     def hold(self) -> None:
-        self._used = self._process.cpu_seconds()
-        if (self._restless or self._process.threads > 1) and processes.CAN_CONFINE:
-            self._process.set_paused(True)
+        self._used = self._cpu_times()
+        self._pause_if_restless()
 
     def check(self) -> None:
-        if self._used is not None and processes.CAN_CONFINE:
+        if self._used is not None:
             self._notice()
-            if self._restless:
-                self._process.set_paused(True)
+            self._pause_if_restless()
 
     def release(self) -> None:
         if self._used is not None:
@@ -41,12 +40,21 @@ class Leash:
         if self._process.paused:
             self._process.set_paused(False)
 
+    def _cpu_times(self) -> dict[int, float]:
+        return {pid: processes.cpu_seconds(pid) for pid in self._process.known_members}
+
     def _notice(self) -> None:
+        """A process that has only now been found brings its past along, which does not count."""
         assert self._used is not None
-        process = self._process
-        self._restless = (
-            self._restless or process.threads > 1 or process.cpu_seconds() > self._used + _TOLERANCE
-        )
+        before, self._used = self._used, self._cpu_times()
+        gain = sum(now - before.get(pid, now) for pid, now in self._used.items())
+        self._sightings += gain > _TOLERANCE
+
+    def _pause_if_restless(self) -> None:
+        if self._process.threads > 1:
+            self._sightings = _SIGHTINGS
+        if self._sightings >= _SIGHTINGS and processes.CAN_CONFINE:
+            self._process.set_paused(True)
 
 
 class Pacer(Observer):

@@ -69,9 +69,9 @@ class Running:
         self.killed = False  # By us, rather than ending of its own accord.
         self.threads = 1
         self.paused = False
+        self.known_members = [process.pid]  # As of the last look.
         self._process, self._mark, self._census = process, mark, census
         self._limits, self._sandboxed = limits, sandboxed
-        self._members = [process.pid]
         self._ended, self._silent = trio.Event(), trio.Event()
 
     async def ended(self) -> None:
@@ -90,8 +90,10 @@ class Running:
 
     def members(self, max_age: float = 0.0) -> list[int]:
         found = self._census.members(self._process.pid, self._mark, max_age=max_age)
-        self._members = [pid for pid in found if not (self._sandboxed and pid == self._process.pid)]
-        return self._members
+        self.known_members = [
+            pid for pid in found if not (self._sandboxed and pid == self._process.pid)
+        ]
+        return self.known_members
 
     def made(self, connection: socket.socket) -> bool:
         if comes_from(connection, self.members()):
@@ -99,17 +101,14 @@ class Running:
         self._census.forget()  # A forfeit must not rest on a process id that was used again.
         return comes_from(connection, self.members())
 
-    def cpu_seconds(self) -> float:
-        return sum(map(processes.cpu_seconds, self._members))
-
     def set_paused(self, paused: bool) -> None:
         if self.status is None:
             self.paused = paused
-            strays = () if self._sandboxed else self._members
+            strays = () if self._sandboxed else self.known_members
             processes.set_paused(self._process.pid, strays, paused)
 
-    def check_limits(self, max_age: float = 0.0) -> None:
-        limits, own = self._limits, self.members(max_age)
+    def _check_limits(self) -> None:
+        limits, own = self._limits, self.members(max_age=_WATCH_INTERVAL / 4)
         threads, memory = threads_and_memory(own[: limits.processes + 2])
         self.threads = threads - self._sandboxed  # The sandbox has an init process.
         if memory > limits.memory * MEGABYTE:
@@ -159,7 +158,7 @@ class Running:
     async def _watch_processes(self) -> None:
         while self.status is None:
             await trio.sleep(_WATCH_INTERVAL)
-            self.check_limits(max_age=_WATCH_INTERVAL / 4)
+            self._check_limits()
 
     async def _watch_disk(self, scratch: Path, brought: int) -> None:
         allowed = brought + self._limits.disk * MEGABYTE

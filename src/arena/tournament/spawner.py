@@ -99,7 +99,9 @@ class Spawner:
     ) -> socket.socket:
         try:
             with trio.move_on_after(_SANDBOX_TIME):
-                if (listener := await self.doorway.admit(channel, port, job.limits)) is not None:
+                if (admitted := await self.doorway.admit(channel, port, job.limits)) is not None:
+                    listener, pid = admitted
+                    running.known_members = [pid]
                     return listener
                 await running.ended()
             said = printable(" ".join(running.output.text().split()), 300) or "no answer"

@@ -158,7 +158,6 @@ class _Sitting:
             return Seat(_Nobody(), player, settings), absence(player, why, bot.problem or "")
         seat = Seat(bot.connection, player, settings, newline=built.entrant.recipe.newline)
         fault = await seat.greet()
-        bot.process.check_limits()
         self.pacer.leashes[player] = Leash(bot.process)
         self.pacer.leashes[player].hold()
         return seat, fault and msgspec.structs.replace(fault, gone=True)

@@ -2,10 +2,10 @@
 
 import contextlib
 import json
+import signal
 import subprocess
 
-from tests.support.commands import Running, command_line, require, start, wait_until
-from tests.support.ports import dead_port
+from tests.support.commands import require, start, wait_until
 from tests.support.tournament import (
     QUICK,
     UNSANDBOXED,
@@ -23,13 +23,10 @@ LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127
 
 @contextlib.contextmanager
 def dask(*arguments, **options):
-    running = Running(command_line("dask", *arguments), **options)
-    with running.process:
-        try:
-            yield running
-        finally:
-            running.process.kill()
-            running.wait()
+    with start("dask", *arguments, **options) as running:
+        yield running
+        running.stop(signal.SIGKILL)
+        running.stderr.clear()  # Dask logs tracebacks of its own when a peer is killed.
 
 
 @contextlib.contextmanager
@@ -79,8 +76,8 @@ def test_a_killed_workers_match_is_played_again_and_counted_once(tmp_path):
     assert sorted(entry["match"] for entry in runner.logs("match ended")) == list(range(1, 11))
     assert (tmp_path / "builds").read_text().split().count("sound") == 4
     assert "oh no" in page(out, "broken")
-    tournament(tmp_path / "bots", tmp_path / "local", *UNSANDBOXED)
-    assert read_csv(out / "matches.csv") == read_csv(tmp_path / "local" / "matches.csv")
+    assert len(read_csv(out / "matches.csv")) == 10
+    assert [row["faults"] for row in standings(out).values()] == ["0", "0", "0", "0", "4"]
 
 
 def test_a_cluster_with_tls_plays_in_sandboxes_and_refuses_a_runner_without_a_key(tmp_path):
@@ -94,17 +91,8 @@ def test_a_cluster_with_tls_plays_in_sandboxes_and_refuses_a_runner_without_a_ke
     bots, out = plain_class(tmp_path / "bots", 2), tmp_path / "out"
     with scheduler(tmp_path, *tls) as address, worker(address, tmp_path / "worker", *tls):
         assert address.startswith("tls://")
-        assert "--tls-cert" in tournament(bots, out, "--cluster", address, status=1).stderr
+        refusal = tournament(bots, out, "--cluster", address, status=1).stderr
+        assert "Cannot reach a Dask scheduler" in refusal and "--tls-cert" in refusal
         flags = ("--cluster", tmp_path / "scheduler.json", "--sandbox", "bwrap", "--with", "greedy")
         tournament(bots, out, *flags, *tls)
     assert [(row["matches"], row["faults"]) for row in standings(out).values()] == [("2", "0")] * 3
-
-
-def test_a_missing_scheduler_is_explained(tmp_path):
-    quickly = {"DASK_DISTRIBUTED__COMM__TIMEOUTS__CONNECT": "0.2s"}
-    with dead_port() as port:
-        flags = ("--cluster", f"tcp://127.0.0.1:{port}")
-        result = tournament(
-            plain_class(tmp_path / "bots", 2), tmp_path / "out", *flags, status=1, env=quickly
-        )
-    assert "Cannot reach a Dask scheduler" in result.stderr

@@ -4,7 +4,9 @@ import signal
 import sys
 
 import pytest
+from click.testing import CliRunner
 
+from arena.cli.duel import command
 from arena.tournament.duel import DistinctCount
 from tests.support.commands import run, start
 from tests.support.tournament import QUICK, UNSANDBOXED, sandbox_flags, write_class
@@ -34,9 +36,9 @@ def test_the_result_does_not_depend_on_the_number_of_jobs():
 @pytest.mark.parametrize("sandbox", ["bwrap", "none"])
 def test_a_folder_meets_a_command_and_openings_vary(tmp_path, sandbox):
     write_class(tmp_path, new="PICK = 1", old="")
-    command = shlex.join([sys.executable, "old/bot.py"])
+    old = shlex.join([sys.executable, "old/bot.py"])
     flags = (*sandbox_flags(sandbox), "--rounds", 6, "--size", 6, "--json")
-    result = json.loads(duel("new", command, *flags, cwd=tmp_path).stdout)
+    result = json.loads(duel("new", old, *flags, cwd=tmp_path).stdout)
     assert [result[key] for key in ("a", "rounds", "distinct_rounds", "decision", "faults")] == [
         *("new", 6, 6, None, [{}, {}])
     ]
@@ -60,7 +62,8 @@ def test_a_bot_that_cannot_start_ends_the_duel_with_its_output(tmp_path):
     "flags", [("--elo0", 30), ("--elo1", "1e9"), ("--elo0", "nan"), ("--alpha", 0)]
 )
 def test_impossible_hypotheses_are_refused(flags):
-    assert "must" in duel("greedy", "random", *flags, status=2).stderr
+    result = CliRunner().invoke(command, ["greedy", "random", *map(str, flags)])
+    assert result.exit_code == 2 and "must" in result.output
 
 
 def test_ctrl_c_prints_what_is_known():

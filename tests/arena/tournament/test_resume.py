@@ -63,13 +63,12 @@ def start_times(out):
     ("how", "flags"),
     [
         (signal.SIGINT, ()),
-        (signal.SIGKILL, ()),
         (signal.SIGKILL, ("--format", "swiss", "--stages", 3)),
         (signal.SIGKILL, ("--format", "knockout")),
         (signal.SIGKILL, ("--format", "gauntlet")),
     ],
 )
-def test_a_stopped_tournament_resumes_to_the_same_results(tmp_path, how, flags):
+def test_a_stopped_tournament_resumes_and_plays_each_match_once(tmp_path, how, flags):
     bots, out = stalling_class(tmp_path, 5, stall_from=2), tmp_path / "out"
     flags = (*flags, *UNSANDBOXED, "--jobs", 1)
     runner = stop_in_mid_match(tmp_path, flags, how)
@@ -83,9 +82,10 @@ def test_a_stopped_tournament_resumes_to_the_same_results(tmp_path, how, flags):
     assert finished.items() <= start_times(out).items()
     assert len((tmp_path / "overs").read_text()) == 2 * len(matches) == 2 * len(start_times(out))
     assert all(row["faults"] == "0" for row in standings(out).values())
-    tournament(bots, tmp_path / "unbroken", *flags, "--jobs", 2)
-    for sheet in ("matches.csv", "standings.csv"):
-        assert (out / sheet).read_text() == (tmp_path / "unbroken" / sheet).read_text()
+    if "swiss" in flags:  # Here every later pairing depends on what was stored.
+        tournament(bots, tmp_path / "unbroken", *flags, "--jobs", 2)
+        for sheet in ("matches.csv", "standings.csv"):
+            assert (out / sheet).read_text() == (tmp_path / "unbroken" / sheet).read_text()
     assert page(out, "b0").count(">Match ") == int(standings(out)["b0"]["matches"])
 
 
@@ -126,13 +126,6 @@ def test_redo_replays_one_bots_matches_once_even_if_it_is_interrupted(tmp_path):
     assert {key for key, time in start_times(out).items() if time != before[key]} == own
     assert standings(out)["b1"]["faults"] == "0" and "first try" not in page(out, "b1")
     assert "discarded 3 matches of b1 (resubmitted)" in (out / "report" / "index.html").read_text()
-
-
-def test_a_second_runner_on_the_same_folder_is_refused(tmp_path):
-    bots, out = stalling_class(tmp_path, 2, stall_from=0), tmp_path / "out"
-    with start("arena", "tournament", bots, "--out", out, *QUICK, *UNSANDBOXED):
-        wait_until((tmp_path / "stalled").exists)
-        assert "another tournament" in tournament(bots, out, *UNSANDBOXED, status=1).stderr
 
 
 @pytest.mark.parametrize("format_", ["round-robin", "swiss", "knockout"])

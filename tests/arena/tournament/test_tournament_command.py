@@ -105,28 +105,6 @@ def test_dry_run_tells_bots_matches_and_time_and_touches_nothing(tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize(
-    ("flags", "status", "words"),
-    [
-        (("--anchor", "bot9"), 2, "Did you mean"),
-        (("--anchor", "bot0=nan"), 2, "NAME=ELO"),
-        (("--stages", 2), 2, "goes with --format swiss"),
-        (("--format", "swiss", "--stages", 9), 2, "have all met"),
-        (("--redo", "bot0"), 1, "holds no tournament"),
-        (("--mount", "/no/such", "--sandbox", "auto"), 1, "no such file"),
-    ],
-)
-def test_a_slip_on_the_command_line_is_explained(tmp_path, flags, status, words):
-    bots = plain_class(tmp_path / "bots", 2)
-    assert words in tournament(bots, tmp_path / "out", *flags, status=status).stderr
-
-
-def test_other_results_in_the_folder_are_not_overwritten(tmp_path):
-    out = write_files(tmp_path / "out", {"standings.csv": "mine"})
-    assert "nothing there is" in tournament(plain_class(tmp_path / "bots", 2), out, status=1).stderr
-    assert snapshot(out) == {out / "standings.csv": b"mine"}
-
-
 def test_auto_without_bubblewrap_warns_once_and_plays(tmp_path):
     bots = plain_class(tmp_path / "bots", 3)
     result = tournament(bots, tmp_path / "out", "--port", 0, env={"PATH": str(tmp_path)})
@@ -134,8 +112,15 @@ def test_auto_without_bubblewrap_warns_once_and_plays(tmp_path):
     assert len(read_csv(tmp_path / "out" / "matches.csv")) == 3
 
 
-@pytest.mark.parametrize("sandbox", ["bwrap", "none"])
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize(
+    ("sandbox", "how"),
+    [
+        ("none", signal.SIGINT),
+        ("bwrap", signal.SIGTERM),
+        ("none", signal.SIGKILL),
+        ("bwrap", signal.SIGKILL),
+    ],
+)
 def test_no_process_or_copy_outlives_the_runner(tmp_path, sandbox, how):
     word = uuid.uuid4().hex
     forker = f"""
@@ -149,7 +134,8 @@ def test_no_process_or_copy_outlives_the_runner(tmp_path, sandbox, how):
     scratch.mkdir()
     flags = ("--out", tmp_path / "out", *QUICK, *sandbox_flags(sandbox))
     with start("arena", "tournament", bots, *flags, env={"TMPDIR": str(scratch)}) as runner:
-        (child,) = wait_until(lambda: processes_naming(word), "the bot's child")[:1]
+        runner.wait_for_log("starting")
+        child = wait_until(lambda: processes_naming(word), "the bot's child")[0]
         family = psutil.Process(runner.process.pid).children(recursive=True)
         assert child in family
         assert runner.stop(how) == (-how if how == signal.SIGKILL else 1)

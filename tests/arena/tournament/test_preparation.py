@@ -1,0 +1,91 @@
+"""Slips that are caught before anything is played."""
+
+import click
+import pytest
+
+from arena.settings import MatchSettings
+from arena.tournament.event import Tournament
+from arena.tournament.launcher import open_launcher
+from arena.tournament.preparation import Event, gather_field, make_plan, require_same
+from arena.tournament.settings import (
+    ClusterSettings,
+    LaunchSettings,
+    PlaySettings,
+    TournamentSettings,
+)
+from arena.tournament.store import open_store
+from shared.errors import GamehallError
+from shared.spectate.settings import WebSettings
+from tests.support.tournament import plain_class, write_files
+
+
+def event_of(folder, bots=2, out="out", levels=(), **settings):
+    rest = (TournamentSettings(**settings), MatchSettings(), LaunchSettings(), PlaySettings())
+    return Event(plain_class(folder / "bots", bots), folder / out, levels, *rest)
+
+
+def prepare(event):
+    return Tournament(event, gather_field(event).entrants, event.out)
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"anchor": "bot9"}, "Did you mean"),
+        ({"anchor": "bot0=nan"}, "NAME=ELO"),
+        ({"redo": ("zed",)}, "there is no bot 'zed'"),
+        ({"stages": 1}, "goes with --format swiss"),
+        ({"format": "swiss", "stages": 9}, "have all met"),
+        ({"format": "gauntlet", "against": ("bot0", "bot1")}, "nobody is left"),
+        ({"out": "bots"}, "another folder"),
+        ({"bots": 1}, "needs 2 to"),
+    ],
+)
+def test_a_slip_on_the_command_line_is_explained(tmp_path, settings, words):
+    with pytest.raises((click.UsageError, GamehallError), match=words):
+        prepare(event_of(tmp_path, **settings))
+
+
+def test_results_inside_a_submission_are_refused(tmp_path):
+    with pytest.raises(click.UsageError, match="inside the submission of bot0"):
+        prepare(event_of(tmp_path, out="bots/bot0/results"))
+
+
+def test_a_gauntlet_is_against_the_built_in_bots_even_if_a_student_took_the_name(tmp_path):
+    write_files(tmp_path / "bots", {"greedy/a.py": ""})
+    event = event_of(tmp_path, levels=["greedy"], format="gauntlet")
+    assert make_plan(event, gather_field(event).entrants, None).against == ("greedy (built-in)",)
+
+
+def test_redo_is_refused_where_pairings_follow_from_results(tmp_path):
+    event = event_of(tmp_path, format="knockout")
+    plan = make_plan(event, gather_field(event).entrants, None)
+    with pytest.raises(GamehallError, match="--redo cannot"):
+        require_same(plan, plan, {}, ["bot0"], event.out)
+
+
+async def test_redo_without_a_tournament_is_refused(tmp_path):
+    with pytest.RaisesGroup(
+        pytest.RaisesExc(GamehallError, match="no tournament"), flatten_subgroups=True
+    ):
+        await prepare(event_of(tmp_path, redo=("bot0",))).hold(ClusterSettings(), WebSettings(), "")
+
+
+async def test_other_results_in_the_folder_are_not_overwritten(tmp_path):
+    write_files(tmp_path, {"standings.csv": "mine"})
+    with pytest.raises(GamehallError, match="nothing there is overwritten"):
+        async with open_store(tmp_path):
+            pass
+
+
+async def test_a_second_runner_on_the_same_folder_is_refused(tmp_path):
+    async with open_store(tmp_path):
+        with pytest.raises(GamehallError, match="in use by another tournament"):
+            async with open_store(tmp_path):
+                pass
+
+
+async def test_a_mount_that_is_not_there_is_refused(tmp_path):
+    with pytest.raises(GamehallError, match="no such file or folder"):
+        async with open_launcher(LaunchSettings(mount=(str(tmp_path / "gone"),))):
+            pass
