@@ -8,7 +8,7 @@ import contextlib
 import itertools
 import random
 import socket
-from collections import Counter
+from collections import Counter, defaultdict
 
 import trio
 
@@ -41,7 +41,6 @@ class Client:
     def __init__(self, sock):
         self.socket, self.stream = sock, as_stream(sock)
         self.balance, self.gone = 100, False
-        self.outbox = bytearray()
         self.last_bet = None
 
 
@@ -60,6 +59,7 @@ class StudentServer:
         self.slots = trio.Semaphore(max_clients)
         self.random = random.Random(1)
         self.rare_deals = itertools.cycle(RARE_DEALS)
+        self.outboxes = defaultdict(bytes)
         self.dead = False
 
     def has(self, quirk):
@@ -94,17 +94,16 @@ class StudentServer:
             self.dead = True
             for client in self.clients:
                 client.stream.socket.close()
-        for client in self.clients:
-            if client.outbox:
-                with contextlib.suppress(OSError):
-                    client.socket.send(client.outbox)
-                client.outbox.clear()
+        while self.outboxes:
+            client, data = self.outboxes.popitem()
+            with contextlib.suppress(OSError):
+                client.socket.send(data)
 
     def tell(self, client, text):
         if client.gone and self.has("dies writing to a closed socket"):
             raise Crash
         ending = "" if self.has("no newlines") else "\r\n" if self.has("crlf") else "\n"
-        client.outbox += (text + ending).encode()
+        self.outboxes[client] += (text + ending).encode()
 
     def later(self, seconds, action, *args):
         async def wait():

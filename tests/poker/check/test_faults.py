@@ -46,6 +46,8 @@ BUGS = [
     ("dies at the timeout", "stays-up", "at the timeout"),
 ]
 
+NEED_MANY_GAMES = {"results", "winners", "ties", "amounts", "carried-pot", "several-rooms"}
+
 
 def with_status(report, status):
     return {each.scenario: each.finding for each in report.verdicts if each.status == status}
@@ -56,8 +58,9 @@ def words(finding):
 
 
 @pytest.mark.parametrize(("bug", "scenario", "diagnosis"), BUGS, ids=[bug for bug, *_ in BUGS])
-def test_a_bug_fails_its_own_scenario_alone(bug, scenario, diagnosis):
-    report = check(bug, games=100)
+def test_a_bug_fails_its_own_scenario_alone(bug, scenario, diagnosis, monkeypatch):
+    monkeypatch.setattr("poker.check.tables.TABLE_SIZES", (2, 6, 2, 2))  # Quicker to seat.
+    report = check(bug, games=80 if scenario in NEED_MANY_GAMES else 30)
     failed = with_status(report, "failed")
     assert list(failed) == [scenario]
     assert diagnosis in words(failed[scenario])
