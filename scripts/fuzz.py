@@ -21,7 +21,7 @@ with atheris.instrument_imports(include=["arena", "poker", "shared", "tomllib"])
     from arena.player import Confusing, Player
     from arena.results import Fault, RoundRecord
     from arena.rules import IllegalTurn, Position
-    from arena.tournament.roster import parse_roster
+    from arena.tournament.submissions.roster import parse_roster
     from poker.client.events import parse_event
     from poker.framing import LineReader
     from poker.protocol import Refused, check_room_name, check_usage, parse_amount, split_command

@@ -16,9 +16,9 @@ from arena.check.run import Checker
 from arena.check.scenarios import SCENARIOS
 from arena.rules import Outcome, Position
 from arena.settings import MatchSettings
-from arena.tournament.launcher import StartedBot
-from arena.tournament.running import Output
-from arena.tournament.spawner import LaunchError
+from arena.tournament.launch.launcher import StartedBot
+from arena.tournament.launch.running import Output
+from arena.tournament.launch.spawner import LaunchError
 from shared.net.connection import Connection
 from tests.support.virtual_time import run_repeatably
 

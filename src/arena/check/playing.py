@@ -19,7 +19,7 @@ from arena.results import Fault, FaultKind, RoundRecord, other
 from arena.rules import Cell, Position, Turn
 from arena.seat import Seat
 from arena.settings import MatchSettings
-from arena.tournament.launcher import StartedBot
+from arena.tournament.launch.launcher import StartedBot
 from shared.verdicts import Entry
 
 # Longer than the server's, so that a bot on a busy machine still reads `error` alone.

@@ -13,9 +13,9 @@ from arena.check.playing import Played, play
 from arena.check.trials import Trial
 from arena.results import FaultKind
 from arena.settings import MatchSettings
-from arena.tournament.entrants import Entrant
-from arena.tournament.launcher import Launcher, StartedBot
-from arena.tournament.spawner import LaunchError
+from arena.tournament.launch.launcher import Launcher, StartedBot
+from arena.tournament.launch.spawner import LaunchError
+from arena.tournament.submissions.entrants import Entrant
 from shared.verdicts import Verdict, has_faults
 
 Starter = Callable[[], contextlib.AbstractAsyncContextManager[StartedBot]]

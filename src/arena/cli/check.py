@@ -22,7 +22,7 @@ from shared.verdicts import Status, details, overview, tally
 
 if TYPE_CHECKING:
     from arena.check.run import Report
-    from arena.tournament.entrants import Entrant
+    from arena.tournament.submissions.entrants import Entrant
 
 _CLOCK = ("move_time", "bank", "ack_time")
 _NOT_PROGRAMS = (".zip", ".csv", ".tsv", ".txt")
@@ -54,7 +54,7 @@ def command(
     exit status is 1 if a scenario failed.
     """
     from arena.check.run import Checker
-    from arena.tournament.launcher import open_launcher
+    from arena.tournament.launch.launcher import open_launcher
 
     entrants, whole_class = _find(bot)
 
@@ -86,8 +86,8 @@ def command(
 
 def _find(words: Sequence[str]) -> "tuple[list[Entrant], bool]":
     """The bots, and whether they are a class."""
-    from arena.tournament import entrants
-    from arena.tournament.recipe import parse_command
+    from arena.tournament.submissions import entrants
+    from arena.tournament.submissions.recipe import parse_command
 
     if len(words) > 1:
         return [entrants.entrant_for_command(words)], False

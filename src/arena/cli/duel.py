@@ -21,7 +21,7 @@ from shared.settings import LogSettings
 
 if TYPE_CHECKING:
     from arena.tournament.duel import Duel
-    from arena.tournament.entrants import Entrant
+    from arena.tournament.submissions.entrants import Entrant
 
 log = structlog.get_logger()
 
@@ -64,8 +64,8 @@ def command(
     Each is a bot's folder or zip file, a command in quotes, or a level: random, greedy, search or
     strong. Ctrl-C stops early and prints what is known.
     """
+    from arena.tournament.display.duel_report import as_data, in_words
     from arena.tournament.duel import Duel, duellist
-    from arena.tournament.duel_report import as_data, in_words
 
     test = _checked(SequentialTest(**hypotheses))
     bots = [duellist(a), duellist(b)]
@@ -99,9 +99,9 @@ def _checked(test: SequentialTest) -> SequentialTest:
 async def _fight(
     duel: "Duel", bots: "list[Entrant]", launch: LaunchSettings, play: PlaySettings
 ) -> None:
-    from arena.tournament.cores import default_jobs
-    from arena.tournament.duel_report import elo_text
-    from arena.tournament.progress import progress_bar
+    from arena.tournament.display.duel_report import elo_text
+    from arena.tournament.display.progress import progress_bar
+    from arena.tournament.launch.cores import default_jobs
     from arena.tournament.runner import build_all, warn_of_conditions
     from arena.tournament.venue import open_venue
 

@@ -65,10 +65,10 @@ def command(
     as_json: bool,
 ) -> None:
     """Rank the bots in BOTS: a folder with a subfolder or zip file for each, or a roster CSV."""
-    from arena.tournament.dry_run import show_dry_run
+    from arena.tournament.display.dry_run import show_dry_run
+    from arena.tournament.display.sheets import print_standings
     from arena.tournament.event import Tournament
     from arena.tournament.preparation import Event, gather_field
-    from arena.tournament.sheets import print_standings
 
     if out is None and not dry_run:
         raise click.UsageError("Give --out DIR for the results, or --dry-run to only look.")

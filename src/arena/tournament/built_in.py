@@ -15,8 +15,8 @@ import trio
 from arena.bots.levels import SEARCHING_LEVELS, Level, make_strategy
 from arena.local import Chooser
 from arena.rules import Cell, Position
-from arena.tournament import processes
-from arena.tournament.processes import Cores
+from arena.tournament.launch import processes
+from arena.tournament.launch.processes import Cores
 
 NODES: dict[Level, int] = {"search": 20_000, "strong": 100_000}
 

@@ -19,12 +19,12 @@ import structlog
 import trio
 
 from arena.tournament import worker
-from arena.tournament.entrants import Entrant
 from arena.tournament.plan import Plan
 from arena.tournament.runner import PlaceLost, reason_of
 from arena.tournament.settings import ClusterSettings
 from arena.tournament.store import Store
-from arena.tournament.submission import Unusable, digest, open_files
+from arena.tournament.submissions.entrants import Entrant
+from arena.tournament.submissions.submission import Unusable, digest, open_files
 from arena.tournament.venue import Fixture, Scorer
 from shared.errors import GamehallError
 from shared.text import printable

@@ -15,12 +15,12 @@ import trio
 from arena.bots.levels import LEVELS, require_level
 from arena.results import MatchRecord, RoundRecord
 from arena.settings import MatchSettings
-from arena.tournament.entrants import Entrant, built_in, entrant_at, entrant_for_command
 from arena.tournament.outcomes import fault_column, is_absence
 from arena.tournament.pairing import derived_number
-from arena.tournament.recipe import OWN_PYTHON, parse_command
 from arena.tournament.runner import TRIES, reason_of
 from arena.tournament.sprt import SequentialTest
+from arena.tournament.submissions.entrants import Entrant, built_in, entrant_at, entrant_for_command
+from arena.tournament.submissions.recipe import OWN_PYTHON, parse_command
 from arena.tournament.venue import Fixture, Venue
 from shared.errors import GamehallError
 from shared.text import printable

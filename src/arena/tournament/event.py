@@ -8,17 +8,17 @@ from pathlib import Path
 import structlog
 import trio
 
-from arena.tournament.cores import default_jobs
-from arena.tournament.entrants import Entrant
+from arena.tournament.display.progress import Progress, progress_bar
+from arena.tournament.display.report import write_results
+from arena.tournament.launch.cores import default_jobs
 from arena.tournament.pairing import Schedule
 from arena.tournament.plan import changed_bots
 from arena.tournament.preparation import Event, find_anchor, find_name, make_plan, require_same
-from arena.tournament.progress import Progress, progress_bar
-from arena.tournament.report import write_results
 from arena.tournament.runner import Hall, LocalHall, Runner, build_all, warn_of_conditions
 from arena.tournament.settings import ClusterSettings
 from arena.tournament.standings import Table, tabulate
 from arena.tournament.store import Store, open_store, read_plan
+from arena.tournament.submissions.entrants import Entrant
 from arena.tournament.venue import Venue, open_venue
 from shared.errors import GamehallError
 from shared.lifecycle import until_signal
@@ -87,7 +87,7 @@ class Tournament:
         async with contextlib.AsyncExitStack() as stack:
             spectator = None
             if web.web is not None:
-                from arena.tournament.live import open_live
+                from arena.tournament.display.live import open_live
 
                 live = open_live(web, host, store, progress, plan, self._anchor)
                 spectator = await stack.enter_async_context(live)

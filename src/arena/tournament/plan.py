@@ -9,8 +9,8 @@ import msgspec
 from msgspec import Struct
 
 from arena.settings import MatchSettings
-from arena.tournament.recipe import Command
 from arena.tournament.settings import Format, LaunchSettings
+from arena.tournament.submissions.recipe import Command
 
 # The others say where and how bots run on this machine, and may change between two runs.
 _LIMITS = ("start_time", "max_memory", "max_processes", "max_disk")

@@ -14,12 +14,18 @@ import msgspec
 from arena.bots.levels import Level, fallback_notice, require_level
 from arena.settings import MatchSettings
 from arena.tournament.built_in import NODES
-from arena.tournament.entrants import Entrant, Field, built_in, clean_name, find_entrants
 from arena.tournament.outcomes import Outcome
 from arena.tournament.pairing import Schedule, default_stages, most_stages
 from arena.tournament.plan import Plan, Registration, changed_bots, other_changes
 from arena.tournament.settings import LaunchSettings, PlaySettings, TournamentSettings
 from arena.tournament.standings import Anchor
+from arena.tournament.submissions.entrants import (
+    Entrant,
+    Field,
+    built_in,
+    clean_name,
+    find_entrants,
+)
 from shared.errors import GamehallError
 from shared.text import printable
 

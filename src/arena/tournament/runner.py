@@ -8,12 +8,12 @@ import msgspec
 import structlog
 import trio
 
-from arena.tournament import processes
-from arena.tournament.entrants import Entrant
+from arena.tournament.display.progress import Progress
+from arena.tournament.launch import processes
 from arena.tournament.pairing import Pairing, Schedule, derived_number
 from arena.tournament.plan import Plan
-from arena.tournament.progress import Progress
 from arena.tournament.store import Store, StoringScorer
+from arena.tournament.submissions.entrants import Entrant
 from arena.tournament.venue import Fixture, Scorer, Venue
 from shared.errors import GamehallError, leaves
 from shared.text import counted, printable

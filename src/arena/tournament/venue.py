@@ -15,13 +15,13 @@ from arena.results import Fault, MatchRecord, RoundRecord
 from arena.seat import Seat
 from arena.settings import MatchSettings
 from arena.tournament.built_in import BuiltIns
-from arena.tournament.cores import CorePool
-from arena.tournament.launcher import Built, Launcher, StartedBot, open_launcher
+from arena.tournament.launch.cores import CorePool
+from arena.tournament.launch.launcher import Built, Launcher, StartedBot, open_launcher
+from arena.tournament.launch.pacer import Leash, Pacer
+from arena.tournament.launch.processes import Cores
+from arena.tournament.launch.running import Output
 from arena.tournament.outcomes import NOT_BUILT, NOT_STARTED, absence
-from arena.tournament.pacer import Leash, Pacer
 from arena.tournament.pairing import derived_number
-from arena.tournament.processes import Cores
-from arena.tournament.running import Output
 from arena.tournament.settings import LaunchSettings
 from shared.net.poller import Poller
 

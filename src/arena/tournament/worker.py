@@ -17,10 +17,10 @@ import trio
 
 from arena.bots.levels import require_level
 from arena.results import MatchRecord, RoundRecord
-from arena.tournament.entrants import Entrant
 from arena.tournament.runner import reason_of
 from arena.tournament.settings import LaunchSettings
-from arena.tournament.submission import File
+from arena.tournament.submissions.entrants import Entrant
+from arena.tournament.submissions.submission import File
 from arena.tournament.venue import Fixture, Venue, open_venue
 from shared.errors import GamehallError
 

@@ -5,7 +5,7 @@ import pytest
 
 from arena.settings import MatchSettings
 from arena.tournament.event import Tournament
-from arena.tournament.launcher import open_launcher
+from arena.tournament.launch.launcher import open_launcher
 from arena.tournament.preparation import Event, gather_field, make_plan, require_same
 from arena.tournament.settings import (
     ClusterSettings,

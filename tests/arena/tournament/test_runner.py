@@ -9,11 +9,11 @@ import trio
 from arena import records
 from arena.settings import MatchSettings
 from arena.tournament import runner
-from arena.tournament.entrants import built_in
+from arena.tournament.display.progress import Progress
 from arena.tournament.plan import Plan, Registration
-from arena.tournament.progress import Progress
 from arena.tournament.settings import LaunchSettings
 from arena.tournament.store import open_store, peek
+from arena.tournament.submissions.entrants import built_in
 from arena.tournament.venue import open_venue
 from shared.errors import GamehallError
 from shared.storage.files import open_for_reading

@@ -8,12 +8,12 @@ import pytest
 import trio
 
 from arena.settings import MatchSettings
-from arena.tournament.cores import CorePool
-from arena.tournament.entrants import built_in, find_entrants
+from arena.tournament.launch.cores import CorePool
+from arena.tournament.launch.processes import physical_cores
 from arena.tournament.outcomes import fault_column
-from arena.tournament.processes import physical_cores
 from arena.tournament.runner import build_all
 from arena.tournament.settings import LaunchSettings
+from arena.tournament.submissions.entrants import built_in, find_entrants
 from arena.tournament.venue import Fixture, open_venue
 from tests.support.commands import require
 from tests.support.tournament import SOURCES, write_class
@@ -136,7 +136,7 @@ async def test_both_bots_keep_to_one_core_and_cannot_leave_it(tmp_path):
 async def test_runners_on_one_machine_take_different_cores(tmp_path, monkeypatch):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     monkeypatch.setattr(
-        "arena.tournament.processes.physical_cores", lambda: [*map(frozenset, ([0], [1]))]
+        "arena.tournament.launch.processes.physical_cores", lambda: [*map(frozenset, ([0], [1]))]
     )
     first, second, third = (CorePool(may_share=False) for _ in range(3))
     async with first.claim() as one, second.claim() as other:
@@ -151,5 +151,6 @@ async def test_a_searching_level_is_off_the_clock_and_repeats_itself(tmp_path):
     write_class(tmp_path, a="")
     once, again = [await play(tmp_path, ("search", "a")) for _ in range(2)]
     assert [each.turns for each in once.rounds] == [each.turns for each in again.rounds]
-    timeless = await play(tmp_path, ("search", "a"), move_time=0, bank=0, ack_time=60)
+    write_class(tmp_path, slow=SLOW)
+    timeless = await play(tmp_path, ("search", "slow"), move_time=0, bank=0, ack_time=60)
     assert timeless.record.score == (2, 0) and {player for player, _ in timeless.faults} == {2}

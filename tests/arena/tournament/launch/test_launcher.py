@@ -9,9 +9,9 @@ import uuid
 import pytest
 import trio
 
-from arena.tournament.entrants import entrant_at, entrant_for_command
-from arena.tournament.launcher import open_launcher
+from arena.tournament.launch.launcher import open_launcher
 from arena.tournament.settings import LaunchSettings
+from arena.tournament.submissions.entrants import entrant_at, entrant_for_command
 from shared.errors import GamehallError
 from tests.support.commands import require, wait_until
 from tests.support.tournament import processes_naming, write_files

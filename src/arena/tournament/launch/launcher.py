@@ -15,15 +15,16 @@ from pathlib import Path
 
 import trio
 
-from arena.tournament import ports, processes, submission
-from arena.tournament.census import disk_use
-from arena.tournament.entrants import Entrant
-from arena.tournament.processes import Cores
-from arena.tournament.recipe import command_text
-from arena.tournament.running import Limits, Output, Running
+from arena.tournament.launch import ports, processes
+from arena.tournament.launch.census import disk_use
+from arena.tournament.launch.processes import Cores
+from arena.tournament.launch.running import Limits, Output, Running
+from arena.tournament.launch.spawner import Job, Spawner, open_spawner
+from arena.tournament.launch.toolchains import USUAL_PROGRAMS, find_program
 from arena.tournament.settings import LaunchSettings
-from arena.tournament.spawner import Job, Spawner, open_spawner
-from arena.tournament.toolchains import USUAL_PROGRAMS, find_program
+from arena.tournament.submissions import submission
+from arena.tournament.submissions.entrants import Entrant
+from arena.tournament.submissions.recipe import command_text
 from shared.errors import GamehallError, leaves, os_reason
 from shared.lifecycle import first_of
 from shared.net.connection import Connection

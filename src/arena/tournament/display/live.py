@@ -8,14 +8,14 @@ import trio
 
 from arena.observer import Observer
 from arena.spectate.section import MatchesSection
-from arena.tournament.markup import as_nodes
+from arena.tournament.display.markup import as_nodes
+from arena.tournament.display.progress import Progress
+from arena.tournament.display.sheets import standing_rows
+from arena.tournament.display.views import STATIC, render_table
 from arena.tournament.outcomes import Outcome
 from arena.tournament.plan import Plan
-from arena.tournament.progress import Progress
-from arena.tournament.sheets import standing_rows
 from arena.tournament.standings import Anchor, tabulate
 from arena.tournament.store import Store
-from arena.tournament.views import STATIC, render_table
 from shared.spectate.http import HttpError, Request
 from shared.spectate.section import Route, Section
 from shared.spectate.settings import WebSettings

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import jinja2
 
+from arena.tournament.display.sheets import plain, tie_breaks
 from arena.tournament.plan import shown
-from arena.tournament.sheets import plain, tie_breaks
 from arena.tournament.standings import RANKED_BY, Appearance, Standing, Table
 
 STATIC = Path(__file__).with_name("static")

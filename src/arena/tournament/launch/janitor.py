@@ -13,7 +13,7 @@ def main(run: str, folder: str) -> None:
 
     from pathlib import Path
 
-    from arena.tournament import processes
+    from arena.tournament.launch import processes
 
     for group in groups:
         processes.kill_group(group)

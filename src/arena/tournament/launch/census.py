@@ -9,7 +9,7 @@ from pathlib import Path
 
 import psutil
 
-from arena.tournament import processes
+from arena.tournament.launch import processes
 
 MEGABYTE = 1024**2
 _BLOCK = 4096  # What even an empty file costs.

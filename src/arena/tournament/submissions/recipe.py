@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from arena.tournament.submission import File, Unusable
+from arena.tournament.submissions.submission import File, Unusable
 from shared.cli.sources import parse_toml
 from shared.text import printable
 

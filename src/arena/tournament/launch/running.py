@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 import trio
 
-from arena.tournament import processes
-from arena.tournament.census import MEGABYTE, Census, disk_use, threads_and_memory
-from arena.tournament.owners import comes_from
+from arena.tournament.launch import processes
+from arena.tournament.launch.census import MEGABYTE, Census, disk_use, threads_and_memory
+from arena.tournament.launch.owners import comes_from
 
 _WATCH_INTERVAL = 0.2
 _DISK_INTERVAL = 1.0

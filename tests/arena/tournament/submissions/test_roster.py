@@ -1,8 +1,8 @@
 import pytest
 
-from arena.tournament.entrants import find_entrants
-from arena.tournament.roster import parse_roster
-from arena.tournament.submission import open_files
+from arena.tournament.submissions.entrants import find_entrants
+from arena.tournament.submissions.roster import parse_roster
+from arena.tournament.submissions.submission import open_files
 from shared.errors import GamehallError
 from tests.support.tournament import write_files
 

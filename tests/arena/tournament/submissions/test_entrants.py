@@ -3,10 +3,10 @@ import zipfile
 
 import pytest
 
-from arena.tournament import submission
-from arena.tournament.entrants import entrant_at, find_entrants, is_class
-from arena.tournament.recipe import command_text
-from arena.tournament.submission import open_files, write_out
+from arena.tournament.submissions import submission
+from arena.tournament.submissions.entrants import entrant_at, find_entrants, is_class
+from arena.tournament.submissions.recipe import command_text
+from arena.tournament.submissions.submission import open_files, write_out
 from shared.errors import GamehallError
 from tests.support.tournament import write_files, write_zip
 

@@ -10,8 +10,8 @@ from arena.match import Match
 from arena.observer import Observer
 from arena.results import RoundRecord
 from arena.seat import Seat
-from arena.tournament import processes
-from arena.tournament.running import Running
+from arena.tournament.launch import processes
+from arena.tournament.launch.running import Running
 
 _INTERVAL = 0.04
 _TOLERANCE = 0.002  # Seconds of CPU: enough to get back to reading after an answer.

@@ -14,10 +14,10 @@ from arena import records
 from arena.settings import DEFAULT_DB
 from arena.spectate.inline import player_script, player_style
 from arena.tournament import store
-from arena.tournament.dossier import Dossier
-from arena.tournament.sheets import MATCH_COLUMNS, match_rows, standing_rows
+from arena.tournament.display.dossier import Dossier
+from arena.tournament.display.sheets import MATCH_COLUMNS, match_rows, standing_rows
+from arena.tournament.display.views import STATIC, render_table, templates
 from arena.tournament.standings import Table
-from arena.tournament.views import STATIC, render_table, templates
 from shared.cli.output import write_csv
 from shared.errors import GamehallError, os_reason
 from shared.storage.files import open_for_reading

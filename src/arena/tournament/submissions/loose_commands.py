@@ -8,8 +8,8 @@ import os
 import shlex
 from pathlib import Path
 
-from arena.tournament.recipe import Command, is_shell
-from arena.tournament.submission import Part
+from arena.tournament.submissions.recipe import Command, is_shell
+from arena.tournament.submissions.submission import Part
 
 
 def gather(

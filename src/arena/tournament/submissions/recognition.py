@@ -8,8 +8,8 @@ from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from arena.tournament.recipe import OWN_PYTHON, Recipe, folder_of, listed
-from arena.tournament.submission import File, Unusable
+from arena.tournament.submissions.recipe import OWN_PYTHON, Recipe, folder_of, listed
+from arena.tournament.submissions.submission import File, Unusable
 
 LANGUAGES = {
     ".py": "Python",

@@ -15,9 +15,9 @@ from pathlib import Path
 
 import trio
 
-from arena.tournament import processes
-from arena.tournament.census import MEGABYTE
-from arena.tournament.running import Limits
+from arena.tournament.launch import processes
+from arena.tournament.launch.census import MEGABYTE
+from arena.tournament.launch.running import Limits
 
 WAITING_SHELL = ("/bin/sh", "-c", 'echo >&0 && read _ && exec "$@" </dev/null', "sandbox")
 _CREDENTIALS = struct.Struct("iII")

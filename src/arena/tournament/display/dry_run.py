@@ -3,14 +3,14 @@
 import math
 from collections.abc import Sequence
 
-from arena.tournament.cores import default_jobs
-from arena.tournament.entrants import Entrant
+from arena.tournament.display.progress import duration_text
+from arena.tournament.launch.cores import default_jobs
 from arena.tournament.pairing import Schedule
 from arena.tournament.plan import Plan
 from arena.tournament.preparation import Event, find_anchor, find_name, make_plan, require_same
-from arena.tournament.progress import duration_text
-from arena.tournament.recipe import command_text
 from arena.tournament.store import peek
+from arena.tournament.submissions.entrants import Entrant
+from arena.tournament.submissions.recipe import command_text
 from shared.cli.output import print_json, print_table
 from shared.text import counted, printable
 

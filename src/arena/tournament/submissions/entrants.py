@@ -13,9 +13,9 @@ from typing import NamedTuple
 import msgspec
 
 from arena.bots.levels import Level
-from arena.tournament import roster
-from arena.tournament.loose_commands import gather
-from arena.tournament.recipe import (
+from arena.tournament.submissions import roster
+from arena.tournament.submissions.loose_commands import gather
+from arena.tournament.submissions.recipe import (
     Command,
     Recipe,
     command_text,
@@ -23,8 +23,8 @@ from arena.tournament.recipe import (
     parse_command,
     read_bot_toml,
 )
-from arena.tournament.recognition import LANGUAGES, recognise
-from arena.tournament.submission import Part, Unusable, digest, open_files
+from arena.tournament.submissions.recognition import LANGUAGES, recognise
+from arena.tournament.submissions.submission import Part, Unusable, digest, open_files
 from shared.errors import GamehallError, os_reason
 from shared.text import printable
 

@@ -15,17 +15,17 @@ from typing import NamedTuple
 import trio
 
 from arena.settings import STANDARD_PORT
-from arena.tournament import processes
-from arena.tournament.census import Census
-from arena.tournament.doorway import Doorway, open_channel
-from arena.tournament.entrants import Entrant
-from arena.tournament.processes import Cores
-from arena.tournament.recipe import OWN_PYTHON, Command, is_shell
-from arena.tournament.running import Limits, Running
-from arena.tournament.sandbox import BOT_FOLDER, Sandbox
+from arena.tournament.launch import processes
+from arena.tournament.launch.census import Census
+from arena.tournament.launch.doorway import Doorway, open_channel
+from arena.tournament.launch.processes import Cores
+from arena.tournament.launch.running import Limits, Running
+from arena.tournament.launch.sandbox import BOT_FOLDER, Sandbox
+from arena.tournament.launch.toolchains import USUAL_PROGRAMS, find_program
 from arena.tournament.settings import LaunchSettings
-from arena.tournament.submission import Unusable
-from arena.tournament.toolchains import USUAL_PROGRAMS, find_program
+from arena.tournament.submissions.entrants import Entrant
+from arena.tournament.submissions.recipe import OWN_PYTHON, Command, is_shell
+from arena.tournament.submissions.submission import Unusable
 from shared.errors import GamehallError, leaves, os_reason
 from shared.text import printable
 

@@ -6,9 +6,9 @@ from collections.abc import AsyncIterator
 
 import trio
 
-from arena.tournament import processes
-from arena.tournament.locks import machine_lock
-from arena.tournament.processes import Cores
+from arena.tournament.launch import processes
+from arena.tournament.launch.locks import machine_lock
+from arena.tournament.launch.processes import Cores
 
 _SPARE_FROM = 5  # With this many cores, refereeing and reading output deserve one of them.
 _POLL = 0.05

@@ -11,7 +11,7 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.tournament.recipe import OWN_PYTHON
+from arena.tournament.submissions.recipe import OWN_PYTHON
 
 # What a shell line, a script or a Makefile is likely to call.
 USUAL_PROGRAMS = ("python3", "python", "node", "java", "javac", "gcc", "g++", "cc", "c++", "make")

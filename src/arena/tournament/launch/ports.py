@@ -7,7 +7,7 @@ from functools import partial
 
 import trio
 
-from arena.tournament.locks import machine_lock
+from arena.tournament.launch.locks import machine_lock
 from shared.errors import GamehallError
 from shared.lifecycle import first_of
 from shared.net.listener import Listener

@@ -8,8 +8,8 @@ import site
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from arena.tournament import seccomp
-from arena.tournament.doorway import WAITING_SHELL
+from arena.tournament.launch import seccomp
+from arena.tournament.launch.doorway import WAITING_SHELL
 
 BOT_FOLDER = Path("/bot")
 _SYSTEM = [Path("/", name) for name in ("usr", "bin", "sbin", "lib", "lib32", "lib64", "nix/store")]

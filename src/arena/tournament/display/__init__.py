@@ -1,0 +1,1 @@
+"""What people see of a tournament or duel: files, pages and the terminal."""

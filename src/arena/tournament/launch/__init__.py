@@ -1,0 +1,1 @@
+"""Running bots as processes: sandboxes, ports, cores and limits. `launcher` is the way in."""

@@ -1,0 +1,1 @@
+"""Finding the bots and their files, and how each is built and run."""
