@@ -8,13 +8,22 @@ import trio
 
 from arena.observer import Observer
 from arena.player import Player, failure
-from arena.rules import Cell, Position
+from arena.rules import Cell, Position, Strategy
 from arena.seat import Seat
 from arena.settings import MatchSettings
 from shared.errors import GamehallError
 from shared.net.poller import Poller
 
 Chooser = Callable[[Position], Awaitable[tuple[Cell, Cell]]]
+
+
+def instant(strategy: Strategy) -> Chooser:
+    """Only for a strategy that is quick enough to run on the event loop."""
+
+    async def choose(position: Position) -> tuple[Cell, Cell]:
+        return strategy(position)
+
+    return choose
 
 
 class LocalLink:

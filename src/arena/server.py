@@ -10,7 +10,7 @@ import trio
 
 from arena import protocol, records
 from arena.bots.levels import Level, fallback_notice, require_level
-from arena.house import House, open_house
+from arena.house import House
 from arena.lobby import Lobby, Ticket
 from arena.local import Chooser, local_seat
 from arena.match import Match
@@ -193,7 +193,7 @@ async def open_server(
         database = await stack.enter_async_context(open_database(settings.db, records.SCHEMA))
         await database.commit(records.ABORT_LEFTOVERS)
         last_match_id = await database.read(records.last_match_id)
-        house = await stack.enter_async_context(open_house(match_settings.seed))
+        house = await stack.enter_async_context(contextlib.aclosing(House(match_settings.seed)))
         if settings.opponent is not None:
             await house.warm_up(settings.opponent)
         # Connections close after their tasks, or a stop could be judged as a disconnection.

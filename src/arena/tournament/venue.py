@@ -12,9 +12,10 @@ from arena.local import local_seat
 from arena.match import Match
 from arena.observer import Observer
 from arena.results import Fault, MatchRecord, RoundRecord
+from arena.searchers import Searchers
 from arena.seat import Seat
 from arena.settings import MatchSettings
-from arena.tournament.built_in import BuiltIns
+from arena.tournament.built_in import open_chooser
 from arena.tournament.launch.cores import CorePool
 from arena.tournament.launch.launcher import Built, Launcher, StartedBot, open_launcher
 from arena.tournament.launch.pacer import Leash, Pacer
@@ -43,9 +44,9 @@ class Scorer(Protocol):
 
 
 class Venue:
-    def __init__(self, launcher: Launcher, built_ins: BuiltIns, cores: CorePool) -> None:
+    def __init__(self, launcher: Launcher, searchers: Searchers, cores: CorePool) -> None:
         self.launcher = launcher
-        self.built_ins = built_ins
+        self.searchers = searchers
         self.built: dict[str, Built] = {}
         self.spectator: Observer | None = None
         self._cores = cores
@@ -64,9 +65,11 @@ class Venue:
 async def open_venue(
     settings: LaunchSettings, *, hidden: Iterable[Path] = (), may_share_cores: bool = True
 ) -> AsyncIterator[Venue]:
-    async with open_launcher(settings, hidden=hidden) as launcher:
-        with contextlib.closing(BuiltIns()) as built_ins:
-            yield Venue(launcher, built_ins, CorePool(may_share=may_share_cores))
+    async with (
+        open_launcher(settings, hidden=hidden) as launcher,
+        contextlib.aclosing(Searchers()) as searchers,
+    ):
+        yield Venue(launcher, searchers, CorePool(may_share=may_share_cores))
 
 
 class _Sitting:
@@ -138,7 +141,7 @@ class _Sitting:
         seed = derived_number(fixture.settings.seed or 0, player, decided)
         nodes = fixture.nodes[player - 1]
         choose = await stack.enter_async_context(
-            self._venue.built_ins.chooser(level, nodes=nodes, seed=seed, cores=self._cores)
+            open_chooser(self._venue.searchers, level, nodes=nodes, seed=seed, cores=self._cores)
         )
         return await local_seat(choose, player, fixture.settings, name=level)
 

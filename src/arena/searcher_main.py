@@ -1,18 +1,18 @@
-"""A process that answers the server's positions, a line each, until its input ends."""
+"""A process that answers positions, a line each, until its input ends. `searchers` starts it."""
 
 import json
 import signal
 import sys
-from typing import cast
 
-from arena.bots.levels import Level, make_strategy
+from arena.bots.levels import make_strategy
 from arena.rules import Position
 
 
-def main(level: str, think: str) -> None:
-    # Ctrl-C reaches the whole process group, and the server still has matches to finish.
+def main(arguments: str) -> None:
+    """`arguments` are those of `make_strategy`, as a JSON object."""
+    # Ctrl-C reaches the whole process group, and a server still has matches to finish.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    strategy = make_strategy(cast(Level, level), think=float(think))
+    strategy = make_strategy(**json.loads(arguments))
     for line in sys.stdin.buffer:
         size, me, opponent, excluded = json.loads(line)
         turn = strategy(Position.of(size, me=me, opponent=opponent, excluded=excluded))
