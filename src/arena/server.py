@@ -50,7 +50,7 @@ class ArenaServer:
         self.lobby = Lobby(self.start_match)
         self.observer: Observer | None = None
         self.matches: dict[int, Match] = {}
-        self.matches_ended = self.turns = 0
+        self.turns = 0
         self.faults: Counter[FaultKind] = Counter()
         self.last_result: MatchRecord | None = None
         self.closing = False
@@ -126,7 +126,6 @@ class ArenaServer:
             score=list(result.score),
             **({"unplayed": result.unplayed} if result.unplayed else {}),
         )
-        self.matches_ended += 1
         del self.matches[match.id]
         if not self.matches:
             self._idle.set()

@@ -12,6 +12,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Protocol
 
+WINDOWS = sys.platform == "win32"
+PYTHON = "python" if WINDOWS else "python3"  # What its users type.
+
 if sys.platform == "win32":
     import msvcrt
 
@@ -85,6 +88,7 @@ if sys.platform == "linux":
     _SO_TIMESTAMPNS = 35  # From asm-generic/socket.h; the socket module does not export it.
     _TIMESPEC = struct.Struct("ll")
     _STAMP_SPACE = socket.CMSG_SPACE(_TIMESPEC.size)
+    _DATA_SEGS_IN = struct.Struct("152xI")  # In `struct tcp_info` of linux/tcp.h, since Linux 4.6.
 
     def stamp_arrivals(sock: socket.socket) -> None:
         """Have the kernel note when data reaches `sock`."""
@@ -99,6 +103,16 @@ if sys.platform == "linux":
         seconds, nanoseconds = _TIMESPEC.unpack(stamps[0][2])
         return data, seconds + nanoseconds * 1e-9
 
+    def segments_received(descriptor: int) -> int:
+        """How many TCP segments have brought data, or 0 where the system does not count them."""
+        with (
+            contextlib.suppress(OSError, struct.error),
+            socket.fromfd(descriptor, socket.AF_INET, socket.SOCK_STREAM) as twin,
+        ):
+            info = twin.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, _DATA_SEGS_IN.size)
+            return int(_DATA_SEGS_IN.unpack(info)[0])
+        return 0
+
 else:
 
     def stamp_arrivals(sock: socket.socket) -> None:
@@ -106,6 +120,9 @@ else:
 
     def receive_stamped(sock: socket.socket, size: int) -> tuple[bytes, float]:
         return sock.recv(size), time.time()
+
+    def segments_received(descriptor: int) -> int:
+        return 0
 
 
 def usable_cores() -> int:

@@ -1,10 +1,6 @@
 """The link to a checked bot. It keeps a transcript, and can disturb what passes through."""
 
-import contextlib
 import json
-import socket
-import struct
-import sys
 from collections import deque
 from dataclasses import dataclass, field
 from typing import Literal
@@ -12,6 +8,7 @@ from typing import Literal
 import trio
 
 from arena.framing import Framer, Unreadable
+from shared import system
 from shared.net.connection import Connection
 from shared.net.poller import Poller
 from shared.verdicts import MAX_ENTRIES, Entry, entry
@@ -21,7 +18,6 @@ Transit = Literal["whole", "split", "joined"]
 _PIECE_GAP = 0.05  # Seconds in which a waiting bot reads one piece before the next comes.
 _MAX_KEPT = 4096  # Bytes of one answer.
 _SPOILT_TURN = b'{"move": [-1, -1], "exclude": [-1, -1]}'
-_DATA_SEGS_IN = struct.Struct("152xI")  # In `struct tcp_info` of linux/tcp.h, since Linux 4.6.
 
 
 @dataclass
@@ -142,12 +138,4 @@ class Tap:
 
 
 def _segments_received(connection: Connection) -> int:
-    """Always 0 where the system does not count them."""
-    if sys.platform == "linux" and not connection.closed:
-        with (
-            contextlib.suppress(OSError, struct.error),
-            socket.fromfd(connection.descriptor, socket.AF_INET, socket.SOCK_STREAM) as twin,
-        ):
-            info = twin.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, _DATA_SEGS_IN.size)
-            return int(_DATA_SEGS_IN.unpack(info)[0])
-    return 0
+    return 0 if connection.closed else system.segments_received(connection.descriptor)

@@ -1,7 +1,6 @@
 """`arena new`"""
 
 import json
-import os
 import shlex
 from importlib import resources
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 import click
 
 from shared.errors import GamehallError, os_reason
+from shared.system import PYTHON
 from shared.text import printable
 
 # Each kit's source file, and the function to improve in it.
@@ -55,8 +55,7 @@ def _write_kit(folder: Path, lang: str, source: str) -> None:
     # A JSON string is a TOML string too.
     name = json.dumps(printable(folder.resolve().name), ensure_ascii=False)
     recipe = f"name = {name}\n" + (kit / "bot.toml").read_text(encoding="utf-8")
-    if os.name == "nt":
-        recipe = recipe.replace('"python3 bot.py"', '"python bot.py"')
+    recipe = recipe.replace('"python3 bot.py"', f'"{PYTHON} bot.py"')
     folder.mkdir(parents=True, exist_ok=True)
     (folder / source).write_bytes((kit / source).read_bytes())
     (folder / "bot.toml").write_text(recipe, encoding="utf-8")

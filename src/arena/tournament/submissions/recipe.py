@@ -3,7 +3,6 @@
 import difflib
 import re
 import shlex
-import sys
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -11,6 +10,7 @@ from msgspec import Struct
 
 from arena.tournament.submissions.submission import File, Unusable
 from shared.cli.sources import parse_toml
+from shared.system import WINDOWS
 from shared.text import printable
 
 OWN_PYTHON = "{python}"  # Stands for the Python that runs Gamehall, on whichever machine.
@@ -34,10 +34,9 @@ def parse_command(line: str) -> Command:
     """The words of `line`, or a shell to run it if it needs one. Raises ValueError."""
     if "\0" in line:
         raise ValueError("it contains a NUL character")
-    windows = sys.platform == "win32"
-    words = [word.strip('"') if windows else word for word in shlex.split(line, posix=not windows)]
+    words = [word.strip('"') if WINDOWS else word for word in shlex.split(line, posix=not WINDOWS)]
     if _NEEDS_SHELL.search(_QUOTED.sub("x", line.strip())):
-        return ("cmd", "/c", line) if windows else ("/bin/sh", "-c", line)
+        return ("cmd", "/c", line) if WINDOWS else ("/bin/sh", "-c", line)
     return tuple(words)
 
 
