@@ -195,7 +195,8 @@ class StudentServer:
         room.bets[client] = client.last_bet = int(credits)
         all_in = len(room.bets) == len(room.hands) and not self.has("always waits")
         if all_in or self.has("first bet ends the game"):
-            room.timer.cancel()
+            if not self.has("never cancels the timer"):
+                room.timer.cancel()
             self.afterwards.append((self.settle, room))
         return None
 
@@ -236,7 +237,9 @@ class StudentServer:
     def time_out(self, room):
         if self.has("dies at the timeout"):
             raise Crash
-        self.settle(room)
+        if room.hands:
+            room.timer.cancel()
+            self.settle(room)
 
     def strength(self, hand):
         numbers = Counter(int(card[:-1]) for card in hand)

@@ -98,15 +98,15 @@ class _Evidence:
         self._sheet.record("total", Status.WARNING, finding=finding)
 
     def judge_side_games(self, played: Mapping[str, Sequence[Game]]) -> None:
-        silent, half, eager = (
+        silent, half, eager, following = (
             played[name][0] if name in played else None
-            for name in ("default-bet", "bet-time", "early-end")
+            for name in ("default-bet", "bet-time", "early-end", "following")
         )
         if eager is not None:
             self._judge("early-end", lambda: slow.judge_early_end(eager, silent))
         if silent is not None:
             if half is not None:
-                self._judge("bet-time", lambda: slow.judge_bet_time(silent, half))
+                self._judge("bet-time", lambda: slow.judge_bet_time(silent, half, following))
             self._judge("default-bet", lambda: self._default_bet(silent, half))
         if "several-rooms" in played:
             self._judge("several-rooms", lambda: self._several_rooms(played["several-rooms"]))

@@ -114,6 +114,7 @@ class _Run:
                 for name, bettors in (("default-bet", 0), ("bet-time", 1), ("early-end", 2)):
                     nursery.start_soon(self._run_slow, name, partial(_timed, bettors=bettors))
                 nursery.start_soon(self._run_slow, "several-rooms", slow.several_rooms)
+                nursery.start_soon(self._run_following)
                 await trio.sleep(min(seconds / 10, 1))  # They get the connections, if few are had.
                 everything.start_soon(self._tables.play)
             self._tables.others_done = True
@@ -123,6 +124,11 @@ class _Run:
     ) -> None:
         with self.sheet.judging(name):
             self._side_games[name] = await self._attempt(scenario)
+
+    async def _run_following(self) -> None:
+        """More evidence for `bet-time`, which not every server lets us have."""
+        with contextlib.suppress(Failed, NotObserved):
+            self._side_games["following"] = [await self._attempt(slow.play_after_early_end)]
 
     def report(self) -> Report:
         judge_evidence(self.sheet, self.session, self._tables, self._side_games)

@@ -1,5 +1,7 @@
 """The scenarios that may last a whole betting time. They run side by side."""
 
+import trio
+
 from poker.check.commands import open_game, require_game
 from poker.check.games import Game, Room
 from poker.check.party import Failed, NotObserved, Party
@@ -9,6 +11,7 @@ NO_DEFAULT = "a missing bet is not replaced by min_bet"
 ONE_ROOM_ONLY = "the room, hand or bet is kept per connection, but must be kept per room and player"
 _TRIES = 6  # One deal in eight has no pair, so this many in a row are as good as impossible.
 _ROOMS_AT_ONCE = 3
+_HESITATION = 0.2  # As a share of the betting time.
 
 
 async def _game_with_a_loser(party: Party, min_bet: int) -> Game:
@@ -29,6 +32,22 @@ async def play_timed(party: Party, *, bettors: int) -> Game:
         raise NotObserved(f"a bet got {game.refusal.text}")
     await game.room.finish(game)
     return game
+
+
+async def play_after_early_end(party: Party) -> Game:
+    """A game without bets, which follows one that ended partway through its time."""
+    settings = party.session.settings
+    game = await open_game(party)
+    room, hesitation = game.room, _HESITATION * settings.bet_time
+    await trio.sleep(hesitation)
+    await room.bet(game, dict.fromkeys(game.deals, room.min_bet))
+    await room.finish(game)
+    if game.ended is None or game.ended - game.began > settings.earliest_timeout:
+        raise NotObserved("the first game did not end early")
+    if (following := await room.next_game(settings.answer_time)) is None:
+        raise NotObserved("no second game was dealt")
+    await room.finish(following)
+    return following
 
 
 def judge_early_end(game: Game, silent: Game | None) -> str:
@@ -56,8 +75,8 @@ def judge_early_end(game: Game, silent: Game | None) -> str:
     )
 
 
-def judge_bet_time(silent: Game, half: Game) -> str:
-    """In `silent` nobody has bet, and in `half` one of the two."""
+def judge_bet_time(silent: Game, half: Game, following: Game | None) -> str:
+    """In `half` one of the two has bet, and in the others nobody."""
     settings = silent.room.party.session.settings
     flag = "If the server was set to another time, pass that as --bet-time"
     for game in (silent, half):
@@ -72,6 +91,12 @@ def judge_bet_time(silent: Game, half: Game) -> str:
                 else f"the timer is too short, or mixes up seconds and milliseconds. {flag}"
             )
             raise Failed(game.finding(expected, f"they came after {lasted:.1f} s", cause))
+    if following is not None and following.ended is not None:
+        lasted = following.ended - following.began
+        if lasted < settings.earliest_timeout:
+            cause = "the timer of the game before it still ran; cancel it when all have bet"
+            happened = f"in the room's second game they came after {lasted:.1f} s"
+            raise Failed(following.finding(expected, happened, cause, [*following.earlier()]))
     assert silent.ended is not None
     return f"{silent.ended - silent.began:.1f} s"
 

@@ -22,6 +22,7 @@ BUGS = [
     ("always waits", "early-end", "only the timer ends a game"),
     ("no timer", "bet-time", "no timer ends the betting"),
     ("first bet ends the game", "bet-time", "the first bet ends the game"),
+    ("never cancels the timer", "bet-time", "the game before it still ran"),
     ("default bet is 0", "default-bet", "not replaced by min_bet"),
     ("a deck each", "cards", "one shuffled deck"),
     ("counts from zero", "cards", "off by one"),
