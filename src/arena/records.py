@@ -47,11 +47,17 @@ _COLUMNS = (
     "id, player1, player2, settings, started, ended, status, score1, score2, winner, unplayed"
 )
 
-# What a killed server left running. The rounds that it had stored still count in the score.
-ABORT_LEFTOVERS: Statement = (
-    """UPDATE matches SET status = 'aborted',
-        score1 = (SELECT count(*) FROM rounds WHERE match = id AND rounds.winner = 1),
-        score2 = (SELECT count(*) FROM rounds WHERE match = id AND rounds.winner = 2)
+# A match's row is written at its start and its end. In between, its rounds tell the score.
+_SCORES = ", ".join(
+    f"""CASE status WHEN 'running'
+        THEN (SELECT count(*) FROM rounds WHERE match = id AND rounds.winner = {player})
+        ELSE score{player} END"""
+    for player in (1, 2)
+)
+_SELECT = f"SELECT {_COLUMNS.replace('score1, score2', _SCORES)} FROM matches"
+
+ABORT_LEFTOVERS: Statement = (  # What a killed server left running.
+    f"""UPDATE matches SET (status, score1, score2) = ('aborted', {_SCORES})
     WHERE status = 'running'""",
     (),
 )
@@ -82,7 +88,7 @@ def last_match_id(connection: sqlite3.Connection) -> int:
 def find_match(connection: sqlite3.Connection, match_id: int) -> MatchRecord | None:
     if not 0 < match_id <= MAX_ID:
         return None
-    row = connection.execute(f"SELECT {_COLUMNS} FROM matches WHERE id = ?", (match_id,)).fetchone()
+    row = connection.execute(f"{_SELECT} WHERE id = ?", (match_id,)).fetchone()
     return None if row is None else _match(row)
 
 
@@ -102,7 +108,7 @@ def recent_matches(
 ) -> Iterator[MatchRecord]:
     """Newest first, from below the id `before`."""
     rows = connection.execute(
-        f"""SELECT {_COLUMNS} FROM matches
+        f"""{_SELECT}
         WHERE id < :before AND (:player IS NULL OR :player IN (player1, player2))
             AND NOT (:ended_only AND status = 'running')
         ORDER BY id DESC LIMIT :limit""",
@@ -117,7 +123,7 @@ def recent_matches(
 
 
 def all_matches(connection: sqlite3.Connection) -> Iterator[MatchRecord]:
-    return map(_match, connection.execute(f"SELECT {_COLUMNS} FROM matches ORDER BY id"))
+    return map(_match, connection.execute(f"{_SELECT} ORDER BY id"))
 
 
 def rounds_of(

@@ -6,6 +6,7 @@ import os
 import random
 import resource
 import shutil
+import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -87,6 +88,16 @@ def test_names_in_csv_stay_text(old_records):
     rows = list(csv.DictReader(io.StringIO(output)))
     assert [row["match"] for row in rows] == ["1", "2", "3"]
     assert (rows[0]["player2"], rows[0]["faults2"]) == ('\'=HYPERLINK("x"),', "1")
+
+
+def test_a_match_left_running_shows_the_rounds_that_it_has(old_records):
+    with contextlib.closing(sqlite3.connect(old_records)) as db:
+        scores = [match.score for match in records.all_matches(db)]
+        db.execute("UPDATE matches SET status = 'running', score1 = 0, score2 = 0 WHERE id = 1")
+        assert [match.score for match in records.all_matches(db)] == scores
+        db.execute(*records.ABORT_LEFTOVERS)
+        assert [match.score for match in records.all_matches(db)] == scores
+        assert records.require_match(db, 1).status == "aborted" and sum(scores[0]) == 2
 
 
 def keep_playing(port, prefix, announced):

@@ -108,8 +108,10 @@ export class MatchScreen {
       loser,
     });
     setText(this.advice, advised ? adviceText(match, advice) : "");
-    // The verdict goes to the half of the board where it does not hide the loser.
-    const [row] = board.pieces[(loser || 1) - 1];
+    // The verdict goes to the half of the board that hides neither a faulty cell nor the loser.
+    const { kind, turn } = (ended && round.faults[0]) || {};
+    const faulty = turn?.[kind === "invalid move" ? 0 : 1];
+    const [row] = faulty ?? board.pieces[(loser || 1) - 1];
     this.verdict.classList.toggle("high", row >= match.settings.size / 2);
   }
 

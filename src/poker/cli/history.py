@@ -8,7 +8,7 @@ import click
 from poker.cards import NUMBER_OF
 from poker.cli.common import db_option, limit_option
 from poker.hands import rank_hand
-from poker.records.queries import recent_games
+from poker.records.queries import recent_games, registered_spelling
 from poker.records.schema import SCHEMA
 from poker.results import GameRecord
 from shared.cli.options import json_option
@@ -28,6 +28,7 @@ def command(db: str, limit: int, room: str | None, player: str | None, as_json: 
     # Names are printable, so this changes only what could match nothing, or not even be encoded.
     room, player = room and printable(room), player and printable(player)
     with open_for_reading(db, SCHEMA) as connection:
+        player = player and registered_spelling(connection, player)
         games = recent_games(connection, limit=limit, room=room, player=player)
         if as_json:
             print_json_array(games)

@@ -16,7 +16,7 @@ def command(settings: ClientSettings) -> None:
     if sys.stdin.isatty() and sys.stdout.isatty():
         from poker.terminal.screen import play_on_screen
 
-        play_on_screen(connecting, settings.name)
+        play_on_screen(connecting)
     else:
         from poker.terminal.pipe import play_through_pipe
 

@@ -1,10 +1,9 @@
 """A client that sits in many rooms at once, and gets an account's connection back by itself."""
 
 import contextlib
-import math
 from collections import deque
 from collections.abc import AsyncIterator, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import trio
@@ -60,6 +59,11 @@ class Client:
         """Whether the server speaks the extensions, and we use them."""
         return self._link.extended
 
+    @property
+    def name(self) -> str | None:
+        """The account, or `None` for a guest."""
+        return self._options.name
+
     async def create_room(self, room: str, min_bet: int) -> None:
         await self._about("CREATE_ROOM", room, min_bet)
 
@@ -106,6 +110,11 @@ class Client:
             raise Refused("a command is one line that is not blank")
         if not self._online:
             raise self._failure or ConnectionLost("The connection is down; trying to get it back.")
+        match line.split():
+            case [verb, name, password] if verb.upper() == "LOGIN":
+                answer = await self._link.request(line, _LOGIN_TIME)
+                self._options = replace(self._options, name=name, password=password)
+                return answer
         return await self._link.request(line, self._options.timeout)
 
     async def next_event(self) -> Event:
@@ -142,9 +151,9 @@ class Client:
         self._arrived.unpark()
 
     async def _stay_connected(self) -> None:
-        options = self._options
         try:
             await self._use_connection()
+            options = self._options  # By now a guest may have logged in.
             while options.name is not None and options.reconnect_time and not self._link.replaced:
                 self._receive(Disconnected(self._link.lost or ""))
                 await self._reconnect()
@@ -199,9 +208,9 @@ class Client:
     async def _wait_for_loss(self, link: Link) -> None:
         with contextlib.suppress(ConnectionLost, NoAnswer):
             while link.lost is None:
-                with trio.move_on_after(_HEARTBEAT if self._options.name else math.inf) as quiet:
+                with trio.move_on_after(_HEARTBEAT) as quiet:
                     await link.ended.wait()
-                if quiet.cancelled_caught:
+                if quiet.cancelled_caught and self._options.name:
                     await link.request("BALANCE", self._options.timeout)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from poker.names import account_key
 from poker.records.schema import GAME_COLUMNS
 from poker.records.standings import Standing
 from poker.results import GameRecord
@@ -15,7 +16,8 @@ _LARGEST = 2**63 - 1
 _RECENT = f"""
     SELECT {GAME_COLUMNS} FROM games
     WHERE id < :before AND (:room IS NULL OR room = :room) AND (:player IS NULL OR EXISTS (
-        SELECT 1 FROM json_each(seats) WHERE json_extract(value, '$.player') = :player))
+        SELECT 1 FROM json_each(seats)  -- A guest is found without its nickname too.
+        WHERE instr(json_extract(value, '$.player') || ':', :player || ':') = 1))
     ORDER BY id DESC LIMIT :limit
 """
 
@@ -44,6 +46,12 @@ def recent_games(
     before = _LARGEST if before is None else _storable(before)
     values = {"limit": _storable(limit), "before": before, "room": room, "player": player}
     return map(game_from_row, db.execute(_RECENT, values))
+
+
+def registered_spelling(db: sqlite3.Connection, name: str) -> str:
+    """As `LOGIN` would read `name`. Without such an account, `name` itself."""
+    key, accounts = account_key(name), db.execute("SELECT name FROM accounts")
+    return next((str(each) for (each,) in accounts if account_key(each) == key), name)
 
 
 def all_games(db: sqlite3.Connection) -> Iterator[GameRecord]:

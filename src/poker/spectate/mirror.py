@@ -95,7 +95,9 @@ class Mirror:
         if surplus and "LOGIN" in command.text.upper():
             return
         player, secret = command.sender, verb == "BET" or surplus
-        betrays_stakes = answer.text.startswith(_NO_CREDITS) and self._vault.has_stakes(player)
+        stakes = self._vault.rooms_with_stakes(player)
+        astray = verb == "BET" and command.room not in stakes  # Probably meant for one of those.
+        betrays_stakes = bool(stakes) and (astray or answer.text.startswith(_NO_CREDITS))
         for line in (command, answer):
             _publish(self.referee, line)
             if betrays_stakes:

@@ -4,7 +4,7 @@ A line lies with a room until that room's next showdown. One that tells of a pla
 betrays its stakes in other rooms, so it moves on from room to room until those games are over too.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 CHARACTERS_PER_LINE = 256  # On average, so that a few very long lines cannot fill the memory.
@@ -45,8 +45,8 @@ class Vault:
         for player in players:
             self._games_of.setdefault(player, {})[room] = game
 
-    def has_stakes(self, player: str) -> bool:
-        return player in self._games_of
+    def rooms_with_stakes(self, player: str) -> Collection[str]:
+        return self._games_of.get(player, ())
 
     def withhold(self, line: Line) -> None:
         """Until the next showdown in its room."""

@@ -4,6 +4,8 @@ import { amount, h, userName } from "../shared/dom.js";
 import { createListing, when } from "../shared/parts.js";
 import { playerName, winnersOf } from "./table.js";
 
+const SHORT = new Intl.NumberFormat("en", { notation: "compact" });
+
 export const roomAddress = (name) => `#/poker/room/${encodeURIComponent(name)}`;
 
 export const roomState = ({ hands, seats }) =>
@@ -18,6 +20,9 @@ function winnerCell(game) {
   return [playerName(first.player), others.length > 0 && ` +${others.length}`];
 }
 
+const potCell = ({ pot }) =>
+  h("span", { title: amount(pot) }, pot < 1e5 ? amount(pot) : SHORT.format(pot));
+
 export const allGames = (signal) =>
   createListing({
     title: "Recent games",
@@ -31,7 +36,7 @@ export const allGames = (signal) =>
       gameLink(game),
       userName(game.room),
       winnerCell(game),
-      amount(game.pot),
+      potCell(game),
       when(game.ended),
     ],
     empty: "Finished games appear here, each with its replay.",
@@ -47,7 +52,7 @@ export const gamesOf = (room, signal) =>
     size: 8,
     signal,
     columns: [["Game", "narrow"], ["Winner"], ["Pot", "num narrow"]],
-    row: (game) => [gameLink(game), winnerCell(game), amount(game.pot)],
+    row: (game) => [gameLink(game), winnerCell(game), potCell(game)],
     empty: "No recent game here.",
   });
 

@@ -13,12 +13,16 @@ function splitName(player) {
   return nickname ? [nickname, `guest ${number}`] : [`guest ${number}`];
 }
 
+// The mark comes first, so that cutting a long nickname cannot make a guest pass for an account.
 export function playerName(player) {
   const [name, remark] = splitName(player);
-  return [userName(name), remark && h("small", { class: "guest" }, ` ${remark}`)];
+  return [remark && h("small", { class: "guest" }, `${remark} `), userName(name)];
 }
 
-const isolated = (player) => `\u2068${splitName(player)[0]}\u2069`;
+function isolated(player) {
+  const [name, remark] = splitName(player);
+  return `\u2068${name}\u2069${remark ? ` (${remark})` : ""}`;
+}
 
 export const winnersOf = (game) => game.seats.filter((seat) => seat.payout);
 
@@ -32,13 +36,14 @@ export function roomScene(room) {
   const dealt = new Set(room.hands.map((hand) => hand.player));
   const waiting = room.seats.filter((player) => !dealt.has(player));
   const live = room.hands.filter((hand) => !hand.left);
+  const leastStake = (hand) => (hand.has_bet && hand.stake) || room.min_bet;
   const idle = room.seats.length < 2 ? "Waiting for players" : "Waiting for the next deal";
   return {
     seats: [
       ...room.hands.map(openSeat),
       ...waiting.map((player) => ({ player, status: dealt.size ? "next game" : "seated" })),
     ],
-    pot: room.pot + room.min_bet * dealt.size,
+    pot: room.hands.reduce((pot, hand) => pot + leastStake(hand), room.pot),
     caption: `${dealt.size ? "or more " : ""}in the pot${room.pot ? `, ${amount(room.pot)} carried over` : ""}`,
     headline: dealt.size
       ? `${live.filter((hand) => hand.has_bet).length} of ${live.length} have bet`

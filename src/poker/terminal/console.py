@@ -133,8 +133,9 @@ class Console:
             if redirected or seen.deals.get(room.name) is not room.deal:
                 raise Overtaken(wording.overtaken(room.deal))
         credits = order.credits or room.min_bet
-        if credits is None and not room.seated:
-            raise Mistake("You are not in that room.")
+        if not room.seated and (credits is None or self.view.seated()):
+            names = ", ".join(each.name for each in self.view.seated())
+            raise Refused(f"you are not in that room, but in {names or 'none'}")
         if credits is None:
             raise Mistake("The minimum is not known here. Give an amount, as in `bet 20`.")
         await self._client.bet(room.name, credits)
@@ -185,7 +186,11 @@ class Console:
         only = seated[0] if len(seated) == 1 else None
         if room := self.view.obvious_room() if order.verb == "bet" else only:
             return room
-        example = f"{order.verb} {(self.view.undecided() or seated)[0].name} {order.credits or ''}"
+        playing = [room for room in seated if room.playing]
+        if order.verb == "bet" and not playing:
+            raise Mistake("You have no hand to bet on. Wait for the next deal.")
+        likely = (self.view.undecided() or playing or seated)[0]
+        example = f"{order.verb} {likely.name} {order.credits or ''}"
         raise Mistake(f"Say which room, as in `{example.strip()}`.")
 
     async def _catch_up(self, until: Callable[[], bool] = lambda: False) -> None:

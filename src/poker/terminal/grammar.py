@@ -21,7 +21,7 @@ USAGES = {
 HELP = "\n".join(
     [
         *(f"  {f'{verb} {usage}':22} {text}" for verb, (usage, text) in USAGES.items()),
-        "A first letter is enough, and Tab completes. The protocol's own commands work too.",
+        "A first letter is enough, and Tab completes. The protocol's commands work too.",
         "The highest four of a kind wins, else three of a kind, else pair. The winner",
         "takes the whole pot whatever it staked: a bet above the minimum never wins more.",
     ]
@@ -58,6 +58,8 @@ def parse_order(line: str) -> Order:
             return Order("bet", credits=_credits(amount))
         case ["bet", amount] if amount.lstrip("-+")[:1].isdecimal():
             return Order("bet", credits=_credits(amount))
+        case ["bet" | "create", amount, room] if amount.isdecimal() and room.isalpha():
+            raise Mistake(f"The room comes first: `{verb} {USAGES[verb][0]}`.")
         case ["bet" | "create", room, amount]:
             return Order(verb, room, _credits(amount), literal)
         case ["leave", "now"] if not literal:

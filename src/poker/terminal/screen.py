@@ -27,10 +27,10 @@ _CHOICES_SHOWN = 40
 _REFRESH = 0.25
 
 
-def play_on_screen(connecting: AbstractAsyncContextManager[Client], name: str | None) -> None:
+def play_on_screen(connecting: AbstractAsyncContextManager[Client]) -> None:
     async def play() -> None:
         async with connecting as client:
-            screen = _Screen(client, name or "guest")
+            screen = _Screen(client)
             try:
                 await screen.run()
             finally:
@@ -56,9 +56,8 @@ class _Cancelled(Exception):
 
 
 class _Screen:
-    def __init__(self, client: Client, name: str) -> None:
+    def __init__(self, client: Client) -> None:
         self._client = client
-        self._name = name
         self._loop = asyncio.get_running_loop()
         self._output = StdoutProxy(sleep_between_writes=0.02, raw=True)
         self._console = Console(client, self._say)
@@ -143,7 +142,7 @@ class _Screen:
         rooms = view.seated()
         if len(rooms) > _ROOMS_BELOW:  # Those that need a bet must not be the hidden ones.
             rooms.sort(key=lambda room: (not room.playing, room.bet is not None, room.deadline))
-        facts = [self._name, wording.summary(view.games, view.net)]
+        facts = [self._client.name or "guest", wording.summary(view.games, view.net)]
         facts += [f"{len(rooms) - _ROOMS_BELOW} more in `status`"] * (len(rooms) > _ROOMS_BELOW)
         facts += [wording.problem("offline")] * (not view.online)
         heading = f"── {' · '.join(facts)} "

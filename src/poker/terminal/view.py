@@ -8,6 +8,10 @@ from poker.terminal import wording
 
 _USUAL_BET_TIME = 30.0  # Assumed where the server does not say.
 _MAX_SHOWN = 12  # Hands and seats kept for a room, whatever a server sends.
+_RECONNECTED = (
+    "Reconnected. A hand that is not shown again is over: its result is in `balance`,\n"
+    "unless the server stopped, which makes a game void and costs nothing."
+)
 
 
 @dataclass(eq=False)
@@ -81,7 +85,7 @@ class View:
                 return [wording.problem(f"{reason} Reconnecting...")]
             case events.Reconnected():
                 self.online = True
-                return ["Reconnected. `balance` includes any results that you missed."]
+                return [_RECONNECTED]
         return []
 
     def _dealt(self, deal: Deal, now: float) -> list[str]:

@@ -110,8 +110,12 @@ class HttpPeer:
 
     async def _read_request(self) -> Request | None:
         await trio.lowlevel.checkpoint()  # Pipelined requests never wait for the socket.
+        received = len(self.unread)
         while (head := self._state.next_event()) is h11.NEED_DATA:
-            self._state.receive_data(await self.connection.read())
+            self._state.receive_data(data := await self.connection.read())
+            received += len(data)
+        if received - len(self.unread) > MAX_HEAD:  # h11 limits only what is incomplete.
+            raise h11.RemoteProtocolError("too long", error_status_hint=431)
         if not isinstance(head, h11.Request):
             return None
         self._head_only = head.method == b"HEAD"

@@ -114,6 +114,16 @@ async def test_an_account_gets_its_hand_and_its_other_seats_back():
         assert await client.rooms() == [("idle", 1, 5), ("r", 2, 5)]
 
 
+async def test_a_guest_that_sends_login_itself_reconnects_as_that_account():
+    async with open_hall() as hall, poker.connect(port=hall.port) as client:
+        await client.command("login anna pw-1")
+        await client.create_room("r", 5)
+        await client.join("r")
+        hall.server.rooms["r"].table.seats[0].connection.close()
+        await next_of(client, poker.Reconnected)
+        assert [client.name] == [seat.name for seat in hall.server.rooms["r"].table.seats]
+
+
 async def test_an_account_gives_up_when_the_server_stays_away():
     async with trio.open_nursery() as nursery:
 

@@ -57,6 +57,8 @@ def test_history_lists_the_newest_first_and_filters(db):
     assert ids("--limit", "0") == [*range(13, 0, -1)]
     assert ids("--room", "=1+1") == [11, 10, 9]
     assert ids("--player", "béla", "--limit", "9" * 30) == [*range(8, 0, -1)]
+    assert ids("--player", "BE\u0301LA") == ids("--player", "béla")
+    assert (len(ids("--player", "guest#3")), ids("--player", "guest#")) == (3, [])
     assert "béla won 22 (pair of 6s)" in report(history, db).output
     assert report(history, db, "--room", "' OR 1 --\udcff").output == "No games.\n"
 

@@ -148,6 +148,21 @@ async def test_free_credits_stay_secret_until_the_other_room_has_shown_down():
         ]
 
 
+async def test_a_bet_sent_to_the_wrong_room_waits_for_the_game_it_was_meant_for():
+    async with open_both() as (hall, gallery):
+        viewer = await gallery.watch("/ws/poker")
+        one, two = await hall.pair()
+        await one.do("CREATE_ROOM s 5", "JOIN_ROOM s")
+        assert "no hand" in await one.ask("BET s 617")
+        await one.do("LEAVE_ROOM s")
+        await viewer.next("left", topic="poker/s")
+        assert "BET s 617" not in viewer.texts()
+        await one.do("BET r 5")
+        await two.do("BET r 5")
+        await viewer.next("showdown", topic="poker/r")
+        assert "BET s 617" in viewer.texts()
+
+
 async def test_only_the_four_commands_on_a_real_room_are_mirrored_or_logged(monkeypatch, logs):
     hash_quickly(monkeypatch)
     async with open_both(token="sesame") as (hall, gallery):

@@ -77,6 +77,14 @@ async def test_a_short_bet_needs_one_obvious_room(mock_clock):
         assert "[b] OK, you bet 9" in await player.types("BET a 8", "b 9")
 
 
+async def test_a_bet_that_fits_no_hand_says_why(mock_clock):
+    async with playing() as player:
+        await player.types("create a 5", "create b 5")
+        assert "no hand to bet on" in await player.types("bet 20")
+        assert "not in that room, but in a, b" in await player.types("bet c 20")
+        assert "room comes first" in await player.types("bet 20 a")
+
+
 async def test_a_bet_that_a_new_deal_overtook_is_not_sent(mock_clock):
     async with playing() as player:
         await player.faces_opponent("r")

@@ -78,6 +78,7 @@ BAD_REQUESTS = {
     "an old websocket": (request("/ws/news", UPGRADE | {"Sec-WebSocket-Version": 8}), 426),
     "a bad key": (request("/ws/news", UPGRADE | {"Sec-WebSocket-Key": "é"}), 400),
     "a long address": (request("/" + "a" * 2 * MAX_HEAD), 431),
+    "a header just too long": (request("/", {"Cookie": "a" * MAX_HEAD}), 431),
     "a long header": (request("/", {"Cookie": "a" * 2 * MAX_HEAD}), 431),
 }
 
