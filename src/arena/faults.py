@@ -37,7 +37,8 @@ _SLIPS = [
 ]
 NEWLINE_HINT = (
     "messages end without a newline, so a bot that reads lines waits for ever; "
-    "read whatever has arrived instead, or start the server with --newline"
+    "read whatever has arrived instead, or ask for newlines: --newline for a server, "
+    "newline = true in bot.toml for a tournament"
 )
 _FLUSH_HINT = "if the bot did answer, check that it flushes its output"
 
@@ -83,11 +84,11 @@ def illegal(
 
 def out_of_time(player: int, allowance: float, received: bytes, *, took: float | None) -> Fault:
     """`took` is how long the answer took, or `None` while there is none."""
-    when = "no answer came" if took is None else f"the answer took {took:.3f} s"
+    when = "no answer came within" if took is None else f"the answer took {took:.3f} s, more than"
     return Fault(
         player=player,
         kind=FaultKind.TIME,
-        detail=f"{when}, and {allowance:.3f} s were left",
+        detail=f"{when} the {allowance:.3f} s that its free time and bank allowed",
         received=_text(received),
         hint=_hint_for_silence(received) if took is None else None,
     )

@@ -51,7 +51,7 @@ async def test_bank_is_spent_per_bot_and_refilled_each_round(mock_clock):
         mock_clock.jump(0.18)
         assert await one.has_heard_nothing()
         mock_clock.jump(0.01)
-        assert "0.188 s were left" in await one.expect_error("time limit exceeded", 1)
+        assert "the 0.188 s that" in await one.expect_error("time limit exceeded", 1)
         await one.send(THIRD)
         await one.acknowledge()
         assert [clock.bank for clock in hall.server.matches[1].referee.round.clocks] == [0.25] * 2

@@ -137,6 +137,11 @@ class StudentBot:
         cells = [(row, column) for row in range(self.size) for column in range(self.size)]
         free = [cell for cell in cells if cell not in {*self.excluded, self.me, self.opponent}]
         steps = [c for c in free if max(abs(c[0] - self.me[0]), abs(c[1] - self.me[1])) == 1]
+        if self.has("excludes only exits"):
+            step = max(steps, key=lambda cell: len(self.board().free_neighbours(cell)))
+            return step, pick([c for c in self.board().free_neighbours(self.opponent) if c != step])
+        if self.has("never steps diagonally"):
+            steps = [cell for cell in steps if cell[0] == self.me[0] or cell[1] == self.me[1]]
         step = pick(steps[1:] if self.has("needs two steps") else steps)
         if not self.has("may exclude its step"):
             free.remove(step)

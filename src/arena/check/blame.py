@@ -116,7 +116,27 @@ def _slip(played: Played, fault: Fault) -> Slip:
         conditions -= {Condition("moving-first"), Condition("moving-second")}
     if fault.turn is not None:  # A well-formed turn shows that the message was read.
         conditions = {each for each in conditions if not SCENARIOS[each.scenario].only_warns}
-    return Slip(played, fault, conditions, position)
+    elif _can_take_the_last_exit(position):  # A bot that excludes only exits has no choice left.
+        conditions.add(LAST_EXCLUSION)
+    cleared = set(_cleared(played, fault))
+    return Slip(played, fault, {c for c in conditions if c.scenario not in cleared}, position)
+
+
+def _can_take_the_last_exit(position: Position) -> bool:
+    exits = position.free_neighbours(position.opponent)
+    return len(exits) == 1 and exits[0] in position.legal_steps()
+
+
+def _cleared(played: Played, fault: Fault) -> Iterator[str]:
+    """The scenarios that cannot explain `fault`, given the legal turns that came before it."""
+    record, size = played.rounds[-1], played.trial.size
+    if len(record.turns) >= 4:  # Two of them its own, so it knew where it stood.
+        yield from ("id-1", "id-2", "start-cells")
+    if size < USUAL_SIZE and len(record.turns) >= 2:
+        # A bot that takes this board for a larger one goes wrong by naming a cell beyond it.
+        named = [part for cell in fault.turn or () for part in cell]
+        if all(0 <= part < size for part in named):
+            yield "sizes"
 
 
 def _hits_a_taken_cell(slip: Slip) -> bool:

@@ -57,10 +57,18 @@ def command(
     from arena.tournament.launch.launcher import open_launcher
 
     entrants, whole_class = _find(bot)
+    given_newlines = {entrant.name for entrant in entrants if entrant.recipe.newline}
 
     def show_progress(report: "Report") -> None:
         if whole_class:
             click.echo(f"{report.name}: {tally(report.verdicts)}", err=True)
+        needs_newlines = any(v.scenario == "no-newlines" and v.finding for v in report.verdicts)
+        if needs_newlines and report.name not in given_newlines:
+            click.echo(
+                f"{report.name} would forfeit a tournament, unless its bot.toml says "
+                "newline = true or the tournament has --newline.",
+                err=True,
+            )
 
     async def check() -> "list[Report]":
         checker = Checker(clock, strict, trio.CapacityLimiter(jobs or usable_cores()))
@@ -100,6 +108,8 @@ def _find(words: Sequence[str]) -> "tuple[list[Entrant], bool]":
             for remark in field.remarks:
                 click.echo(remark, err=True)
             return field.entrants, True
+        if path.suffix in entrants.INTERPRETERS and path.is_file():
+            return [entrants.entrant_for_file(path)], False
         run = (words[0],) if path.is_file() else parse_command(words[0])
     except OSError as error:
         raise click.UsageError(

@@ -1,6 +1,5 @@
 """`arena new`"""
 
-import json
 import shlex
 from importlib import resources
 from pathlib import Path
@@ -52,9 +51,8 @@ def _write_kit(folder: Path, lang: str, source: str) -> None:
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise GamehallError(f"{folder} exists already. Choose another name, or remove it first.")
     kit = resources.files("arena") / "starters" / lang
-    # A JSON string is a TOML string too.
-    name = json.dumps(printable(folder.resolve().name), ensure_ascii=False)
-    recipe = f"name = {name}\n" + (kit / "bot.toml").read_text(encoding="utf-8")
+    # It gives no name, so that in a tournament the bot goes by its author's folder.
+    recipe = (kit / "bot.toml").read_text(encoding="utf-8")
     recipe = recipe.replace('"python3 bot.py"', f'"{PYTHON} bot.py"')
     folder.mkdir(parents=True, exist_ok=True)
     (folder / source).write_bytes((kit / source).read_bytes())

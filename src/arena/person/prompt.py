@@ -13,10 +13,10 @@ from arena.faults import hint_for_turn
 from arena.rules import Cell, IllegalTurn, Position, Turn
 
 HELP = """\
-A turn is a step to a neighbouring free cell (marked +), then the exclusion of any free cell.
-Whoever has no step left loses. Give a cell as its row, then its column.
+A turn is a step to a neighbouring free cell (marked +), then the exclusion of
+any free cell. Whoever has no step left loses. A cell is a row, then a column.
   1 3 4 2   steps to row 1, column 3, and excludes row 4, column 2
-  1 3       only steps, and shows the board before you exclude (`back` undoes the step)
+  1 3       only steps, and shows the board first (`back` undoes the step)
   quit      leaves the match"""
 
 _NUMBERS_ONLY = re.compile(r"(?:[0-9]{1,4}+|[\s,;()\[\]])*+")

@@ -165,10 +165,10 @@ export class Player {
 }
 
 // A player for a match whose rounds are all at hand. It has `element` and `destroy()`.
-export function replayMatch(match, records, { analyses, round, autoplay = true } = {}) {
+export function replayMatch(match, records, { analyses, round, step } = {}) {
   const rounds = prepareRounds(records, [0, 0], analyses);
   const cached = (number) => rounds[number - 1];
   const player = new Player({ match, count: rounds.length, cached, load: cached });
-  player.start({ round, autoplay });
+  player.start({ round, step });
   return player;
 }

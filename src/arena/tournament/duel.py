@@ -1,8 +1,10 @@
 """Two bots, pair of rounds after pair of rounds, until it is clear which is stronger."""
 
+import difflib
 import hashlib
 import itertools
 import os
+import shutil
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
@@ -19,15 +21,20 @@ from arena.tournament.outcomes import fault_column, is_absence
 from arena.tournament.pairing import derived_number
 from arena.tournament.runner import TRIES, reason_of
 from arena.tournament.sprt import SequentialTest
-from arena.tournament.submissions.entrants import Entrant, built_in, entrant_at, entrant_for_command
-from arena.tournament.submissions.recipe import OWN_PYTHON, parse_command
+from arena.tournament.submissions.entrants import (
+    Entrant,
+    built_in,
+    entrant_at,
+    entrant_for_command,
+    entrant_for_file,
+)
+from arena.tournament.submissions.recipe import parse_command
 from arena.tournament.venue import Fixture, Venue
 from shared.errors import GamehallError
 from shared.text import printable
 
 log = structlog.get_logger()
 
-_INTERPRETERS = {".py": OWN_PYTHON, ".js": "node", ".mjs": "node", ".java": "java"}
 _EXACT_UP_TO = 50_000
 _LEAD_PER_JOB = 16  # Pairs that may be finished while an earlier one is still being played.
 
@@ -41,8 +48,10 @@ def duellist(text: str) -> Entrant:
     if text and os.path.exists(text):  # noqa: PTH110 - unlike Path's, it takes any text.
         if path.is_dir() or path.suffix.lower() == ".zip":
             return entrant_at(path)
-        interpreter = [_INTERPRETERS[path.suffix]] if path.suffix in _INTERPRETERS else []
-        return entrant_for_command([*interpreter, str(path.absolute())], name=text)
+        return entrant_for_file(path)
+    close = difflib.get_close_matches(text, LEVELS, n=1, cutoff=0.8)
+    if close and text.isalpha() and not shutil.which(text):
+        raise click.UsageError(f"There is no bot '{printable(text)}'. Did you mean {close[0]}?")
     try:
         if words := parse_command(text):
             return entrant_for_command(words, name=text)

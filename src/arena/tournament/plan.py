@@ -18,10 +18,16 @@ _LIMITS = ("start_time", "max_memory", "max_processes", "max_disk")
 
 class Registration(Struct, frozen=True, kw_only=True):
     name: str
+    submission: str = ""  # The name of its folder or zip file.
     digest: str = ""  # Of its files.
     run: Command = ()
     level: str | None = None
     nodes: int | None = None  # Of a built-in bot that searches.
+
+    @property
+    def program(self) -> tuple[object, ...]:
+        """All that its play depends on."""
+        return self.digest, self.run, self.level, self.nodes
 
 
 class Plan(Struct, frozen=True, kw_only=True):
@@ -47,8 +53,8 @@ class Plan(Struct, frozen=True, kw_only=True):
 
 
 def changed_bots(old: Plan, new: Plan) -> list[str]:
-    before = {bot.name: bot for bot in old.bots}
-    return [bot.name for bot in new.bots if before.get(bot.name, bot) != bot]
+    before = {bot.name: bot.program for bot in old.bots}
+    return [bot.name for bot in new.bots if before.get(bot.name, bot.program) != bot.program]
 
 
 def other_changes(old: Plan, new: Plan) -> Iterator[str]:

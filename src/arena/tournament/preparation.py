@@ -19,6 +19,7 @@ from arena.tournament.pairing import Schedule, default_stages, most_stages
 from arena.tournament.plan import Plan, Registration, changed_bots, other_changes
 from arena.tournament.settings import LaunchSettings, PlaySettings, TournamentSettings
 from arena.tournament.standings import Anchor
+from arena.tournament.store import peek_plan
 from arena.tournament.submissions.entrants import (
     Entrant,
     Field,
@@ -50,11 +51,14 @@ def gather_field(event: Event) -> Field:
     for entrant in found:
         if event.out and any(event.out.resolve().is_relative_to(p) for p, _ in entrant.parts):
             raise click.UsageError(f"--out lies inside the submission of {entrant.name}.")
-    taken = {entrant.name for entrant in found}
+    stored = peek_plan(event.out) if event.out else None
+    earlier = {bot.submission: bot.name for bot in stored.bots if bot.submission} if stored else {}
+    # A resubmission stays the entrant that it was, whatever it now calls itself.
+    found = [each.renamed(earlier.get(each.submission, each.name)) for each in found]
+    found = [e.renamed(f"{e.name} (submitted)") if e.name in event.levels else e for e in found]
     for level in dict.fromkeys(event.levels):
         require_level(level)
-        name = f"{level} (built-in)" if level in taken else level
-        found.append(msgspec.structs.replace(built_in(level), name=name))
+        found.append(built_in(level))
     if not 2 <= len({entrant.name for entrant in found}) == len(found) <= MAX_BOTS:
         raise GamehallError(
             f"A tournament needs 2 to {MAX_BOTS:,} bots with different names, and there are "
@@ -100,8 +104,7 @@ def find_anchor(text: str | None, entrants: Sequence[Entrant]) -> Anchor | None:
             elo = math.nan
     if not abs(elo) <= 1e6:
         raise click.UsageError("--anchor takes NAME or NAME=ELO, such as greedy=1000.")
-    levels = {str(entrant.level): entrant.name for entrant in entrants if entrant.level}
-    return Anchor(levels.get(name) or find_name("--anchor", name, entrants), elo)
+    return Anchor(find_name("--anchor", name, entrants), elo)
 
 
 def find_name(flag: str, text: str, entrants: Sequence[Entrant]) -> str:
@@ -146,6 +149,7 @@ def _registration(entrant: Entrant, nodes: int | None) -> Registration:
     recipe, level = entrant.recipe, entrant.level
     return Registration(
         name=entrant.name,
+        submission=entrant.submission,
         digest=entrant.digest,
         run=() if recipe.language else recipe.run,  # A newer Gamehall may choose other flags.
         level=level,

@@ -115,16 +115,21 @@ async def open_store(folder: Path) -> AsyncIterator[Store]:
         yield store
 
 
-def peek(folder: Path) -> tuple[Plan | None, dict[int, Outcome]]:
-    """What `folder` holds, without changing it."""
+def peek_plan(folder: Path) -> Plan | None:
+    """The plan in `folder`, without changing anything."""
     _require_ours(folder)
     if not (folder / DEFAULT_DB).exists():
+        return None
+    with open_for_reading(str(folder / OWN_FILE), SCHEMA) as own:
+        return read_plan(own)
+
+
+def peek(folder: Path) -> tuple[Plan | None, dict[int, Outcome]]:
+    plan = peek_plan(folder)
+    if not (folder / DEFAULT_DB).exists():
         return None, {}
-    with (
-        open_for_reading(str(folder / OWN_FILE), SCHEMA) as own,
-        open_for_reading(str(folder / DEFAULT_DB), records.SCHEMA) as matches,
-    ):
-        return read_plan(own), read_outcomes(matches)
+    with open_for_reading(str(folder / DEFAULT_DB), records.SCHEMA) as matches:
+        return plan, read_outcomes(matches)
 
 
 def read_plan(own: sqlite3.Connection) -> Plan | None:

@@ -69,7 +69,8 @@ def parse_toml(data: bytes) -> dict[str, Any]:
     except RecursionError:
         raise ValueError("it is nested too deeply.") from None
     except ValueError as error:
-        raise ValueError(f"it is not valid TOML: {error}.") from None
+        hint = ' A text needs straight quotes, as in "text".' * ("Invalid value" in str(error))
+        raise ValueError(f"it is not valid TOML: {error}.{hint}") from None
 
 
 def _defaults(ctx: click.Context, document: dict[str, Any]) -> dict[str, Any]:

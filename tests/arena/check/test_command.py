@@ -93,9 +93,9 @@ def test_a_bot_that_never_connects_is_told_the_port():
     assert result.returncode == 1
 
 
-@pytest.mark.parametrize("word", ["bot.py", "", "'unclosed"])
+@pytest.mark.parametrize("word", ["bot.cpp", "gone.py", "", "'unclosed"])
 def test_what_is_neither_folder_nor_command_is_wrong_usage(tmp_path, word):
-    (tmp_path / "bot.py").touch()
+    (tmp_path / "bot.cpp").touch()
     result = run("arena", "check", word, cwd=tmp_path)
     assert result.returncode == 2
     assert "command" in result.stderr

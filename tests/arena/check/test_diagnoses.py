@@ -66,6 +66,13 @@ def test_a_risky_habit_is_a_warning_and_spoils_nothing_else(habit, names, cause)
     assert cause in verdicts[names[0]].finding.cause
 
 
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("bug", ["excludes only exits", "never steps diagonally"])
+def test_a_bug_that_strikes_now_and_then_is_not_put_down_to_a_size_or_an_id(bug, seed):
+    tight = {"last-exclusion", "single-step", "lost-position", "legal-turns"}
+    assert set() < set(having(check(bug, seed=seed), "failed")) <= tight
+
+
 def test_strict_makes_a_warning_a_fault():
     assert having(check("pads", strict=True), "failed") == ["short-answers"]
 

@@ -1,10 +1,10 @@
 """`arena new`, and the bots that it writes."""
 
 import json
-import tomllib
 
 import pytest
 
+from arena.tournament.submissions.entrants import entrant_at
 from tests.support.commands import require, run
 from tests.support.student_bot import unpassed
 from tests.support.tournament import UNSANDBOXED, standings, tournament
@@ -37,10 +37,9 @@ def test_the_kits_play_a_tournament_without_a_fault(tmp_path):
     assert {row["faults"] for row in rows.values()} == {"0"}
 
 
-def test_any_name_stays_one_string_in_bot_toml(tmp_path):
-    name = "a 'b' #c 😀 = [d]"
-    run("arena", "new", name, cwd=tmp_path)
-    assert tomllib.loads((tmp_path / name / "bot.toml").read_text(encoding="utf-8"))["name"] == name
+def test_a_kit_goes_by_the_folder_that_it_is_handed_in_as(tmp_path):
+    run("arena", "new", "mybot", cwd=tmp_path)
+    assert entrant_at((tmp_path / "mybot").rename(tmp_path / "Kiss Péter")).name == "Kiss Péter"
 
 
 def test_existing_work_is_never_overwritten(tmp_path):

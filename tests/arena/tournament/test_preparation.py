@@ -54,7 +54,12 @@ def test_results_inside_a_submission_are_refused(tmp_path):
 def test_a_gauntlet_is_against_the_built_in_bots_even_if_a_student_took_the_name(tmp_path):
     write_files(tmp_path / "bots", {"greedy/a.py": ""})
     event = event_of(tmp_path, levels=["greedy"], format="gauntlet")
-    assert make_plan(event, gather_field(event).entrants, None).against == ("greedy (built-in)",)
+    plan = make_plan(event, gather_field(event).entrants, None)
+    assert [(bot.name, bot.level) for bot in plan.bots[2:]] == [
+        ("greedy (submitted)", None),
+        ("greedy", "greedy"),
+    ]
+    assert plan.against == ("greedy",)
 
 
 def test_redo_is_refused_where_pairings_follow_from_results(tmp_path):

@@ -128,6 +128,18 @@ def test_redo_replays_one_bots_matches_once_even_if_it_is_interrupted(tmp_path):
     assert "discarded 3 matches of b1 (resubmitted)" in (out / "report" / "index.html").read_text()
 
 
+def test_a_bot_stays_tied_to_its_submission_whatever_it_calls_itself(tmp_path):
+    bots, out = plain_class(tmp_path / "bots", 1), tmp_path / "out"
+    (bots / "late").mkdir()
+    (bots / "bot0" / "bot.toml").write_text('name = "Terminator"')
+    tournament(bots, out, *UNSANDBOXED)
+    shutil.copy(bots / "bot0" / "bot.py", bots / "late")
+    (bots / "late" / "bot.toml").write_text('name = "At last"')
+    tournament(bots, out, *UNSANDBOXED, "--redo", "late")
+    rows = {name: (row["submission"], row["faults"]) for name, row in standings(out).items()}
+    assert rows == {"Terminator": ("bot0", "0"), "late": ("late", "0")}
+
+
 @pytest.mark.parametrize("format_", ["round-robin", "swiss", "knockout"])
 def test_a_folder_of_format_1_resumes(tmp_path, format_):
     """Each was written by version 1.0.0, and stopped by Ctrl-C after three matches."""

@@ -105,6 +105,14 @@ def test_dry_run_tells_bots_matches_and_time_and_touches_nothing(tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+def test_dry_run_names_programs_that_are_not_there(tmp_path):
+    recipes = {"a": 'run = "pyhton3 a.py"', "b": 'run = "node b.js"', "c": 'run = "py c.py"'}
+    bots = write_files(tmp_path / "bots", {f"{n}/bot.toml": text for n, text in recipes.items()})
+    said = tournament(bots, tmp_path / "out", "--dry-run", env={"PATH": str(tmp_path)}).stdout
+    assert said.count("would forfeit") == 1 and "Did you mean 'python3'?" in said
+    assert "first install: node." in said
+
+
 def test_auto_without_bubblewrap_warns_once_and_plays(tmp_path):
     bots = plain_class(tmp_path / "bots", 3)
     result = tournament(bots, tmp_path / "out", "--port", 0, env={"PATH": str(tmp_path)})

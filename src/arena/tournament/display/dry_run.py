@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from arena.tournament.display.progress import duration_text
 from arena.tournament.launch.cores import default_jobs
+from arena.tournament.launch.toolchains import USUAL_PROGRAMS, missing_programs, no_such_program
 from arena.tournament.pairing import Schedule
 from arena.tournament.plan import Plan
 from arena.tournament.preparation import Event, find_anchor, find_name, make_plan, require_same
@@ -30,14 +31,17 @@ def show_dry_run(event: Event, entrants: Sequence[Entrant], *, as_json: bool) ->
     batches = math.ceil((total - len(kept)) / min(jobs, _most_at_once(plan, total)))
     seconds = {case: batches * each for case, each in _match_seconds(plan).items()}
     if as_json:
-        bots = [{"name": e.name, "problem": e.problem, **_commands(e)} for e in entrants]
+        bots = [_facts(entrant) for entrant in entrants]
         counts = {"format": plan.format, "matches": total, "done": len(kept), "jobs": jobs}
         print_json({"bots": bots, **counts, "seconds": seconds})
         return
-    print_table(("Bot", "Kind", "Runs as"), [(e.name, _kind(e), _runs_as(e)) for e in entrants])
+    print_table(("Bot", "Kind", "Runs as"), [(_label(e), _kind(e), _runs_as(e)) for e in entrants])
     for entrant in entrants:
-        if entrant.problem:
-            print(f"\n{entrant.name} would forfeit: {printable(entrant.problem)}")
+        if problem := _problem(entrant):
+            print(f"\n{entrant.name} would forfeit: {printable(problem)}")
+    missing = {program for each in entrants for program in missing_programs(each.recipe)}
+    if tools := sorted(missing.intersection(USUAL_PROGRAMS)):
+        print(f"\nTo play on this machine, first install: {', '.join(tools)}.")
     done = f", {len(kept):,} of them done" if kept else ""
     print(
         f"\n{counted(len(entrants), 'bot')}, {plan.format}: {counted(total, 'match', 'matches')}"
@@ -71,9 +75,22 @@ def _match_seconds(plan: Plan) -> dict[str, float]:
     }
 
 
-def _commands(entrant: Entrant) -> dict[str, str]:
+def _label(entrant: Entrant) -> str:
+    is_obvious = entrant.submission in ("", entrant.name, f"{entrant.name}.zip")
+    return entrant.name if is_obvious else f"{entrant.name} ({entrant.submission})"
+
+
+def _problem(entrant: Entrant) -> str | None:
+    unknown = (each for each in missing_programs(entrant.recipe) if each not in USUAL_PROGRAMS)
+    return entrant.problem or next(map(no_such_program, unknown), None)
+
+
+def _facts(entrant: Entrant) -> dict[str, str | None]:
     recipe = entrant.recipe
     return {
+        "name": entrant.name,
+        "submission": entrant.submission,
+        "problem": _problem(entrant),
         "kind": _kind(entrant),
         "build": command_text(recipe.build),
         "run": command_text(recipe.run),

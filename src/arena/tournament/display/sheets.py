@@ -26,7 +26,11 @@ def tie_breaks(table: Table) -> list[str]:
 
 
 def standing_rows(table: Table) -> list[dict[str, object]]:
-    return [_standing_row(row, tie_breaks(table)) for row in table.standings]
+    submissions = {bot.name: bot.submission for bot in table.plan.bots}
+    return [
+        _standing_row(row, tie_breaks(table)) | {"submission": submissions[row.name]}
+        for row in table.standings
+    ]
 
 
 def _standing_row(row: Standing, extra: list[str]) -> dict[str, object]:

@@ -20,7 +20,7 @@ from arena.tournament.launch.census import disk_use
 from arena.tournament.launch.processes import Cores
 from arena.tournament.launch.running import Limits, Output, Running
 from arena.tournament.launch.spawner import Job, Spawner, open_spawner
-from arena.tournament.launch.toolchains import USUAL_PROGRAMS, find_program
+from arena.tournament.launch.toolchains import USUAL_PROGRAMS, missing_programs
 from arena.tournament.settings import LaunchSettings
 from arena.tournament.submissions import submission
 from arena.tournament.submissions.entrants import Entrant
@@ -201,9 +201,8 @@ async def open_launcher(
 
 def _require_toolchain(entrant: Entrant) -> None:
     """A missing compiler is not the author's fault."""
-    recipe = entrant.recipe
-    for program in (command[0] for command in (recipe.build, recipe.run) if command):
-        if program in USUAL_PROGRAMS and find_program(program) is None:
+    for program in missing_programs(entrant.recipe):
+        if program in USUAL_PROGRAMS:
             raise GamehallError(
                 f"{entrant.name} needs {program}, which is not installed here. "
                 "Install it, or take that bot out."

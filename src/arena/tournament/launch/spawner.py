@@ -21,7 +21,7 @@ from arena.tournament.launch.doorway import Doorway, open_channel
 from arena.tournament.launch.processes import Cores
 from arena.tournament.launch.running import Limits, Running
 from arena.tournament.launch.sandbox import BOT_FOLDER, Sandbox
-from arena.tournament.launch.toolchains import USUAL_PROGRAMS, find_program
+from arena.tournament.launch.toolchains import USUAL_PROGRAMS, find_program, no_such_program
 from arena.tournament.settings import LaunchSettings
 from arena.tournament.submissions.entrants import Entrant
 from arena.tournament.submissions.recipe import OWN_PYTHON, Command, is_shell
@@ -228,8 +228,7 @@ def _resolved(command: Command, untrusted: set[Path]) -> Command:
         return (program.path, *command[1:])
     if command[0] and Path(command[0]).name != command[0]:
         return command
-    name = printable(command[0], 80)
-    raise Unusable(f"There is no program '{name}' on this machine. Its own would be './{name}'.")
+    raise Unusable(no_such_program(command[0]))
 
 
 def _needs(command: Command, workplace: Path | None, untrusted: set[Path]) -> set[Path]:

@@ -1,5 +1,6 @@
 """Finding a command's program, and what a sandbox must show for that program to work."""
 
+import difflib
 import functools
 import json
 import os
@@ -11,7 +12,8 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from arena.tournament.submissions.recipe import OWN_PYTHON
+from arena.tournament.submissions.recipe import OWN_PYTHON, Recipe
+from shared.text import printable
 
 # What a shell line, a script or a Makefile is likely to call.
 USUAL_PROGRAMS = ("python3", "python", "node", "java", "javac", "gcc", "g++", "cc", "c++", "make")
@@ -36,9 +38,21 @@ def find_program(word: str, untrusted: Collection[Path] = ()) -> Program | None:
         return _program(word) if _is_installed(word, untrusted) else None
     folders = os.pathsep.join(each for each in os.get_exec_path() if Path(each).is_absolute())
     path = shutil.which(word, path=folders)
-    if path is None and word in ("python", "python3"):  # Few machines have both names.
+    if path is None and word in ("python", "python3", "py"):  # Few machines have all three names.
         path = sys.executable
     return None if path is None else _program(path)
+
+
+def missing_programs(recipe: Recipe) -> list[str]:
+    """Those that its commands name without a path, and that this machine does not have."""
+    words = (command[0] for command in (recipe.build, recipe.run) if command)
+    return [word for word in words if Path(word).name == word and find_program(word) is None]
+
+
+def no_such_program(word: str) -> str:
+    name, close = printable(word, 80), difflib.get_close_matches(word[:80], USUAL_PROGRAMS, n=1)
+    cure = f"Did you mean '{close[0]}'?" if close else f"For a file of its own, write './{name}'."
+    return f"There is no program '{name}' on this machine. {cure}"
 
 
 def _is_installed(word: str, untrusted: Collection[Path]) -> bool:

@@ -16,6 +16,7 @@ from arena.bots.levels import Level
 from arena.tournament.submissions import roster
 from arena.tournament.submissions.loose_commands import gather
 from arena.tournament.submissions.recipe import (
+    OWN_PYTHON,
     Command,
     Recipe,
     command_text,
@@ -30,11 +31,14 @@ from shared.text import printable
 
 MAX_NAME = 80
 _PROJECT_FOLDERS = {"src", "bin", "lib", "out", "build", "target", "include", "test", "tests"}
+INTERPRETERS = {".py": OWN_PYTHON, ".js": "node", ".mjs": "node", ".java": "java"}
+_PAPERS = (".txt", ".md", ".pdf", ".html", ".doc", ".docx", ".odt")
 _LITTER = ("__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini")
 
 
 class Entrant(msgspec.Struct, frozen=True, kw_only=True):
     name: str
+    submission: str = ""  # The name of its folder or zip file, in a folder of bots.
     recipe: Recipe = Recipe()
     parts: tuple[Part, ...] = ()  # What its copy is made of.
     digest: str = ""  # Of those files.
@@ -73,16 +77,33 @@ def is_class(path: Path) -> bool:
     if not path.is_dir():
         return not _is_zip(path)
     children = list(_children(path))
-    if any(child.name == "bot.toml" or child.suffix in LANGUAGES for child in children):
-        return False
     bots = [child for child in children if child.is_dir() or _is_zip(child)]
-    return len(bots) > 1 and not _PROJECT_FOLDERS & {child.name for child in bots}
+    if ({"bot.toml"} | _PROJECT_FOLDERS) & {child.name for child in children}:
+        return False
+    if any(child.suffix in LANGUAGES for child in children):  # A bot's main file, or a stray one.
+        bots = list(filter(_speaks_the_protocol, bots))
+    return len(bots) > 1
+
+
+def _speaks_the_protocol(path: Path) -> bool:
+    try:
+        with open_files([(str(_unwrapped(path)), "")]) as files:
+            sources = (file for file in files if file.path.suffix in LANGUAGES)
+            return bool(find_bot_toml(files)) or any(b"coords" in file.head() for file in sources)
+    except Unusable:
+        return False
 
 
 def entrant_at(path: Path, *, name: str | None = None, run: Command = ()) -> Entrant:
     """The bot in one folder or zip file. `name` and `run` override what it says itself."""
     path = path.resolve()
     return _examined(name, _own_name(path), ((str(_unwrapped(path)), ""),), run)
+
+
+def entrant_for_file(path: Path) -> Entrant:
+    """A program, or a script that its interpreter runs, in the current folder."""
+    interpreter = [INTERPRETERS[path.suffix]] if path.suffix in INTERPRETERS else []
+    return entrant_for_command([*interpreter, str(path.absolute())], name=str(path))
 
 
 def entrant_for_command(words: Sequence[str], *, name: str | None = None) -> Entrant:
@@ -115,9 +136,9 @@ def _children(folder: Path) -> Iterator[Path]:
 
 
 def _unwrapped(path: Path) -> Path:
-    """Course platforms put each student's zip file into a folder of its own."""
+    """Course platforms put each student's zip file into a folder, perhaps with a comment."""
     try:
-        (only,) = _children(path)
+        (only,) = (child for child in _children(path) if child.suffix.lower() not in _PAPERS)
     except (OSError, ValueError):
         return path
     return only if _is_zip(only) and not only.is_symlink() else path
@@ -131,8 +152,9 @@ def _examined(name: str | None, fallback: str, parts: tuple[Part, ...], run: Com
             toml = find_bot_toml(files)
             if toml is not None and not (run and len(toml.path.parts) > 1):
                 recipe = read_bot_toml(toml, run)
-            elif not run:
-                recipe = recognise(files)
+            if not recipe.run:
+                found = recognise(files)
+                recipe = msgspec.structs.replace(found, name=recipe.name, newline=recipe.newline)
     except Unusable as error:
         problem = str(error)
     name = clean_name(name or recipe.name) or fallback
@@ -167,7 +189,10 @@ def _told_apart(entrants: list[Entrant], paths: list[Path]) -> list[Entrant]:
             name if counts[name] == 1 else _other_name(name, path, number)
             for number, (name, path) in enumerate(zip(names, paths, strict=True), start=1)
         ]
-    return [msgspec.structs.replace(e, name=name) for e, name in zip(entrants, names, strict=True)]
+    return [
+        msgspec.structs.replace(entrant, name=name, submission=printable(path.name))
+        for entrant, name, path in zip(entrants, names, paths, strict=True)
+    ]
 
 
 def _other_name(taken: str, path: Path, number: int) -> str:

@@ -61,7 +61,7 @@ def find_bot_toml(files: list[File]) -> File | None:
 
 
 def read_bot_toml(file: File, run: Command = ()) -> Recipe:
-    """`run` overrides the file's own."""
+    """`run` overrides the file's own. Without either, the program is still to be recognised."""
     try:
         table = parse_toml(file.head())
         _require_known_keys(table)
@@ -72,8 +72,11 @@ def read_bot_toml(file: File, run: Command = ()) -> Recipe:
             name=_typed(table, "name", "", "a text in quotes"),
             folder=folder_of(file.path),
         )
-        if not recipe.run:
-            raise ValueError("""'run' is missing. Add a line such as run = "python3 bot.py".""")
+        if not recipe.run and (others := sorted(table.keys() - {"name", "newline"})):
+            raise ValueError(
+                f"there is '{others[0]}', but 'run' is missing. "
+                'Add a line such as run = "python3 bot.py".'
+            )
     except ValueError as error:
         raise Unusable(printable(f"{file.path}: {error}", 400)) from None
     return recipe

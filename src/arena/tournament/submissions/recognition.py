@@ -24,6 +24,7 @@ _NOT_A_BOT = re.compile(r"tests?(_.*)?|.*(_test|\.test|Tests?)|setup|conftest|__
 _COMMENTS = re.compile(r'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _MAIN = re.compile(r"\b(?:int|void|auto|int32_t|signed)\s+main\s*\(|^main\s*\(", re.MULTILINE)
 _RUNS_ALONE = re.compile(r"__name__\s*==|require\.main")
+_SERVES = re.compile(r"\.(?:accept|listen)\s*\(")
 _PACKAGE = re.compile(r"^[ \t]*package\s+([\w.]+)\s*;", re.MULTILINE)
 _IMPORTS = {
     "Python": re.compile(r"^[ \t]*(?:from|import)[ \t]+([^#\n]*)", re.MULTILINE),
@@ -110,6 +111,8 @@ def _main_of(sources: list[_Source], declared: PurePosixPath | None) -> _Source:
 def _likeliest(candidates: list[_Source], sources: list[_Source]) -> list[_Source]:
     if len({source.path.parts[: source.depth - 1] for source in candidates}) > 1:
         return candidates  # Two versions side by side, in folders of their own.
+    # Students leave the course's own server beside their bot.
+    candidates = [source for source in candidates if not _SERVES.search(source.text)] or candidates
     imported = {name for source in sources for name in _imports(source)}
     leaves = [source for source in candidates if source.path.stem not in imported]
     named = [source for source in candidates if source.path.stem.lower() in _USUAL_NAMES]
@@ -132,6 +135,20 @@ def _argument(path: PurePosixPath, folder: PurePosixPath) -> str:
     """Never read as an option, nor by javac as a file of options."""
     relative = str(path.relative_to(folder))
     return f"./{relative}" if relative.startswith(("-", "@")) else relative
+
+
+def _python(main: _Source, sources: list[_Source], files: list[File]) -> Recipe:
+    """A file that imports from the folder it lies in works only as a module of that package."""
+    package = main.path.parent
+    imported = {re.split(r"\b\W", each)[0] for each in _IMPORTS["Python"].findall(main.text)}
+    namesake = package / package.name
+    by_name = package.name in imported and not any(
+        source.path.with_suffix("").is_relative_to(namesake) for source in sources
+    )
+    if package.name.isidentifier() and (by_name or any(each[:1] == "." for each in imported)):
+        run = (OWN_PYTHON, "-m", f"{package.name}.{main.path.stem}")
+        return Recipe(run=run, folder=folder_of(package), language=main.language)
+    return _script(main, sources, files)
 
 
 def _script(main: _Source, _sources: list[_Source], _files: list[File]) -> Recipe:
@@ -201,7 +218,7 @@ def _native(main: _Source, sources: list[_Source], files: list[File]) -> Recipe:
 
 
 _RECIPES: dict[str, Callable[[_Source, list[_Source], list[File]], Recipe]] = {
-    "Python": _script,
+    "Python": _python,
     "Node.js": _script,
     "Java": _java,
     "C": _native,

@@ -3,6 +3,7 @@
 A submission is only ever read. Every path that leaves this module is relative and free of `..`.
 """
 
+import codecs
 import contextlib
 import hashlib
 import os
@@ -90,10 +91,22 @@ def _write(file: File, target: Path) -> None:
         target.symlink_to(file.link)
         return
     with target.open("wb") as copy:
-        copy.writelines(file.chunks())
+        copy.writelines(_as_tools_read_it(file))
     with target.open("rb") as copy:  # Zip files made on Windows know no modes.
         if file.executable or copy.read(4).startswith((b"#!", b"\x7fELF")):
             target.chmod(0o755)
+
+
+def _as_tools_read_it(file: File) -> Iterator[bytes]:
+    """Windows editors add what `javac` and `#!` lines cannot bear."""
+    chunks = file.chunks()
+    head = next(chunks, b"")
+    if file.path.suffix == ".java":
+        head = head.removeprefix(codecs.BOM_UTF8)
+    elif head.startswith(b"#!") and head.partition(b"\n")[0].endswith(b"\r"):
+        head = head.replace(b"\r\n", b"\n")
+    yield head
+    yield from chunks
 
 
 def _files_of(source: Path, place: PurePosixPath, stack: contextlib.ExitStack) -> Iterator[File]:

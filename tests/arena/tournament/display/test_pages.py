@@ -47,6 +47,9 @@ def test_the_report_opens_from_disk_and_a_bots_page_stands_alone(tmp_path, brows
 
         page.goto((report / "bots" / "leaky.html").as_uri())
         expect(page.locator(".finding").first).to_contain_text("source secret </script>")
+        page.locator(".finding a").first.click()
+        expect(page.locator("#replay .fault-report")).to_be_visible()
+        expect(page.locator("#replay").get_by_role("button", name="Play")).to_be_visible()
 
         page.goto(alone.as_uri())
         expect(page.locator("pre")).to_have_text("my own words")

@@ -24,6 +24,12 @@ C_MAIN = "int main(void) { return 0; }"
         ({"bot.py": "", "tune.py": "import bot", "lib/x.py": ""}, "", "python tune.py"),
         ({"bot.py": "if __name__ == 1: 0", "tune.py": "import bot"}, "", "python bot.py"),
         ({"client.py": "", "server.py": "", "venv/bin/x.py": ""}, "", "python client.py"),
+        ({"mine.py": "", "arena.py": "s.listen(2)"}, "", "python mine.py"),
+        ({"src/main.py": "from src import logic", "src/logic.py": ""}, "", "python -m src.main"),
+        ({"a/k/__main__.py": "from .x import y", "a/k/x.py": ""}, "a", "python -m k.__main__"),
+        ({"k/main.py": "import k.x", "k/k/x.py": ""}, "k", "python main.py"),
+        ({"k/main.py": "from k import x", "k/k.py": ""}, "k", "python main.py"),
+        ({"bot.toml": "newline = true", "a.py": ""}, "", "python a.py"),
         ({"-v.py": ""}, "", "python ./-v.py"),
         ({"a.js": "require('./b')", "b.js": "", "node_modules/c/c.js": ""}, "", "node a.js"),
         ({"a.js": "", "b.js": "", "package.json": '{"main": "b.js"}'}, "", "node b.js"),
@@ -63,8 +69,8 @@ def test_a_native_build_takes_the_other_sources_but_not_included_ones_or_tests(t
         ({"a.c": C_MAIN, "b.c": C_MAIN}, "ambiguous"),
         ({"a/bot.toml": "", "b/bot.toml": ""}, "ambiguous"),
         ({"essay.pdf": ""}, "No Python, Java, C, C++ or Node.js program"),
-        ({"bot.toml": 'name = "x"'}, "'run' is missing"),
-        ({"bot.toml": "run = python bot.py"}, "not valid TOML"),
+        ({"bot.toml": 'command = "x"', "a.py": ""}, "there is 'command', but 'run' is missing"),
+        ({"bot.toml": "run = python bot.py"}, "straight quotes"),
         ({"bot.toml": 'run = "a"\nbulid = "b"'}, "Did you mean 'build'?"),
         ({"bot.toml": 'run = "a"\nnewline = "yes"'}, "'newline' must be true or false"),
         ({"bot.toml": '[bot]\nrun = "a"'}, "without a heading"),
@@ -79,11 +85,27 @@ def test_a_class_has_folders_zips_and_platform_downloads(tmp_path):
     write_files(tmp_path, {"results/standings.csv": ""})
     write_zip(tmp_path / "Pe\u0301lda.ZIP", {"a.py": ""})
     write_zip(tmp_path / "Kim_17_file" / "upload.zip", {"a.py": ""})
+    write_files(tmp_path, {"Kim_17_file/comment.txt": ""})
     entrants, remarks = find_entrants(tmp_path, skip=[tmp_path / "results"])
     names = ["Bot 1", "Bot_1", "Kim_17_file", "Példa"]
     assert [(each.name, each.problem) for each in entrants] == [(name, None) for name in names]
     assert remarks == ["x.rar is left out: it is neither a folder nor a zip file."]
     assert is_class(tmp_path) and not is_class(tmp_path / "Bot 1")
+
+
+def test_a_stray_source_file_does_not_turn_a_class_into_one_bot(tmp_path):
+    bots = {"loose.py": "coords", "a/x.py": "m['coords']", "b/bot.toml": ""}
+    assert is_class(write_files(tmp_path / "class", bots))
+    one = {"main.py": "", "net/client.py": "m['coords']", "search/tree.py": ""}
+    assert not is_class(write_files(tmp_path / "one", one))
+
+
+def test_the_copy_loses_what_windows_editors_add_and_tools_cannot_bear(tmp_path):
+    given = {"X.java": b"\xef\xbb\xbfclass X", "run": b"#!/bin/sh\r\nx\r\n", "a.txt": b"x\r\n"}
+    with open_files([(str(write_files(tmp_path / "bot", given)), "")]) as files:
+        write_out(files, tmp_path / "copy")
+    copied = [(tmp_path / "copy" / name).read_bytes() for name in given]
+    assert copied == [b"class X", b"#!/bin/sh\nx\n", b"x\r\n"]
 
 
 def test_bots_that_claim_one_name_go_by_their_files(tmp_path):

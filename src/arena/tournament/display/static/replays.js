@@ -11,7 +11,8 @@ function showReplay() {
   stage.hidden = !replays[id];
   if (stage.hidden) return;
   const [match, rounds] = replays[id];
-  shown = replayMatch(match, rounds, { autoplay: true, round: Number(round ?? 1) });
+  // Only a fault's link names a round, and the fault is at its end.
+  shown = replayMatch(match, rounds, round ? { round: Number(round), step: Infinity } : { round: 1 });
   stage.replaceChildren(shown.element);
   stage.scrollIntoView();
 }
