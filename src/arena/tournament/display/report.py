@@ -60,7 +60,7 @@ def _write_sheets(out: Path, table: Table) -> None:
         ("matches.csv", MATCH_COLUMNS, match_rows(table)),
     ]:
         # Excel needs a BOM to read accents, and plain ASCII is better off without one.
-        plain = all(each.isascii() for each in table.plan.names)
+        plain = all((bot.name + bot.submission).isascii() for bot in table.plan.bots)
         with _replacing(out / name, "utf-8" if plain else "utf-8-sig") as file:
             write_csv(file, header, lines)
 
