@@ -83,12 +83,13 @@ export class MatchScreen {
 
   #layOut(controls, extra) {
     const sides = this.sides.map((side) => side.element);
-    const field = h("div", { class: "field" }, this.board.element, this.verdict);
+    this.field = h("div", { class: "field" }, this.board.element, this.verdict);
     const turns = h("section", { class: "panel rounds" }, this.heading.element, this.turns.element);
+    this.details = h("div", { class: "details" }, turns, this.graph.element, extra);
     const parts = [
       h("div", { class: "sides" }, sides),
-      h("div", { class: "stage" }, field, controls),
-      h("div", { class: "details" }, turns, this.graph.element, extra),
+      h("div", { class: "stage" }, this.field, controls),
+      this.details,
     ];
     return h("div", { class: "match-frame" }, h("div", { class: "match" }, parts));
   }
@@ -108,11 +109,12 @@ export class MatchScreen {
       loser,
     });
     setText(this.advice, advised ? adviceText(match, advice) : "");
-    // The verdict goes to the half of the board that hides neither a faulty cell nor the loser.
-    const { kind, turn } = (ended && round.faults[0]) || {};
-    const faulty = turn?.[kind === "invalid move" ? 0 : 1];
-    const [row] = faulty ?? board.pieces[(loser || 1) - 1];
+    // The verdict goes to the half of the board where it does not hide the loser. An illegal turn
+    // may be drawn across both halves, so then it goes beside the board.
+    const [row] = board.pieces[(loser || 1) - 1];
     this.verdict.classList.toggle("high", row >= match.settings.size / 2);
+    const place = ended && round.faults.some((fault) => fault.turn) ? this.details : this.field;
+    if (this.verdict.parentNode !== place) place.append(this.verdict);
   }
 
   #showSides(round, step) {
