@@ -1,26 +1,27 @@
 """Fitting the network to labelled positions, by Adam on minibatches."""
 
-from typing import Any
-
 import numba
 import numpy as np
 
-from arena.bots.engine.features import feature_rows
+from arena.bots.engine.features import GAP_ROWS, feature_rows
 from arena.bots.engine.jit import int64
 from arena.bots.engine.native import CEILING, LANES
 from arena.bots.engine.network import OUTPUT_ROW, OUTPUT_SCALE, ROWS, Weights
+from vectors import Array, add_to_rows, aligned_zeros, sum_rows
 
-Array = Any
-
-_BATCH = 4096
+_BATCH = 8192
 _LOGIT_PULL = 0.003  # Keeps positions in order even where the chance of winning is nearly 0 or 1.
 _DECAY = 0.02
+_CAUTION = 0.05  # Slows the rows that few samples use.
 _MAX_WEIGHT = 127 / OUTPUT_SCALE
+
+_single = np.float32  # A plain literal would make a whole loop compute in double precision.
 
 
 def random_network(random: np.random.Generator) -> Array:
-    network = random.normal(0, 0.02, (ROWS, LANES)).astype(np.float32)
-    network[:OUTPUT_ROW] += 0.012  # Most lanes should start above zero, where they can learn.
+    """Only the rows of the gaps are random, so that a rare pattern adds no noise."""
+    network = aligned_zeros(ROWS)
+    network[GAP_ROWS:OUTPUT_ROW] = random.normal(0.3, 0.1, (OUTPUT_ROW - GAP_ROWS, LANES))
     network[OUTPUT_ROW] = np.resize([0.5, -0.5], LANES)
     return network
 
@@ -34,56 +35,56 @@ def quantised(network: Array) -> Weights:
 @numba.njit(fastmath=True, error_model="numpy")
 def _add_gradient(network: Array, samples: Array, gradient: Array) -> float:
     """Returns the sum of the squared errors in the chance of winning."""
-    hidden = np.empty(network.shape[1], np.float32)
-    lanes = len(hidden)
+    hidden = np.empty(LANES, np.float32)
     loss = 0.0
     for sample in samples:
-        rows = np.array(feature_rows(sample.free, int64(sample.me), int64(sample.opponent)))
-        hidden[:] = 0
-        for index in range(len(rows)):
-            row = np.uint32(rows[index])
-            for lane in range(lanes):
-                hidden[lane] += network[row, lane]
-        logit = np.float32(0)
-        for lane in range(lanes):
-            hidden[lane] = min(max(hidden[lane], np.float32(0)), np.float32(1))
+        rows = feature_rows(sample.free, int64(sample.me), int64(sample.opponent))
+        sum_rows(network, rows, hidden)
+        logit = _single(0)
+        for lane in range(len(hidden)):
+            hidden[lane] = min(max(hidden[lane], _single(0)), _single(1))
             logit += hidden[lane] * hidden[lane] * network[OUTPUT_ROW, lane]
         error = 1 / (1 + np.exp(-logit)) - 1 / (1 + np.exp(-sample.logit))
         loss += error * error
-        slope = np.float32(error + _LOGIT_PULL * (logit - sample.logit))
-        for lane in range(lanes):
+        slope = _single(error + _LOGIT_PULL * (logit - sample.logit))
+        for lane in range(len(hidden)):
             value = hidden[lane]
             gradient[OUTPUT_ROW, lane] += slope * value * value
-            hidden[lane] = (
-                (slope + slope) * value * network[OUTPUT_ROW, lane] * np.float32(value < 1)
-            )
-        for index in range(len(rows)):
-            row = np.uint32(rows[index])
-            for lane in range(lanes):
-                gradient[row, lane] += hidden[lane]
+            hidden[lane] = (slope + slope) * value * network[OUTPUT_ROW, lane] * _single(value < 1)
+        add_to_rows(gradient, rows, hidden)
     return loss
+
+
+@numba.njit(fastmath=True, error_model="numpy")
+def _descend(weights: Array, gradient: Array, mean: Array, square: Array, pace: Array) -> None:
+    """One step of Adam on flat arrays. It clears `gradient`."""
+    limit = _single(_MAX_WEIGHT)
+    for index in range(len(weights)):
+        slope = gradient[index] + _single(1e-9)  # Denormal numbers would slow everything.
+        gradient[index] = 0
+        mean[index] += _single(0.1) * (slope - mean[index])
+        square[index] += _single(0.005) * (slope * slope - square[index])
+        step = mean[index] / (np.sqrt(square[index]) + _single(_CAUTION))
+        weight = weights[index] - pace * (step + _single(_DECAY) * weights[index])
+        weights[index] = min(max(weight, -limit), limit)
 
 
 def error_of(network: Array, samples: Array) -> float:
     """The root of the mean squared error in the chance of winning."""
-    return float(np.sqrt(_add_gradient(network, samples, np.zeros_like(network)) / len(samples)))
+    return float(np.sqrt(_add_gradient(network, samples, aligned_zeros(ROWS)) / len(samples)))
 
 
 def fit(
     network: Array, samples: Array, epochs: int, rate: float, random: np.random.Generator
 ) -> None:
-    """Improve `network` in place. The learning rate falls from `rate` to zero."""
-    mean, square = np.zeros_like(network), np.zeros_like(network)
+    """Improve `network` in place, and shuffle `samples`. The rate of learning falls to zero."""
+    gradient, mean, square = (aligned_zeros(ROWS) for _ in range(3))
+    flat = [each.ravel() for each in (network, gradient, mean, square)]
     batches = len(samples) // _BATCH
     for done in range(epochs * batches):
         if done % batches == 0:
-            samples = samples[random.permutation(len(samples))]
+            random.shuffle(samples.view(np.complex128))  # numpy is quick only with plain numbers.
         start = done % batches * _BATCH
-        gradient = np.zeros_like(network)
         _add_gradient(network, samples[start : start + _BATCH], gradient)
-        gradient += 1e-9  # Denormal numbers in rows that are rarely used would slow everything.
-        mean += 0.1 * (gradient - mean)
-        square += 0.005 * (gradient * gradient - square)
         pace = rate * min(done / 100, 1 - done / (epochs * batches))
-        network -= pace * (mean / (np.sqrt(square) + 0.01) + _DECAY * network)
-        np.clip(network, -_MAX_WEIGHT, _MAX_WEIGHT, out=network)
+        _descend(flat[0], flat[1], flat[2], flat[3], _single(pace))

@@ -16,8 +16,11 @@ from arena.bots.engine.turns import DECIDED, WIN
 SAMPLE = np.dtype([("free", "i8"), ("me", "i1"), ("opponent", "i1"), ("logit", "f4")], align=True)
 
 _SIZES = np.array([7] * 28 + [8] * 3 + [6] * 4 + [5] * 4 + [4])
-_STRAY = 0.06  # The share of turns with a random step or exclusion, which a search also meets.
-_HINDSIGHT = 0.8  # The weight in a label of how the round went on.
+_STRAY = 0.04  # The share of turns with a random step or exclusion, for variety.
+_SIBLINGS = 0.3
+_EARLY, _LOPSIDED = 6, 3 * LOGIT  # A round that is decided so soon teaches little.
+_MOST_IN_ROUND = 2 * SIDE * SIDE
+_HINDSIGHT = 0.7  # The weight in a label of how the round went on.
 _MAX_LOGIT = 9.0
 
 
@@ -50,15 +53,29 @@ def _logit(score: int) -> float:
 
 
 @kernel
+def _is_open(free: int, me: int, opponent: int) -> bool:
+    """Whether a search would ask the network about this position."""
+    both_can_step = around(me) & free != 0 and around(opponent) & free != 0
+    return both_can_step and not can_trap(free, me, opponent)
+
+
+@kernel
+def _label(state: State, sample: Any, free: int, me: int, opponent: int) -> None:
+    state.era += 1
+    deepen(state, free, me, opponent)
+    sample.free, sample.me, sample.opponent = free, me, opponent
+    sample.logit = _logit(state.score)
+
+
+@kernel
 def _play_round(state: State, samples: Any, start: int) -> int:
     free, me, opponent = _opening()
     end = unbroken = start
-    while around(me) & free and around(opponent) & free and not can_trap(free, me, opponent):
-        deepen(state, free, me, opponent)
-        sample = samples[end]
-        sample.free, sample.me, sample.opponent = free, me, opponent
-        sample.logit = _logit(state.score)
+    while _is_open(free, me, opponent):
+        _label(state, samples[end], free, me, opponent)
         end += 1
+        if end - start < _EARLY and abs(state.score) > _LOPSIDED and np.random.random() < 0.5:
+            break
         step, exclusion = state.best >> 6, state.best & 63
         if np.random.random() < _STRAY or end - start <= np.random.randint(3):
             if np.random.random() < 0.4:
@@ -69,6 +86,23 @@ def _play_round(state: State, samples: Any, start: int) -> int:
             unbroken = end
         free, me, opponent = after_step(free, me, step) ^ 1 << exclusion, opponent, step
     _blend(samples, unbroken, end)
+    return end
+
+
+@kernel
+def _add_siblings(state: State, samples: Any, start: int, end: int) -> int:
+    """Label some turns that the round did not take: most of what a search rates is of this kind."""
+    for index in range(start, end - 1):
+        if np.random.random() < _SIBLINGS:
+            sample = samples[index]
+            free, me, opponent = sample.free, int64(sample.me), int64(sample.opponent)
+            played = int64(samples[index + 1].opponent)
+            step = played if np.random.random() < 0.5 else _any_of(around(me) & free)
+            free = after_step(free, me, step)
+            free ^= 1 << _any_of(within(free, opponent, np.random.randint(1, 3)))
+            if _is_open(free, opponent, step):
+                _label(state, samples[end], free, opponent, step)
+                end += 1
     return end
 
 
@@ -85,13 +119,13 @@ def _blend(samples: Any, start: int, end: int) -> None:
 def _fill(state: State, samples: Any, seed: int) -> int:
     np.random.seed(seed)
     end = int64(0)
-    while end + SIDE * SIDE <= len(samples):
-        end = _play_round(state, samples, end)
+    while end + _MOST_IN_ROUND <= len(samples):
+        end = _add_siblings(state, samples, end, _play_round(state, samples, end))
     return end
 
 
 def play(state: State, positions: int, nodes: int, seed: int) -> Any:
     """About `positions` samples, each searched for `nodes` nodes."""
-    samples = np.zeros(positions + SIDE * SIDE, SAMPLE)
-    state["max_nodes"] = nodes
+    samples = np.zeros(positions + _MOST_IN_ROUND, SAMPLE)
+    state["max_nodes"], state["hasty"] = nodes, True
     return samples[: _fill(state, samples, seed)]

@@ -55,8 +55,10 @@ def _searching(level: Level, think: float | None, seed: int | None, nodes: int |
 
         engine = Engine()
     varied = Random(seed)
+    mirror = last_free = 0
 
     def choose(position: Position) -> Turn:
+        nonlocal mirror, last_free
         # With a budget of nodes, a turn must not depend on the positions that came before.
         random = Random(seed or 0) if nodes else varied
         compiled = engine if position.size <= MAX_ENGINE_SIZE else None
@@ -66,6 +68,10 @@ def _searching(level: Level, think: float | None, seed: int | None, nodes: int |
         budget = Budget.within(seconds, nodes)
         if compiled is None:
             return search(position, budget, random).best
-        return compiled.choose(position, budget, mirror=random.getrandbits(3)).best
+        free = position.free_mask.bit_count()
+        if nodes or free >= last_free:  # One image for a whole round, or the table is of no use.
+            mirror = random.getrandbits(3)
+        last_free = free
+        return compiled.choose(position, budget, mirror, remember=not nodes).best
 
     return choose

@@ -67,7 +67,7 @@ def test_a_proven_win_holds_against_every_defence(engine):
             checked += 1
             defending = position.play(verdict.best)
             for after in map(defending.play, defending.legal_turns()):
-                outcome = after.outcome() or engine.solve(after, Budget(nodes=50_000)).proof.outcome
+                outcome = after.outcome() or engine.solve(after, Budget(nodes=10**6)).proof.outcome
                 assert outcome is Outcome.WIN
 
 
@@ -133,3 +133,20 @@ def test_a_change_to_any_module_outdates_the_cache(monkeypatch, tmp_path):
     before = jit.source_digest()
     (folder / "table.py").write_text("changed")
     assert jit.source_digest() != before
+
+
+def test_a_proof_does_not_spoil_a_search_that_remembers(engine):
+    random = Random(2)
+    for _ in range(40):
+        position = random_position(random, 4, 8)
+        if engine.solve(position, PLENTY).proof.outcome is Outcome.WIN:
+            engine.choose(position, Budget(nodes=random.randint(1, 200)), remember=True)
+            best = engine.choose(position, PLENTY, remember=True).best
+            assert solve(position.play(best))[0] is Outcome.LOSS
+
+
+def test_a_search_that_does_not_remember_ignores_the_earlier_ones(engine):
+    start, budget = Position.start(), Budget(nodes=50_000)
+    first = engine.choose(start, budget)
+    engine.choose(start, Budget(nodes=300_000), remember=True)
+    assert engine.choose(start, budget) == first

@@ -26,18 +26,20 @@ TURN = 16
 
 _MAX_DEPTH = 200 * TURN  # Reductions make a depth worth less than its number of turns.
 _UNBOUNDED = 2 * WIN
-_MARGIN, _MARGIN_PER_TURN = 180, 90  # How far a search may move a static score.
+_MARGIN, _MARGIN_PER_TURN = 150, 65  # How far a search may move a static score.
 _SURE = 150  # Added to the margin for a cut-off without any search.
-_TRIES, _TRIES_PER_TURN = 8, 3
-_WIDE_DEPTH = 4 * TURN  # From here on, exclusions reach three steps from the opponent, not two.
-_RANK_REDUCTIONS = np.rint(10 * np.log2(np.arange(1, MAX_TURNS + 1))).astype(np.int16)
-_GAP_PER_REDUCTION = 43
+_TRIES, _TRIES_PER_TURN = 10, 4
+_WIDE_DEPTH = 3 * TURN  # From here on, exclusions reach three steps from the opponent, not two.
+_SHALLOW = 3 * TURN
+_PROMISING = 20  # A static score this far above beta makes a turn worth trying before any other.
+_ASPIRATION = 50  # How far the root's score is expected to move from one depth to the next.
+_RANK_REDUCTIONS = np.rint(3 + 9 * np.log2(np.arange(1, MAX_TURNS + 1))).astype(np.int16)
+_GAP_PER_REDUCTION, _DEFICIT_PER_REDUCTION, _MAX_DEFICIT = 43, 13, 300
 
 
 @kernel
 def deepen(state: State, free: int, me: int, opponent: int) -> None:
     """Search until `state.max_nodes`, and leave the result in `state.best` and `state.score`."""
-    state.era += 1
     state.nodes = 0
     for ply in range(CELLS):
         state.killers[ply] = 0
@@ -48,12 +50,28 @@ def deepen(state: State, free: int, me: int, opponent: int) -> None:
     rated = last_turn(state, free, me, opponent, root, -widest, widest)
     state.best, state.score = rated & TURN_MASK, rated >> TURN_BITS
     for depth in range(2 * TURN, _MAX_DEPTH, TURN):
-        _search(state, free, me, opponent, depth, root, -widest, widest)
+        _search_root(state, free, me, opponent, depth)
         if state.nodes >= state.max_nodes:
             return
         # Going on for a while after the end is in sight may show a defence that was left out.
         turns_left = WIN - abs(state.score)
         if abs(state.score) > DECIDED and (state.hasty or depth >= turns_left * TURN * 3 // 2):
+            return
+
+
+@inlined
+def _search_root(state: State, free: int, me: int, opponent: int, depth: int) -> None:
+    """Begin with a narrow window around the last score, and open the side on which it fails."""
+    alpha, beta = int64(-WIN), int64(WIN)
+    if depth > 4 * TURN and abs(state.score) < DECIDED:
+        alpha, beta = state.score - _ASPIRATION, state.score + _ASPIRATION
+    while state.nodes < state.max_nodes:
+        score = _search(state, free, me, opponent, depth, int64(0), alpha, beta)
+        if score <= alpha and alpha > -WIN:
+            alpha = -WIN
+        elif score >= beta and beta < WIN:
+            beta = WIN
+        else:
             return
 
 
@@ -76,7 +94,17 @@ def _search(
             return lower
         if ply and upper <= alpha and (searched >= depth or upper < -DECIDED):
             return upper
+    if first == NO_TURN and depth <= _SHALLOW and abs(beta) < DECIDED:
+        # Near the horizon, listing every turn costs more than searching a good one.
+        goal = beta + _PROMISING
+        rated = last_turn(state, free, me, opponent, ply, goal - 1, goal)
+        if rated >> TURN_BITS >= beta + _margin(depth, ply) + _SURE:
+            return beta
+        if rated >> TURN_BITS >= goal:
+            first = rated & TURN_MASK
     score, turn = _try_turns(state, free, me, opponent, depth, ply, alpha, beta, first)
+    if state.nodes >= state.max_nodes:  # The table outlives this search, so store nothing false.
+        return score
     if turn != NO_TURN:
         state.killers[ply] = turn
     kept = _later(score, -ply)
@@ -100,7 +128,7 @@ def _try_turns(
 ) -> tuple[int, int]:
     """The best score, and the turn to try first next time. `first` often saves listing the rest."""
     best, best_turn = -WIN, first
-    margin = (_MARGIN + _MARGIN_PER_TURN * (depth - TURN) // TURN) * (1 if ply else 2)
+    margin = _margin(depth, ply)
     enough = beta + margin + _SURE if beta > -DECIDED else _UNBOUNDED
     index, length, tried = -1 if first != NO_TURN else 0, 1, 0
     while best < beta:
@@ -120,7 +148,8 @@ def _try_turns(
                 return max(best, static + margin), best_turn
             if ply and best > -DECIDED and tried >= _TRIES + _TRIES_PER_TURN * depth // TURN:
                 break
-            reduction = _reduction(tried, (state.turns[ply, 0] >> TURN_BITS) - static, beta - alpha)
+            gap = (state.turns[ply, 0] >> TURN_BITS) - static
+            reduction = _reduction(depth, tried, static, gap, alpha, beta)
         index += 1
         if index and turn == first:
             continue
@@ -166,6 +195,11 @@ def _probe(
 
 
 @inlined
+def _margin(depth: int, ply: int) -> int:
+    return (_MARGIN + _MARGIN_PER_TURN * (depth - TURN) // TURN) * (1 if ply else 2)
+
+
+@inlined
 def _radius(depth: int, ply: int) -> int:
     if not ply and depth >= _WIDE_DEPTH + 2 * TURN:
         return ANYWHERE
@@ -173,12 +207,17 @@ def _radius(depth: int, ply: int) -> int:
 
 
 @inlined
-def _reduction(tried: int, gap: int, window: int) -> int:
+def _reduction(depth: int, tried: int, static: int, gap: int, alpha: int, beta: int) -> int:
     """`gap` is how far the turn's static score lies below the best one."""
     if not tried:
         return 0
     reduction = int(_RANK_REDUCTIONS[tried]) + gap // _GAP_PER_REDUCTION
-    return reduction * 5 // 8 if window > 1 else reduction
+    if beta - alpha > 1:
+        reduction = reduction * 5 // 8
+    reduction += reduction * (depth - _SHALLOW) // (32 * TURN)
+    if abs(alpha) < DECIDED:
+        reduction += max(-_MAX_DEFICIT, min(alpha - static, _MAX_DEFICIT)) // _DEFICIT_PER_REDUCTION
+    return max(reduction, 0)
 
 
 @inlined

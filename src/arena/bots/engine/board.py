@@ -15,6 +15,9 @@ CELLS = SIDE * SIDE
 NO_TURN = -1
 
 _AROUND = np.array(list(neighbour_masks(SIDE).values()), np.uint64).view(np.int64)
+_NEARBY = np.array(
+    [np.bitwise_or.reduce(_AROUND[_AROUND >> cell & 1 == 1]) for cell in range(CELLS)]
+)
 _NOT_FIRST_COLUMN = ~0x0101_0101_0101_0101
 _NOT_LAST_COLUMN = 0x7F7F_7F7F_7F7F_7F7F
 _NOT_LAST_ROW = 0x00FF_FFFF_FFFF_FFFF  # Shifting right copies the sign bit into that row.
@@ -23,6 +26,12 @@ _NOT_LAST_ROW = 0x00FF_FFFF_FFFF_FFFF  # Shifting right copies the sign bit into
 @inlined
 def around(cell: int) -> int:
     return int(_AROUND[cell & CELLS - 1])
+
+
+@inlined
+def nearby(cell: int) -> int:
+    """The 5x5 cells that have `cell` in their middle."""
+    return int(_NEARBY[cell & CELLS - 1])
 
 
 @inlined
@@ -39,6 +48,17 @@ def within(free: int, cell: int, steps: int) -> int:
     for _ in range(steps - 1):
         reached = grow(reached) & free
     return reached
+
+
+@inlined
+def remotest(free: int, me: int, opponent: int) -> int:
+    """One free cell that is as far from both players as any, as a set."""
+    left, reached = free, 1 << me | 1 << opponent
+    while True:
+        reached = grow(reached) & left
+        if not reached or reached == left:
+            return left & -left
+        left ^= reached
 
 
 @inlined

@@ -65,32 +65,48 @@ class _Limit(NamedTuple):
 class Engine:
     """Making one compiles the engine, or loads it from the cache. It serves one thread at a time.
 
-    It remembers nothing between positions, so under a budget of nodes alone each answer depends
-    on the arguments only.
+    Unless asked to `remember`, it keeps nothing between positions, so under a budget of nodes
+    alone each answer depends on the arguments only.
     """
 
     def __init__(self) -> None:
         self._state = new_state(read_weights())
         run(self._state, *_Board.of(Position.start(3), 0)[:3], NO_PROOF)
 
-    def choose(self, position: Position, budget: Budget, mirror: int = 0) -> Verdict:
-        """The best turn found, without any proof. The `mirror` image only breaks ties."""
+    def choose(
+        self, position: Position, budget: Budget, mirror: int = 0, *, remember: bool = False
+    ) -> Verdict:
+        """The best turn found, without any proof. The `mirror` image only breaks ties.
+
+        With `remember`, the search builds on the earlier ones in the same mirror image.
+        """
         limit = _Limit.of(budget)
+        if not remember:
+            self._forget()
         return self._search(_Board.of(position, mirror), limit, hasty=False)
 
     def solve(self, position: Position, budget: Budget) -> Verdict:
         """Search with up to half of the budget, then try to prove a result with the rest."""
         half, limit = _Limit.of(budget, 0.5), _Limit.of(budget)
         board = _Board.of(position, 0)
+        self._forget()
         verdict = self._search(board, half, hasty=True)
-        self._state["era"] += 1  # The prover must not read the search's entries.
+        self._forget()  # The prover and the search must not read each other's entries.
+        try:
+            return self._with_proof(board, verdict, limit)._replace(nodes=self._nodes())
+        finally:
+            self._forget()
+
+    def _forget(self) -> None:
+        self._state["era"] += 1
+
+    def _with_proof(self, board: _Board, verdict: Verdict, limit: _Limit) -> Verdict:
         for width, turns in _attempts(board, int(self._state["score"])):
             if self._proves(board, turns, width, limit):
-                verdict = self._shortest_proof(board, verdict, turns, limit)
-                break
+                return self._shortest_proof(board, verdict, turns, limit)
             if self._nodes() >= limit.nodes or time.perf_counter() >= limit.deadline:
                 break
-        return verdict._replace(nodes=self._nodes())
+        return verdict
 
     def _search(self, board: _Board, limit: _Limit, *, hasty: bool) -> Verdict:
         self._state["hasty"] = hasty

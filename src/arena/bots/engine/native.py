@@ -12,7 +12,7 @@ from llvmlite import ir  # type: ignore[import-untyped]
 from numba import extending, types
 from numba.core import cgutils
 
-LANES = 64  # Numbers of 16 bits in a vector.
+LANES = 128  # Numbers of 16 bits in a vector.
 CEILING = 256
 
 _extending: Any = extending
@@ -21,7 +21,7 @@ _SHORTS = ir.VectorType(ir.IntType(16), LANES)
 _INTS = ir.VectorType(ir.IntType(32), LANES)
 
 
-def _intrinsic(typer: Callable[..., Any]) -> Callable[..., Any]:
+def intrinsic(typer: Callable[..., Any]) -> Callable[..., Any]:
     made: Callable[..., Any] = _extending.intrinsic(typer)
     return made
 
@@ -30,13 +30,13 @@ def _emitting(emit: Callable[..., Any]) -> Callable[..., Any]:
     return lambda _context, builder, _signature, values: emit(builder, *values)
 
 
-@_intrinsic
+@intrinsic
 def count(_typing: Any, mask: Any) -> Any:
     """The number of set bits."""
     return types.int64(types.int64), _emitting(lambda builder, value: builder.ctpop(value))
 
 
-@_intrinsic
+@intrinsic
 def lowest(_typing: Any, mask: Any) -> Any:
     """The index of the lowest set bit."""
     zero_is_undefined = ir.IntType(1)(0)
@@ -44,26 +44,45 @@ def lowest(_typing: Any, mask: Any) -> Any:
     return types.int64(types.int64), emit
 
 
-@_intrinsic
-def activate(_typing: Any, matrix: Any, rows: Any, output_row: Any) -> Any:
-    """`sum(clip(sum of rows, 0, CEILING) ** 2 * output row)`, in vector registers.
+@intrinsic
+def reverse_bytes(_typing: Any, mask: Any) -> Any:
+    return types.int64(types.int64), _emitting(lambda builder, value: builder.bswap(value))
+
+
+@intrinsic
+def rotate(_typing: Any, mask: Any, distance: Any) -> Any:
+    """Shift left by `distance` modulo 64. The bits that leave come back in on the right."""
+
+    def emit(builder: Any, value: Any, by: Any) -> Any:
+        return _call(builder, "llvm.fshl.i64", value.type, value, value, by)
+
+    return types.int64(types.int64, types.int64), _emitting(emit)
+
+
+@intrinsic
+def activate(_typing: Any, matrix: Any, rows: Any) -> Any:
+    """`sum(clip(sum of the other rows, 0, CEILING) ** 2 * last row)`, in vector registers.
 
     `matrix` is contiguous int16 with `LANES` columns, `rows` is a tuple of row numbers, and the
-    output row's numbers fit in 8 bits.
+    last row's numbers fit in 8 bits.
     """
 
     def emit(context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        data = context.make_array(matrix)(context, builder, values[0]).data
-        vectors = builder.bitcast(data, _SHORTS.as_pointer())
-        *summands, factors = (
-            builder.load(builder.gep(vectors, [row]), align=2)
-            for row in [*_cgutils.unpack_tuple(builder, values[1]), values[2]]
-        )
+        pointers = row_pointers(context, builder, matrix, values[0], values[1], _SHORTS)
+        *summands, factors = (builder.load(each, align=2) for each in pointers)
         hidden = _clip(builder, functools.reduce(builder.add, summands))
         weighted = builder.mul(hidden, factors)
         return _total(builder, builder.mul(*(builder.sext(v, _INTS) for v in (weighted, hidden))))
 
-    return types.int64(matrix, rows, types.int64), emit
+    return types.int64(matrix, rows), emit
+
+
+def row_pointers(
+    context: Any, builder: Any, matrix_type: Any, matrix: Any, rows: Any, row_type: Any
+) -> list[Any]:
+    data = context.make_array(matrix_type)(context, builder, matrix).data
+    first = builder.bitcast(data, row_type.as_pointer())
+    return [builder.gep(first, [row]) for row in _cgutils.unpack_tuple(builder, rows)]
 
 
 def _clip(builder: Any, vector: Any) -> Any:
@@ -73,7 +92,10 @@ def _clip(builder: Any, vector: Any) -> Any:
 
 
 def _total(builder: Any, vector: Any) -> Any:
-    signature = ir.FunctionType(_INTS.element, [_INTS])
-    name = f"llvm.vector.reduce.add.v{LANES}i32"
-    reduce = _cgutils.get_or_insert_function(builder.module, signature, name)
-    return builder.sext(builder.call(reduce, [vector]), ir.IntType(64))
+    total = _call(builder, f"llvm.vector.reduce.add.v{LANES}i32", _INTS.element, vector)
+    return builder.sext(total, ir.IntType(64))
+
+
+def _call(builder: Any, name: str, result_type: Any, *values: Any) -> Any:
+    signature = ir.FunctionType(result_type, [value.type for value in values])
+    return builder.call(_cgutils.get_or_insert_function(builder.module, signature, name), values)

@@ -32,6 +32,7 @@ def read_weights(path: Path = WEIGHTS_FILE) -> Weights:
 @kernel
 def estimate(weights: Weights, free: int, me: int, opponent: int) -> int:
     """The score for `me`, who is to move."""
-    total: int = activate(weights, feature_rows(free, me, opponent), OUTPUT_ROW)
+    rows = feature_rows(free, me, opponent)
+    total: int = activate(weights, (*rows, OUTPUT_ROW))
     score = total // (CEILING * CEILING * OUTPUT_SCALE // LOGIT)
     return max(-MAX_ESTIMATE, min(score, MAX_ESTIMATE))

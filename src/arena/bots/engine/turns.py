@@ -2,9 +2,12 @@
 
 A rated turn is `score << 12 | turn`, so that comparing two compares their scores. The player must
 not be able to trap its opponent at once; the callers settle that case themselves.
+
+Players who stand close together share their ground, so every exclusion near the opponent may hurt
+its maker more. They then also try one far away, which amounts to waiting.
 """
 
-from arena.bots.engine.board import after_step, around, can_trap, roomiest, within
+from arena.bots.engine.board import after_step, around, can_trap, remotest, roomiest, within
 from arena.bots.engine.jit import inlined, kernel
 from arena.bots.engine.native import lowest
 from arena.bots.engine.network import estimate
@@ -44,8 +47,8 @@ def list_turns(
 ) -> int:
     """Fill `state.turns[ply]` with rated turns, and return how many there are.
 
-    Only cells within `radius` steps of the opponent are excluded. The list ends early with the
-    first turn that scores `enough`.
+    Except to wait, only cells within `radius` steps of the opponent are excluded. The list ends
+    early with the first turn that scores `enough`.
     """
     length = 0
     steps = around(me) & free
@@ -53,7 +56,11 @@ def list_turns(
         step = _next_step(state, free, steps, ply)
         steps ^= 1 << step
         stepped = after_step(free, me, step)
-        exclusions = stepped if radius == ANYWHERE else within(stepped, opponent, radius)
+        exclusions = stepped
+        if radius != ANYWHERE:  # The way may lead through `step`, which will be free again.
+            exclusions &= within(free | 1 << me, opponent, radius)
+        if around(step) & around(opponent):
+            exclusions |= remotest(stepped, step, opponent)
         while exclusions:
             exclusion = lowest(exclusions & around(opponent) or exclusions)
             exclusions ^= 1 << exclusion
@@ -80,14 +87,19 @@ def take_best(state: State, ply: int, start: int, length: int) -> int:
 def last_turn(
     state: State, free: int, me: int, opponent: int, ply: int, alpha: int, beta: int
 ) -> int:
-    """The best rated turn at the horizon, of those that exclude a cell next to the opponent."""
+    """The best rated turn at the horizon.
+
+    It excludes a cell next to the opponent, or the one that was last best, or waits.
+    """
     best = -WIN << TURN_BITS | state.killers[ply]
     steps = around(me) & free
     while steps:
         step = _next_step(state, free, steps, ply)
         steps ^= 1 << step
         stepped = after_step(free, me, step)
-        exclusions = around(opponent) & stepped
+        exclusions = around(opponent) & stepped | stepped & 1 << (best & 63)
+        if around(step) >> opponent & 1:
+            exclusions |= remotest(stepped, step, opponent)
         while exclusions:
             favourite = exclusions & 1 << (best & 63)
             exclusion = lowest(favourite or exclusions)
