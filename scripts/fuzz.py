@@ -26,6 +26,10 @@ with atheris.instrument_imports(include=["arena", "poker", "shared", "tomllib"])
     from poker.framing import LineReader
     from poker.protocol import Refused, check_room_name, check_usage, parse_amount, split_command
 
+    # Commands load on demand, and what loads outside this block would not guide the fuzzer.
+    _ROOT = click.Context(arena_program)
+    _SERVE = arena_program.get_command(_ROOT, "serve")
+
 
 def _pieces(data: bytes) -> list[bytes]:
     size = 1 + len(data) % 7
@@ -107,12 +111,10 @@ def roster(data: bytes) -> None:
 
 
 def settings(data: bytes) -> None:
-    root = click.Context(arena_program)
-    serve = arena_program.get_command(root, "serve")
-    assert serve is not None
+    assert _SERVE is not None
     with tempfile.TemporaryDirectory() as folder, contextlib.suppress(click.UsageError):
         Path(folder, "fuzz.toml").write_bytes(data)
-        serve.make_context("serve", ["--config", f"{folder}/fuzz.toml"], parent=root)
+        _SERVE.make_context("serve", ["--config", f"{folder}/fuzz.toml"], parent=_ROOT)
 
 
 _ISOLA = (
