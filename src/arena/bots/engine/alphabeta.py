@@ -30,6 +30,7 @@ _MARGIN, _MARGIN_PER_TURN = 150, 65  # How far a search may move a static score.
 _SURE = 150  # Added to the margin for a cut-off without any search.
 _TRIES, _TRIES_PER_TURN = 10, 4
 _WIDE_DEPTH = 3 * TURN  # From here on, exclusions reach three steps from the opponent, not two.
+_OVERWHELMING, _PATIENCE = 1000, 5_000_000  # From here on, the prover makes better use of time.
 _SHALLOW = 3 * TURN
 _PROMISING = 20  # A static score this far above beta makes a turn worth trying before any other.
 _ASPIRATION = 50  # How far the root's score is expected to move from one depth to the next.
@@ -56,6 +57,8 @@ def deepen(state: State, free: int, me: int, opponent: int) -> None:
         # Going on for a while after the end is in sight may show a defence that was left out.
         turns_left = WIN - abs(state.score)
         if abs(state.score) > DECIDED and (state.hasty or depth >= turns_left * TURN * 3 // 2):
+            return
+        if state.hasty and abs(state.score) > _OVERWHELMING and state.nodes > _PATIENCE:
             return
 
 

@@ -10,9 +10,17 @@ exclusions inside the zone of that proof.
 A zone is never empty, so 0 stands for "not proven".
 """
 
-from arena.bots.engine.board import NO_TURN, after_step, around, can_trap, roomiest, trapping_turn
-from arena.bots.engine.jit import int64, kernel, spliced
-from arena.bots.engine.native import lowest
+from arena.bots.engine.board import (
+    NO_TURN,
+    after_step,
+    around,
+    can_trap,
+    grow,
+    roomiest,
+    trapping_turn,
+)
+from arena.bots.engine.jit import inlined, int64, kernel, spliced
+from arena.bots.engine.native import count, lowest
 from arena.bots.engine.state import State
 from arena.bots.engine.table import (
     claim,
@@ -34,6 +42,7 @@ from arena.bots.engine.turns import (
 )
 
 _NEVER = 999  # More turns than any round has.
+_PER_EXIT, _PER_CELL = 150, 30
 _ANYWHERE, _NEARBY, _ALL = int64(ANYWHERE), int64(2), int64(WIN)
 
 
@@ -84,6 +93,8 @@ def _try_attacks(
     state: State, free: int, me: int, opponent: int, turns: int, ply: int
 ) -> tuple[int, int]:
     length = list_turns(state, free, me, opponent, ply, _ANYWHERE, _ALL)
+    for index in range(length):
+        state.turns[ply, index] -= _leeway(free, me, opponent, state.turns[ply, index]) << TURN_BITS
     for index in range(min(length, state.width)):
         rated = take_best(state, ply, index, length)
         if rated >> TURN_BITS < -DECIDED:
@@ -96,6 +107,17 @@ def _try_attacks(
             way_out = me if exclusion != me else lowest(around(step) & after)
             return zone | 1 << step | 1 << exclusion | 1 << way_out, rated & TURN_MASK
     return 0, NO_TURN
+
+
+@inlined
+def _leeway(free: int, me: int, opponent: int, rated: int) -> int:
+    """What an attack loses in rank for the room that it leaves.
+
+    The network likes safe wins, but forcing ones have the shorter and smaller proofs.
+    """
+    after = after_step(free, me, rated >> 6 & 63) ^ 1 << (rated & 63)
+    exits = around(opponent) & after
+    return int(_PER_EXIT * count(exits) + _PER_CELL * count(grow(exits) & after))
 
 
 @spliced

@@ -25,7 +25,7 @@ _LAYOUT = np.dtype(
         ("max_nodes", np.int64),  # Another thread may lower this to stop the search.
         ("best", np.int64),  # The turn to play at the root.
         ("score", np.int64),
-        ("hasty", np.int64),  # Whether the search stops as soon as it sees the round's end.
+        ("hasty", np.int64),  # Whether the search stops as soon as the winner is clear.
         ("width", np.int64),  # How many turns the prover tries for the attacker.
     ],
     align=True,
