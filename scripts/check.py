@@ -15,6 +15,8 @@ def main() -> int:
             f"mypy for {platform}": [
                 *(python, "-m", "mypy", "--strict", "--platform", platform),
                 *("--cache-dir", f".mypy_cache/{platform}"),
+                # The load benchmark is built on epoll.
+                *(() if platform == "linux" else ("--exclude", "^scripts/bench/")),
             ]
             for platform in ("linux", "win32", "darwin")
         },

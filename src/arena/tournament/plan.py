@@ -10,7 +10,6 @@ from msgspec import Struct
 
 from arena.settings import MatchSettings
 from arena.tournament.settings import Format, LaunchSettings
-from arena.tournament.submissions.recipe import Command
 
 # The others say where and how bots run on this machine, and may change between two runs.
 _LIMITS = ("start_time", "max_memory", "max_processes", "max_disk")
@@ -20,7 +19,7 @@ class Registration(Struct, frozen=True, kw_only=True):
     name: str
     submission: str = ""  # The name of its folder or zip file.
     digest: str = ""  # Of its files.
-    run: Command = ()
+    run: tuple[str, ...] = ()
     level: str | None = None
     nodes: int | None = None  # Of a built-in bot that searches.
 
