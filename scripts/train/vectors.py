@@ -8,17 +8,15 @@ from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
 
 from arena.bots.engine.native import LANES, intrinsic, row_pointers
+from arena.bots.engine.state import aligned_bytes
 
 Array = Any
 
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
-_CACHE_LINE = 64
 
 
 def aligned_zeros(rows: int) -> Array:
-    memory = np.zeros(rows * LANES * 4 + _CACHE_LINE, np.uint8)
-    start = -memory.ctypes.data % _CACHE_LINE
-    return memory[start : start - _CACHE_LINE].view(np.float32).reshape(rows, LANES)
+    return aligned_bytes(rows * LANES * 4).view(np.float32).reshape(rows, LANES)
 
 
 @intrinsic

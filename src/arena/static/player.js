@@ -58,10 +58,10 @@ export class Player {
     );
   }
 
-  async start({ round, step, autoplay = true } = {}) {
+  async start({ round, step } = {}) {
     if (this.live && !round) return this.#goLive();
     await this.#open(round ?? 1, step ?? 0);
-    if (autoplay && step == null) this.transport.play(TURN_TIME);
+    if (step == null) this.transport.play(TURN_TIME);
   }
 
   refresh() {

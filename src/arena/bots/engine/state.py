@@ -32,9 +32,14 @@ _LAYOUT = np.dtype(
 )
 
 
-def new_state(weights: Weights) -> State:
-    memory = np.zeros(_LAYOUT.itemsize + _CACHE_LINE, np.uint8)
+def aligned_bytes(size: int) -> Any:
+    """Zeros that begin on a cache line."""
+    memory = np.zeros(size + _CACHE_LINE, np.uint8)
     start = -memory.ctypes.data % _CACHE_LINE
-    state = memory[start : start + _LAYOUT.itemsize].view(_LAYOUT)[0]
+    return memory[start : start + size]
+
+
+def new_state(weights: Weights) -> State:
+    state = aligned_bytes(_LAYOUT.itemsize).view(_LAYOUT)[0]
     state["weights"] = weights
     return state
