@@ -66,12 +66,13 @@ def command(
     """
     from arena.tournament.display.duel_report import as_data, in_words
     from arena.tournament.duel import Duel, duellist
+    from arena.tournament.submissions.entrants import clean_name
 
     test = _checked(SequentialTest(**hypotheses))
     bots = [duellist(a), duellist(b)]
     if bots[0].name == bots[1].name:
         names = (a, b) if a != b else (f"{bots[0].name} (A)", f"{bots[1].name} (B)")
-        bots = [bot.renamed(name) for bot, name in zip(bots, names, strict=True)]
+        bots = [bot.renamed(clean_name(name)) for bot, name in zip(bots, names, strict=True)]
     seed = secrets.randbits(32) if match.seed is None else match.seed
     match = msgspec.structs.replace(match, rounds=rounds, seed=seed)
     duel = Duel((bots[0].name, bots[1].name), match, test)

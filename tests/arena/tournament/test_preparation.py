@@ -62,6 +62,11 @@ def test_a_gauntlet_is_against_the_built_in_bots_even_if_a_student_took_the_name
     assert plan.against == ("greedy",)
 
 
+def test_submissions_whose_long_names_begin_alike_stay_apart(tmp_path):
+    write_files(tmp_path / "bots", {f"{'x' * 90}{end}/a.py": "" for end in "12"})
+    assert len({entrant.name for entrant in gather_field(event_of(tmp_path)).entrants}) == 4
+
+
 def test_redo_is_refused_where_pairings_follow_from_results(tmp_path):
     event = event_of(tmp_path, format="knockout")
     plan = make_plan(event, gather_field(event).entrants, None)

@@ -47,7 +47,8 @@ class Entrant(msgspec.Struct, frozen=True, kw_only=True):
     in_place: str | None = None  # The folder of a bare command, which runs without a copy.
 
     def renamed(self, name: str) -> "Entrant":
-        return msgspec.structs.replace(self, name=clean_name(name))
+        """`name` is clean already. Cutting it again could take off what tells it apart."""
+        return msgspec.structs.replace(self, name=name)
 
 
 class Field(NamedTuple):
@@ -186,18 +187,20 @@ def _told_apart(entrants: list[Entrant], paths: list[Path]) -> list[Entrant]:
         if len(counts) == len(names):
             break
         names = [
-            name if counts[name] == 1 else _other_name(name, path, number)
-            for number, (name, path) in enumerate(zip(names, paths, strict=True), start=1)
+            name if counts[name] == 1 else _other_name(name, path)
+            for name, path in zip(names, paths, strict=True)
         ]
+    counts = Counter(names)  # Even file names can be equal, once they are cleaned and cut.
+    names = [name if counts[name] == 1 else f"{name} ({n})" for n, name in enumerate(names, 1)]
     return [
         msgspec.structs.replace(entrant, name=name, submission=printable(path.name))
         for entrant, name, path in zip(entrants, names, paths, strict=True)
     ]
 
 
-def _other_name(taken: str, path: Path, number: int) -> str:
-    choices = [_own_name(path), clean_name(path.name), f"{clean_name(path.name)} ({number})"]
-    return choices[min(choices.index(taken) + 1, 2)] if taken in choices else choices[0]
+def _other_name(taken: str, path: Path) -> str:
+    own, whole = _own_name(path), clean_name(path.name)
+    return whole if taken in (own, whole) else own
 
 
 def _from_roster(path: Path) -> Field:
