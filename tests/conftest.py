@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 import structlog
 from hypothesis import HealthCheck, settings
@@ -11,6 +13,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 pytest.register_assert_rewrite("tests.support")
+# A shell starts a background job with Ctrl-C ignored, and the tests' children would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

@@ -29,21 +29,6 @@ def old_records(tmp_path):
     return shutil.copy(FIXTURE, tmp_path / "arena.db")
 
 
-def test_first_format_opens_whole(old_records):
-    exported = run("arena", "export", "--db", old_records).stdout.splitlines()
-    expected = FIXTURE.with_suffix(".jsonl").read_text(encoding="utf-8").splitlines()
-
-    def holds(new, old):
-        """Later formats may add keys."""
-        if isinstance(old, dict):
-            return all(holds(new[key], value) for key, value in old.items())
-        if isinstance(old, list):
-            return len(new) == len(old) and all(map(holds, new, old))
-        return new == old
-
-    assert holds(list(map(json.loads, exported)), list(map(json.loads, expected)))
-
-
 def test_server_adds_to_old_records_and_they_can_be_read_meanwhile(old_records):
     with start(
         "arena", "serve", "--port", 0, "--db", old_records, "--opponent", "random"

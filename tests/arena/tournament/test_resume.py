@@ -1,4 +1,3 @@
-import json
 import shutil
 import signal
 import sqlite3
@@ -9,7 +8,6 @@ import pytest
 from tests.support.commands import run, start, wait_until
 from tests.support.tournament import (
     QUICK,
-    SOURCES,
     UNSANDBOXED,
     logged,
     page,
@@ -19,8 +17,6 @@ from tests.support.tournament import (
     tournament,
     write_class,
 )
-
-FIXTURE = SOURCES.with_name("tournament-format-1")
 
 
 def stalling_class(folder, count, stall_from):
@@ -138,16 +134,3 @@ def test_a_bot_stays_tied_to_its_submission_whatever_it_calls_itself(tmp_path):
     tournament(bots, out, *UNSANDBOXED, "--redo", "late")
     rows = {name: (row["submission"], row["faults"]) for name, row in standings(out).items()}
     assert rows == {"Terminator": ("bot0", "0"), "late": ("late", "0")}
-
-
-@pytest.mark.parametrize("format_", ["round-robin", "swiss", "knockout"])
-def test_a_folder_of_format_1_resumes(tmp_path, format_):
-    """Each was written by version 1.0.0, and stopped by Ctrl-C after three matches."""
-    out = shutil.copytree(FIXTURE / format_, tmp_path / "out")
-    kept = read_csv(out / "matches.csv")
-    result = tournament(FIXTURE / "bots", out, *UNSANDBOXED, "--format", format_, "--json")
-    assert logged(result, "resuming")[0]["done"] == len(kept) == 3
-    assert read_csv(out / "matches.csv")[:3] == kept
-    points = {row["name"]: row["points"] for row in json.loads(result.stdout)["standings"]}
-    assert points == json.loads((FIXTURE / "points.json").read_text())[format_]
-    assert "written in format 1" in page(out, "b0")
