@@ -9,13 +9,13 @@ from environment import ROOT, prepare
 
 
 def main() -> int:
-    command = [prepare(development=False), str(ROOT / "scripts" / "hall.py"), *sys.argv[1:]]
+    command = [prepare(development=False), str(ROOT / "scripts" / "both_servers.py"), *sys.argv[1:]]
     if os.name == "posix":
         os.execv(command[0], command)  # So that signals reach the servers themselves.
-    with subprocess.Popen(command) as hall:
+    with subprocess.Popen(command) as servers:
         while True:
             with contextlib.suppress(KeyboardInterrupt):  # The console tells the servers too.
-                return hall.wait()
+                return servers.wait()
 
 
 if __name__ == "__main__":

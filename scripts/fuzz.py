@@ -12,19 +12,22 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["arena", "poker", "shared", "tomllib"]):
+with atheris.instrument_imports(include=["arena", "poker", "gamehall", "tomllib"]):
     import click
 
-    from arena import faults, protocol, records
     from arena.cli import main as arena_program
-    from arena.framing import Framer, Unreadable
-    from arena.player import Confusing, Player
-    from arena.results import Fault, RoundRecord
-    from arena.rules import IllegalTurn, Position
-    from arena.tournament.submissions.roster import parse_roster
+    from arena.match import faults
+    from arena.match.results import Fault, RoundRecord
+    from arena.records import matches as records
+    from arena.rules.position import IllegalTurn, Position
+    from arena.wire import protocol
+    from arena.wire.bot_side import BotSide, Confusing
+    from arena.wire.framing import Framer, Unreadable
+    from gamehall.submissions.roster import parse_roster
     from poker.client.events import parse_event
-    from poker.framing import LineReader
-    from poker.protocol import Refused, check_room_name, check_usage, parse_amount, split_command
+    from poker.rules.refusal import Refused
+    from poker.wire.framing import LineReader
+    from poker.wire.protocol import check_room_name, check_usage, parse_amount, split_command
 
     # Commands load on demand, and what loads outside this block would not guide the fuzzer.
     _ROOT = click.Context(arena_program)
@@ -68,7 +71,7 @@ def _fault_in(frame: bytes) -> Fault:
 
 def arena_protocol(data: bytes) -> None:
     """Whatever a bot sends can be announced and stored; a client survives any message."""
-    player = Player()
+    player = BotSide()
     for frame in _frames([data]):
         if isinstance(frame, bytes):
             fault = _fault_in(frame)

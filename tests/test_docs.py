@@ -34,7 +34,7 @@ def test_the_readme_lists_every_page():
     assert set(PAGES[1:]) <= {target for target, _ in links(PAGES[0])}
 
 
-@pytest.mark.parametrize("package", ["shared", "arena", "poker"])
+@pytest.mark.parametrize("package", ["shared/gamehall", "arena", "poker"])
 def test_the_architecture_page_names_every_module(package):
     table = prose(ROOT / "docs" / "architecture.md").split(f"| `src/{package}/` |")[1]
     first_column = "".join(re.findall(r"^\|([^|]*)", table.split("\n\n")[0], flags=re.MULTILINE))

@@ -9,8 +9,8 @@ import clocks
 import cpu
 import memory
 import spectators
-from shared.cli.options import json_option
-from shared.cli.output import print_json
+from gamehall.cli.options import json_option
+from gamehall.cli.output import print_json
 
 PARTS = {
     "turns": cpu.turns,

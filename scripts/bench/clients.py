@@ -5,12 +5,12 @@ import json
 import random
 import time
 
-from arena import protocol
-from arena.player import ACKNOWLEDGEMENT
-from arena.referee import Referee
+from arena.match.referee import Referee
 from arena.settings import MatchSettings
+from arena.wire import protocol
+from arena.wire.bot_side import ACKNOWLEDGEMENT
+from gamehall.system import receive_stamped, stamp_arrivals
 from harness import Client, Load
-from shared.system import receive_stamped, stamp_arrivals
 
 _MOVE = b'{"move": [2, 2], "exclude": [4, 4]}'
 _STARTS_ON_TOP = b'"coords": [0,'

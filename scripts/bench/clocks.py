@@ -7,11 +7,11 @@ import threading
 import time
 from collections.abc import Iterator
 
-from arena import records
-from arena.results import FaultKind
+from arena.match.results import FaultKind
+from arena.records import matches as records
 from clients import TimedBot, TimedLoad
+from gamehall.storage.files import open_for_reading
 from harness import Row, Server, start_server
-from shared.storage.files import open_for_reading
 
 MOVE_TIME = 0.05
 

@@ -11,7 +11,7 @@ import click
 from arena.bots.budget import Budget
 from arena.bots.engine.driver import Engine
 from arena.bots.levels import Level, make_strategy
-from arena.rules import Outcome, Position
+from arena.rules.position import Outcome, Position
 from arena.settings import MatchSettings
 from rounds import Player, elo_text, play_pairs, random_opening
 

@@ -5,7 +5,7 @@ import select
 import socket
 import sys
 
-from shared.system import raise_descriptor_limit
+from gamehall.system import raise_descriptor_limit
 
 ANSWER = b'{"cmd": "move", "move": [1, 3], "exclude": [4, 1]}'
 

@@ -18,7 +18,7 @@ from typing import Any
 
 import psutil
 
-from shared.system import raise_descriptor_limit
+from gamehall.system import raise_descriptor_limit
 
 START_TIMEOUT = 60
 LONGEST_RUN = 3600

@@ -12,8 +12,8 @@ import itertools
 import click
 import numpy as np
 
-from arena.tournament.ratings import Meeting, rate
-from arena.tournament.sprt import ELO_PER_LOGIT, elo_difference
+from gamehall.ranking.ratings import Meeting, rate
+from gamehall.ranking.sprt import ELO_PER_LOGIT, elo_difference
 
 CLASSES = [  # Bots, their standard deviation in Elo, rounds in a match, and the kind of play.
     (60, 200, 2, "independent"),

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from random import Random
 
 from arena.bots.budget import FREE_TIME
-from arena.rules import Outcome, Position, Strategy
+from arena.rules.position import Outcome, Position, Strategy
 
 
 @dataclass

@@ -19,7 +19,7 @@ from pathlib import Path
 import click
 import psutil
 
-from arena.tournament.launch.cores import default_jobs
+from gamehall.launch.cores import default_jobs
 
 MAX_RATIO = 2.0
 MAX_MEGABYTES = 200

@@ -1,11 +1,12 @@
 """Kutyaszorító (Isola). The names exported here are the public interface."""
 
-import importlib
 from typing import TYPE_CHECKING
 
+from gamehall.exports import export_lazily
+
 if TYPE_CHECKING:
-    from arena.client import run_bot
-    from arena.rules import (
+    from arena.client.api import run_bot
+    from arena.rules.position import (
         Cell,
         IllegalExclusion,
         IllegalStep,
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
         Strategy,
         Turn,
     )
-    from shared.errors import GamehallError
+    from gamehall.errors import GamehallError
 
 __all__ = [
     "Cell",
@@ -30,12 +31,4 @@ __all__ = [
     "run_bot",
 ]
 
-_HOMES = {"run_bot": "arena.client", "GamehallError": "shared.errors"}
-
-if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> object:
-        """Import on first use, so that `arena --help` stays quick."""
-        if name not in __all__:
-            raise AttributeError(f"module 'arena' has no attribute {name!r}")
-        return getattr(importlib.import_module(_HOMES.get(name, "arena.rules")), name)
+export_lazily(__name__, ["gamehall.errors", "arena.rules.position", "arena.client.api"])

@@ -1,13 +1,14 @@
 """The settings of a match and of the server."""
 
 import secrets
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from msgspec import Meta, Struct, structs
 
-from arena import framing
-from arena.rules import MAX_SIZE, MIN_SIZE
-from shared.settings import Count, Port, PositiveSeconds, Seconds, Seed, ServerSettings, about
+from arena.rules.position import MAX_SIZE, MIN_SIZE
+from arena.wire import framing
+from gamehall.launch.settings import LaunchSettings
+from gamehall.settings import Count, Port, PositiveSeconds, Seconds, Seed, ServerSettings, about
 
 STANDARD_PORT = 10000
 DEFAULT_DB = "arena.db"
@@ -17,6 +18,8 @@ Size = Annotated[int, Meta(ge=MIN_SIZE, le=MAX_SIZE)]
 
 class MatchSettings(Struct, frozen=True, kw_only=True):
     """Stored with every match, so a new field needs a default that means "as before"."""
+
+    heading: ClassVar[str] = "Matches"
 
     size: Annotated[Size, about(f"Cells along a side, {MIN_SIZE} to {MAX_SIZE}.")] = 7
     rounds: Annotated[Count, about("Rounds in a match.")] = 2
@@ -40,6 +43,15 @@ class MatchSettings(Struct, frozen=True, kw_only=True):
         if self.openings == "random" and self.seed is None:
             return structs.replace(self, seed=secrets.randbits(48))
         return self
+
+
+class BotLaunchSettings(LaunchSettings, frozen=True, kw_only=True):
+    variable_prefix: ClassVar[str] = "ARENA"
+    usual_port: ClassVar[int] = STANDARD_PORT
+
+    port: Annotated[
+        Port, about("The port that the bots have built in; 0 if they all read ARENA_PORT.")
+    ] = STANDARD_PORT
 
 
 class ArenaSettings(ServerSettings, frozen=True, kw_only=True):

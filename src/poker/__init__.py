@@ -1,10 +1,12 @@
 """EASYPOKER. The names exported here are the public interface."""
 
-import importlib
 from typing import TYPE_CHECKING
 
+from gamehall.exports import export_lazily
+
 if TYPE_CHECKING:
-    from poker.bots import run_bot
+    from gamehall.errors import GamehallError
+    from poker.bots.bot import run_bot
     from poker.client.api import Client, RoomInfo, connect
     from poker.client.events import (
         Deal,
@@ -18,9 +20,8 @@ if TYPE_CHECKING:
         UnknownLine,
     )
     from poker.client.link import ConnectionLost, NoAnswer
-    from poker.hands import Rank, rank_hand
-    from poker.protocol import Refused
-    from shared.errors import GamehallError
+    from poker.rules.hands import Rank, rank_hand
+    from poker.rules.refusal import Refused
 
 __all__ = [
     "Client",
@@ -44,13 +45,13 @@ __all__ = [
     "run_bot",
 ]
 
-_HOMES = ("poker.hands", "poker.protocol", "poker.client.events", "poker.client.api", "poker.bots")
-
-if not TYPE_CHECKING:
-
-    def __getattr__(name: str) -> object:
-        """Import on first use, so that `poker --help` stays quick."""
-        for home in map(importlib.import_module, _HOMES if name in __all__ else ()):
-            if hasattr(home, name):
-                return getattr(home, name)
-        raise AttributeError(f"module 'poker' has no attribute {name!r}")
+export_lazily(
+    __name__,
+    [
+        "poker.rules.hands",
+        "poker.rules.refusal",
+        "poker.client.events",
+        "poker.client.api",
+        "poker.bots.bot",
+    ],
+)

@@ -4,10 +4,11 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from shared.settings import Count, Port, PositiveSeconds, Seconds, Seed, ServerSettings, about
+from gamehall.settings import Count, Port, PositiveSeconds, Seconds, Seed, ServerSettings, about
 
 PORT = 3000
-DATABASE = "poker.db"
+MIN_BET = 10  # For the rooms that our own clients create.
+DEFAULT_DB = "poker.db"
 
 # Balances are stored in 64 bits, which leaves room for millions of the largest bets.
 Credits = Annotated[int, Meta(ge=1, le=10**12)]
@@ -15,7 +16,7 @@ Credits = Annotated[int, Meta(ge=1, le=10**12)]
 
 class PokerSettings(ServerSettings, frozen=True, kw_only=True):
     port: Annotated[Port, about("Port to listen on; 0 picks a free one.")] = PORT
-    db: Annotated[str, about("File of records; :memory: keeps nothing.")] = DATABASE
+    db: Annotated[str, about("File of records; :memory: keeps nothing.")] = DEFAULT_DB
     bet_time: Annotated[PositiveSeconds, about("Time to bet after a deal.")] = 30.0
     pause: Annotated[Seconds, about("Time between two games in a room.")] = 1.0
     max_bet: Annotated[Credits, about("The largest bet.")] = 1_000_000_000

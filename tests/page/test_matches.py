@@ -7,7 +7,8 @@ import sqlite3
 import pytest
 from playwright.sync_api import expect
 
-from arena.spectate.inline import player_script, player_style
+from arena.spectate.section import STATIC
+from gamehall.web import files
 from tests.support.browser import HOSTILE, address, begin_match, fits_the_screen, play_match
 from tests.support.commands import start
 
@@ -124,9 +125,13 @@ def test_stored_analysis_shows_as_a_graph_with_the_thrown_win(page, archive):
 def test_the_player_works_inlined_in_a_file(page, archive, tmp_path):
     match, rounds = stored(page, archive)
     data = json.dumps([match, rounds, {"round": 2, "autoplay": False}]).replace("<", "\\u003c")
+    folders = {"shared": files.STATIC, "arena": STATIC}
+    modules = [f"{name}/{path.name}" for name, top in folders.items() for path in top.glob("*.js")]
     (file := tmp_path / "report.html").write_text(
-        f'<!doctype html><meta charset="utf-8"><style>{player_style()}</style><body>'
-        f"<script>{player_script()}document.body.append(replayMatch(...{data}).element)</script>",
+        '<!doctype html><meta charset="utf-8"><body><script type="importmap">'
+        f'{json.dumps(files.embedded_imports(folders, modules))}</script><script type="module">'
+        'import { replayMatch } from "arena/player.js";'
+        f"document.body.append(replayMatch(...{data}).element)</script>",
         encoding="utf-8",
     )
     page.goto(file.as_uri())

@@ -4,8 +4,8 @@ import urllib.parse
 import pytest
 from playwright.sync_api import expect
 
-from poker.cards import COLOURS
-from poker.hands import rank_hand
+from poker.rules.cards import COLOURS
+from poker.rules.hands import rank_hand
 from tests.support.browser import HOSTILE, Seated, address, begin_game, fits_the_screen
 from tests.support.commands import start
 

@@ -1,8 +1,8 @@
 """A section with no game behind it, for testing the web port alone."""
 
-from shared.spectate.feed import Feed
-from shared.spectate.files import STATIC
-from shared.spectate.section import Section, Subscription
+from gamehall.web.feed import Feed
+from gamehall.web.files import STATIC
+from gamehall.web.section import Section, Subscription
 
 
 class Bulletin(Section):

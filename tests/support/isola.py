@@ -8,11 +8,11 @@ import socket
 import trio
 import trio.testing
 
-from arena import records
-from arena.player import Confusing, Player
-from arena.rules import Position
-from arena.server import open_server
+from arena.records import matches as records
+from arena.rules.position import Position
+from arena.server.server import open_server
 from arena.settings import ArenaSettings, MatchSettings
+from arena.wire.bot_side import BotSide, Confusing
 
 OK = {"status": "OK"}
 FIRST_MOVE = {"cmd": "move", "move": None, "exclude": None}
@@ -31,7 +31,7 @@ class Bot:
 
     def __init__(self, stream):
         self.stream = stream
-        self.player = Player()
+        self.player = BotSide()
         self.reads = []
         self.heard = []
         self._text = ""
@@ -99,7 +99,7 @@ class Bot:
         return [message for message in self.heard if message["cmd"] == "error"]
 
 
-class Hall:
+class Rig:
     def __init__(self, server, stack):
         self.server = server
         self._stack = stack
@@ -156,7 +156,7 @@ async def until(condition):
 
 
 @contextlib.asynccontextmanager
-async def open_hall(**settings):
+async def open_rig(**settings):
     """Tests give it a clock that stands still, so by default no gap follows `error`."""
     settings = {"port": 0, "db": ":memory:", "error_gap": 0.0} | settings
     of_match = {
@@ -166,7 +166,7 @@ async def open_hall(**settings):
         contextlib.AsyncExitStack() as stack,
         open_server(ArenaSettings(**settings), MatchSettings(**of_match)) as server,
     ):
-        yield Hall(server, stack)
+        yield Rig(server, stack)
 
 
 def naive_bot(port, answer=None):
@@ -174,7 +174,7 @@ def naive_bot(port, answer=None):
 
     `answer(message)` may return bytes to send in place of the proper answer.
     """
-    player, messages = Player(), []
+    player, messages = BotSide(), []
     with socket.create_connection(("localhost", port), timeout=60) as sock:
         while data := sock.recv(512):
             messages.append(json.loads(data))

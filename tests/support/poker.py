@@ -7,8 +7,9 @@ import argon2
 import trio
 import trio.testing
 
-from poker import accounts, table
-from poker.server import open_server
+from poker.rules import table
+from poker.server import accounts
+from poker.server.server import open_server
 from poker.settings import PokerSettings
 
 NO_PAIR = ("1R 2R 3R 4R 5R 6R", "1G 2G 3G 4G 5G 6G")
@@ -99,7 +100,7 @@ class Peer:
         self.ended = True
 
 
-class Hall:
+class Rig:
     def __init__(self, server):
         self.server = server
         self.port = server.port
@@ -143,13 +144,13 @@ class Hall:
 
 
 @contextlib.asynccontextmanager
-async def open_hall(db=":memory:", port=0, **settings):
+async def open_rig(db=":memory:", port=0, **settings):
     peers = []
     try:
         async with open_server(PokerSettings(port=port, db=str(db), **settings)) as server:
-            hall = Hall(server)
-            peers = hall.peers
-            yield hall
+            rig = Rig(server)
+            peers = rig.peers
+            yield rig
     finally:
         for peer in peers:
             peer.socket.close()

@@ -6,7 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from shared.system import exclusive_lock
+from gamehall.system import exclusive_lock
 
 
 @contextlib.contextmanager

@@ -2,7 +2,7 @@
 
 import functools
 
-from arena.rules import Outcome, Position
+from arena.rules.position import Outcome, Position
 
 
 @functools.cache

@@ -12,8 +12,8 @@ import wsproto
 from prometheus_client.parser import text_string_to_metric_families
 from wsproto import events
 
-from shared.spectate.settings import WebSettings
-from shared.spectate.web import open_web
+from gamehall.web.server import open_web
+from gamehall.web.settings import WebSettings
 
 UPGRADE = {
     "Connection": "Upgrade",

@@ -14,12 +14,12 @@ import trio
 from arena.bots.simple import greedy_turn
 from arena.check.run import Checker
 from arena.check.scenarios import SCENARIOS
-from arena.rules import Outcome, Position
+from arena.rules.position import Outcome, Position
 from arena.settings import MatchSettings
-from arena.tournament.launch.launcher import StartedBot
-from arena.tournament.launch.running import Output
-from arena.tournament.launch.spawner import LaunchError
-from shared.net.connection import Connection
+from gamehall.launch.meeting import StartedBot
+from gamehall.launch.running import Output
+from gamehall.launch.spawner import LaunchError
+from gamehall.net.connection import Connection
 from tests.support.virtual_time import run_repeatably
 
 
@@ -190,7 +190,9 @@ def check(*quirks, strict=False, newline=False, seed=0, failed_launches=0):
                 nursery.cancel_scope.cancel()
 
     async def run():
-        return await Checker(MatchSettings(), strict, trio.CapacityLimiter(1)).check(start, newline)
+        return await Checker(MatchSettings(), strict, trio.CapacityLimiter(1)).check(
+            start, newline=newline
+        )
 
     verdicts = run_repeatably(run)
     return {verdict.scenario: verdict for verdict in verdicts}

@@ -12,9 +12,9 @@ from collections import Counter, defaultdict
 
 import trio
 
+from gamehall.errors import GamehallError
 from poker.check.run import check_server
 from poker.check.settings import CheckSettings
-from shared.errors import GamehallError
 from tests.support.virtual_time import run_repeatably
 
 DECK = [f"{number}{colour}" for number in range(1, 14) for colour in "RGAV"]

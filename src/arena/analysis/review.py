@@ -5,13 +5,13 @@ from random import Random
 
 from arena.analysis.stored import BestTurn, RoundAnalysis, TurnAnalysis
 from arena.bots.budget import Budget
+from arena.bots.evaluation import Evaluation, Proof
 from arena.bots.levels import MAX_ENGINE_SIZE, require_level
 from arena.bots.search import search
-from arena.bots.verdict import Proof, Verdict
-from arena.results import RoundRecord
-from arena.rules import Outcome, Position, Turn
+from arena.match.results import RoundRecord
+from arena.rules.position import Outcome, Position, Turn
 
-Judge = Callable[[Position], Verdict]
+Judge = Callable[[Position], Evaluation]
 
 CLEAR_LOSS = 0.15  # The drop in the chance of winning from which a better turn is shown.
 _DOUBT = 0.01  # How far an estimate stays from 0 and 1, which are kept for proofs.
@@ -28,10 +28,10 @@ def make_judge(size: int, budget: Budget) -> Judge:
     return lambda position: engine.solve(position, budget)
 
 
-def chance_of(verdict: Verdict) -> float:
-    if verdict.proof:
-        return float(verdict.proof.outcome is Outcome.WIN)
-    return min(max(verdict.chance, _DOUBT), 1 - _DOUBT)
+def chance_of(evaluation: Evaluation) -> float:
+    if evaluation.proof:
+        return float(evaluation.proof.outcome is Outcome.WIN)
+    return min(max(evaluation.chance, _DOUBT), 1 - _DOUBT)
 
 
 def review_round(record: RoundRecord, size: int, judge: Judge) -> RoundAnalysis:
@@ -40,7 +40,7 @@ def review_round(record: RoundRecord, size: int, judge: Judge) -> RoundAnalysis:
         return RoundAnalysis([])
     *positions, last = record.positions(size)
     outcome = last.outcome()
-    after = Verdict(record.turns[-1], 0, 0, Proof(outcome, 0)) if outcome else judge(last)
+    after = Evaluation(record.turns[-1], 0, 0, Proof(outcome, 0)) if outcome else judge(last)
     analyses = []
     for index in reversed(range(len(positions))):
         played = record.turns[index]
@@ -50,11 +50,11 @@ def review_round(record: RoundRecord, size: int, judge: Judge) -> RoundAnalysis:
     return RoundAnalysis(analyses[::-1])
 
 
-def _proves(verdict: Verdict, outcome: Outcome) -> bool:
-    return verdict.proof is not None and verdict.proof.outcome is outcome
+def _proves(evaluation: Evaluation, outcome: Outcome) -> bool:
+    return evaluation.proof is not None and evaluation.proof.outcome is outcome
 
 
-def _with_hindsight(before: Verdict, played: Turn, after: Verdict) -> Verdict:
+def _with_hindsight(before: Evaluation, played: Turn, after: Evaluation) -> Evaluation:
     if after.proof and after.proof.outcome is Outcome.LOSS:
         proof = Proof(Outcome.WIN, after.proof.turns + 1)
         if before.proof is None or proof.turns <= before.proof.turns:
@@ -62,7 +62,7 @@ def _with_hindsight(before: Verdict, played: Turn, after: Verdict) -> Verdict:
     return before
 
 
-def _compare(player: int, played: Turn, before: Verdict, after: Verdict) -> TurnAnalysis:
+def _compare(player: int, played: Turn, before: Evaluation, after: Evaluation) -> TurnAnalysis:
     chance = chance_of(before)
     lost_chance = chance - (1 - chance_of(after))
     return TurnAnalysis(

@@ -10,8 +10,8 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from arena.rules import Cell, Outcome
-from shared.storage.files import BUSY_TIMEOUT, StorageError
+from arena.rules.position import Cell, Outcome
+from gamehall.storage.files import BUSY_TIMEOUT, StorageError
 
 
 class BestTurn(Struct, frozen=True):

@@ -4,25 +4,25 @@ from collections.abc import Iterator
 
 from arena.analysis.review import chance_of
 from arena.analysis.stored import RoundAnalysis, TurnAnalysis
-from arena.bots.verdict import Verdict
-from arena.drawing import draw_board
-from arena.results import MatchRecord, RoundRecord, other
-from arena.rules import Cell, Outcome, cell_text
-from shared.text import counted, printable
+from arena.bots.evaluation import Evaluation
+from arena.match.results import MatchRecord, RoundRecord, other
+from arena.rules.drawing import draw_board
+from arena.rules.position import Cell, Outcome, cell_text
+from gamehall.text import counted, printable
 
 TURN_COLUMNS = ("turn", "player", "step", "exclusion", "before the turn", "remark")
 
 
-def start_text(size: int, verdict: Verdict) -> str:
-    if proof := verdict.proof:
+def start_text(size: int, evaluation: Evaluation) -> str:
+    if proof := evaluation.proof:
+        turns = counted(proof.turns, "turn")
         verb = "wins" if proof.outcome is Outcome.WIN else "loses"
-        finding = f"the first player {verb} within {counted(proof.turns, 'turn')}. This is proven"
+        finding = f"the first player {verb} within {turns}. This is proven"
     else:
-        finding = f"nothing is proven. The first player's chance is about {chance_of(verdict):.0%}"
-    return (
-        f"On {size}x{size} {finding}.\n"
-        f"Best turn: {_turn_text(*verdict.best)} ({counted(verdict.nodes, 'position')} searched)."
-    )
+        chance = chance_of(evaluation)
+        finding = f"nothing is proven. The first player's chance is about {chance:.0%}"
+    best, searched = _turn_text(*evaluation.best), counted(evaluation.nodes, "position")
+    return f"On {size}x{size} {finding}.\nBest turn: {best} ({searched} searched)."
 
 
 def match_heading(match: MatchRecord) -> str:

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from arena.rules import Position
+from arena.rules.position import Position
 
 FREE_TIME = 1.0  # Seconds a turn on the standard clock, which also has a bank of 10 s a round.
 

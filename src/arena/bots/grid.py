@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Iterator
 
-from arena.rules import Cell, Position, Turn, neighbour_masks
+from arena.rules.position import Cell, Position, Turn, neighbour_masks
 
 
 def indices(mask: int) -> Iterator[int]:

@@ -7,8 +7,8 @@ from typing import Literal, get_args
 from arena.bots.budget import Budget, standard_time
 from arena.bots.search import search
 from arena.bots.simple import greedy_turn, random_turn
-from arena.rules import Position, Strategy, Turn
-from shared.errors import GamehallError
+from arena.rules.position import Position, Strategy, Turn
+from gamehall.errors import GamehallError
 
 Level = Literal["random", "greedy", "search", "strong"]
 
@@ -17,12 +17,13 @@ SEARCHING_LEVELS: tuple[Level, ...] = ("search", "strong")  # Never run these on
 MAX_ENGINE_SIZE = 8  # On larger boards `strong` plays as `search`.
 
 
-def require_level(level: Level) -> None:
+def require_level(level: str | None) -> Level:
     """Raise `GamehallError` unless `level` can play on this installation."""
     if level not in LEVELS:
         raise GamehallError(f"There is no level {level!r}. Choose from {', '.join(LEVELS)}.")
     if level == "strong" and importlib.util.find_spec("numba") is None:
         raise GamehallError("The strong engine needs numba. Install it with: pip install numba")
+    return level
 
 
 def fallback_notice(size: int) -> str | None:

@@ -9,9 +9,9 @@ import time
 from random import Random
 
 from arena.bots.budget import Budget
+from arena.bots.evaluation import Evaluation
 from arena.bots.grid import Grid, grid_of, indices
-from arena.bots.verdict import Verdict
-from arena.rules import Position
+from arena.rules.position import Position
 
 WIN = 10_000  # Less the turns that it takes.
 DECIDED = WIN - 2_000
@@ -24,7 +24,7 @@ class _Spent(Exception):
     pass
 
 
-def search(position: Position, budget: Budget, random: Random) -> Verdict:
+def search(position: Position, budget: Budget, random: Random) -> Evaluation:
     """The best turn found within `budget`. `random` only breaks ties."""
     grid = grid_of(position.size)
     return _Search(grid, budget).deepen(*grid.unpack(position), random)
@@ -38,7 +38,7 @@ class _Search:
         self._nodes = 0
         self._killers: dict[int, _Move] = {}  # By ply, the turn that last caused a cut-off.
 
-    def deepen(self, free: int, me: int, opponent: int, random: Random) -> Verdict:
+    def deepen(self, free: int, me: int, opponent: int, random: Random) -> Evaluation:
         moves = self._moves(free, me, opponent)
         random.shuffle(moves)
         score = 0
@@ -48,7 +48,7 @@ class _Search:
                 if abs(score) > DECIDED:
                     break
         chance = (1 + math.tanh(score / _CLEAR_LEAD)) / 2
-        return Verdict(self._grid.turn(*moves[0]), chance, self._nodes)
+        return Evaluation(self._grid.turn(*moves[0]), chance, self._nodes)
 
     def _root(self, free: int, me: int, opponent: int, moves: list[_Move], depth: int) -> int:
         """Keeps the best turn so far at the front of `moves`, so a search may end at any time."""

@@ -3,7 +3,7 @@
 from random import Random
 
 from arena.bots.grid import grid_of, indices
-from arena.rules import Position, Turn
+from arena.rules.position import Position, Turn
 
 _DECISIVE = 100  # More than any difference in steps.
 _GUESSES = 8

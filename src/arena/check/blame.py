@@ -14,9 +14,9 @@ from arena.check.foresight import is_lost, loses_next
 from arena.check.playing import Played, stale_after
 from arena.check.scenarios import SCENARIOS
 from arena.check.trials import USUAL_SIZE
-from arena.referee import opening
-from arena.results import Fault, FaultKind, RoundRecord
-from arena.rules import Cell, Position
+from arena.match.referee import opening
+from arena.match.results import Fault, FaultKind, RoundRecord
+from arena.rules.position import Cell, Position
 from arena.settings import MatchSettings
 
 

@@ -3,11 +3,11 @@
 from arena.check.blame import Slip
 from arena.check.playing import Played
 from arena.check.scenarios import SCENARIOS
-from arena.drawing import draw_board
-from arena.faults import NEWLINE_HINT
-from arena.results import FaultKind
-from arena.rules import Position, cell_text
-from shared.verdicts import Finding
+from arena.match.faults import NEWLINE_HINT
+from arena.match.results import FaultKind
+from arena.rules.drawing import draw_board
+from arena.rules.position import Position, cell_text
+from gamehall.check.verdicts import Finding
 
 _OUTPUT_LINES = 15
 _GENERAL = ("handshake", "legal-turns")  # Any more exact cause is better than theirs.

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Iterator
 
-from arena.rules import Outcome, Position, Turn
+from arena.rules.position import Outcome, Position, Turn
 
 SOLVED_SIZE = 3
 _FEW_STEPS = 3  # With more, the next turn is hardly ever the last.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from arena.check.playing import Played
 from arena.check.scenarios import SCENARIOS
 from arena.check.tap import Exchange
-from shared.verdicts import Finding
+from gamehall.check.verdicts import Finding
 
 ORIGINAL_READ = 512
 

@@ -8,44 +8,22 @@ from arena.check.blame import REUSED_CELL, Condition, blame, successes, think_ti
 from arena.check.playing import Played
 from arena.check.scenarios import SCENARIOS
 from arena.settings import MatchSettings
-from shared.text import counted
-from shared.verdicts import Finding, Status, Verdict
+from gamehall.check.scoresheet import Scoresheet
+from gamehall.check.verdicts import Finding, Verdict
+from gamehall.text import counted
 
 BASICS = ("starts", "handshake", "legal-turns", "in-time")  # Nothing can be tried without these.
 
 
-class Sheet:
-    def __init__(self, *, strict: bool) -> None:
-        self._strict = strict
-        self._found: dict[str, tuple[Status, str, Finding | None]] = {}
-
-    def passed(self, scenario: str, note: str = "") -> None:
-        """A fault outweighs any number of successes."""
-        self._found.setdefault(scenario, (Status.PASSED, note, None))
-
-    def failed(self, scenario: str, finding: Finding, *, only_warns: bool = False) -> None:
-        lenient = (only_warns or SCENARIOS[scenario].only_warns) and not self._strict
-        self._found[scenario] = (Status.WARNING if lenient else Status.FAILED, "", finding)
-
-    def verdicts(self) -> list[Verdict]:
-        failed = [name for name in SCENARIOS if name in self._found and self._found[name][2]]
-        basic = [name for name in failed if name in BASICS]
-        why = (
-            f"{basic[0]} failed"
-            if basic
-            else "another fault came first"
-            if any(not SCENARIOS[name].only_warns for name in failed)
-            else "no round brought it about"
-        )
-        unseen = (Status.NOT_OBSERVED, why, None)
-        return [
-            Verdict(scenario=name, title=scenario.title, status=status, note=note, finding=finding)
-            for name, scenario in SCENARIOS.items()
-            for status, note, finding in [self._found.get(name, unseen)]
-        ]
+def verdicts_of(sheet: Scoresheet) -> list[Verdict]:
+    failed = [name for name in SCENARIOS if sheet.has_finding(name)]
+    if basic := [name for name in failed if name in BASICS]:
+        return sheet.verdicts(f"{basic[0]} failed")
+    hindered = any(not SCENARIOS[name].only_warns for name in failed)
+    return sheet.verdicts("another fault came first" if hindered else "no round brought it about")
 
 
-def judge_absence(sheet: Sheet, problem: str, output: str, *, connecting: bool) -> None:
+def judge_absence(sheet: Scoresheet, problem: str, output: str, *, connecting: bool) -> None:
     """The bot did not build, or did not connect."""
     if not connecting:
         cause = "see the compiler's output" if output else "the folder needs a correct bot.toml"
@@ -60,7 +38,7 @@ def judge_absence(sheet: Sheet, problem: str, output: str, *, connecting: bool) 
     sheet.failed("starts", Finding(expected=expected, happened=problem, cause=cause, output=output))
 
 
-def judge_need_for_newlines(sheet: Sheet, without: Played) -> None:
+def judge_need_for_newlines(sheet: Scoresheet, without: Played) -> None:
     assert without.fault is not None
     sheet.failed(
         "no-newlines",
@@ -73,7 +51,7 @@ def judge_need_for_newlines(sheet: Sheet, without: Played) -> None:
     )
 
 
-def judge_trials(sheet: Sheet, all_played: Sequence[Played], clock: MatchSettings) -> None:
+def judge_trials(sheet: Scoresheet, all_played: Sequence[Played], clock: MatchSettings) -> None:
     for played in all_played:
         if played.problem is not None:
             judge_absence(sheet, played.problem, played.output, connecting=True)
@@ -100,7 +78,7 @@ def _note(scenario: str, met: Counter[Condition]) -> str:
     return counted(met[Condition(scenario)], "round") if scenario == "legal-turns" else ""
 
 
-def _judge_exit(sheet: Sheet, all_played: Sequence[Played], clock: MatchSettings) -> None:
+def _judge_exit(sheet: Scoresheet, all_played: Sequence[Played], clock: MatchSettings) -> None:
     finished = [each for each in all_played if each.trial.awaits_exit and each.has_ended_well]
     for played in sorted(finished, key=lambda each: each.status is None):
         if played.status == 0:
@@ -121,7 +99,7 @@ def _judge_exit(sheet: Sheet, all_played: Sequence[Played], clock: MatchSettings
         sheet.failed("exits", finding, only_warns=crashed)
 
 
-def _judge_habits(sheet: Sheet, all_played: Sequence[Played]) -> None:
+def _judge_habits(sheet: Scoresheet, all_played: Sequence[Played]) -> None:
     exchanges = habits.answered(all_played)
     for scenario, judge in habits.HABITS.items() if exchanges else ():
         if (finding := judge(exchanges)) is not None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Set
 from random import Random
 
 from arena.check.foresight import close_turns, loses_next, solved_value
-from arena.rules import Cell, Position, Turn
+from arena.rules.position import Cell, Position, Turn
 
 Opponent = Callable[[Position], Turn]
 _HEMMING_TURNS = 12  # Enough to corner most bots, and then a thinking bot has thought enough.
@@ -69,11 +69,13 @@ def corner(position: Position) -> Turn:
 
 def steer(position: Position) -> Turn:
     """On 3×3, make the round last until the bot must take the last free cell."""
-    return max(position.legal_turns(), key=lambda turn: _chance(position.play(turn), True))
+    return max(
+        position.legal_turns(), key=lambda turn: _chance(position.play(turn), bots_turn=True)
+    )
 
 
 @functools.cache
-def _chance(position: Position, bots_turn: bool) -> float:
+def _chance(position: Position, *, bots_turn: bool) -> float:
     """The bot is taken to play perfectly half of the time, and else at random."""
     if position.outcome() is not None:
         return 0.0
@@ -81,7 +83,10 @@ def _chance(position: Position, bots_turn: bool) -> float:
         return 1.0
     sequels = [position.play(turn) for turn in position.legal_turns()]
     if not bots_turn:
-        return max(_chance(each, True) for each in sequels)
+        return max(_chance(each, bots_turn=True) for each in sequels)
     lowest = min(map(solved_value, sequels))
     best = [each for each in sequels if solved_value(each) == lowest]
-    return sum(_chance(each, False) / len(some) for some in (sequels, best) for each in some) / 2
+    return (
+        sum(_chance(each, bots_turn=False) / len(some) for some in (sequels, best) for each in some)
+        / 2
+    )

@@ -7,20 +7,20 @@ from random import Random
 import msgspec
 import trio
 
-from arena import faults
 from arena.check import opponents
 from arena.check.tap import Exchange, Tap
 from arena.check.trials import Plan, Trial
-from arena.faults import EndOfInput
-from arena.local import local_seat
-from arena.match import Match
-from arena.referee import Referee, Round
-from arena.results import Fault, FaultKind, RoundRecord, other
-from arena.rules import Cell, Position, Turn
-from arena.seat import Seat
+from arena.match import faults
+from arena.match.faults import EndOfInput
+from arena.match.local import local_seat
+from arena.match.match import Match
+from arena.match.referee import Referee, Round
+from arena.match.results import Fault, FaultKind, RoundRecord, other
+from arena.match.seat import Seat
+from arena.rules.position import Cell, Position, Turn
 from arena.settings import MatchSettings
-from arena.tournament.launch.launcher import StartedBot
-from shared.verdicts import Entry
+from gamehall.check.verdicts import Entry
+from gamehall.launch.meeting import StartedBot
 
 # Longer than the server's, so that a bot on a busy machine still reads `error` alone.
 _ERROR_GAP = 0.5
@@ -81,7 +81,7 @@ async def play(trial: Trial, bot: StartedBot, clock: MatchSettings) -> Played:
             ack_time=clock.ack_time + delay,
         )
         tap = Tap(bot.connection, trial.transit)
-        await _Sitting(played, tap, settings).play()
+        await _TrialRun(played, tap, settings).play()
         with trio.move_on_after(_patience(played, settings)):
             await bot.process.ended()
         played.ending, played.status = bot.process.ending, bot.process.status
@@ -98,7 +98,7 @@ def _patience(played: Played, settings: MatchSettings) -> float:
     return _DYING_TIME if played.fault.kind is FaultKind.DISCONNECTED else _DYING_TIME / 10
 
 
-class _Sitting:
+class _TrialRun:
     def __init__(self, played: Played, tap: Tap, settings: MatchSettings) -> None:
         self._played = played
         self._trial = played.trial

@@ -10,13 +10,17 @@ import trio
 from arena.check import judging, trials
 from arena.check.blame import blame
 from arena.check.playing import Played, play
+from arena.check.scenarios import SCENARIOS
 from arena.check.trials import Trial
-from arena.results import FaultKind
+from arena.match.results import FaultKind
 from arena.settings import MatchSettings
-from arena.tournament.launch.launcher import Launcher, StartedBot
-from arena.tournament.launch.spawner import LaunchError
-from arena.tournament.submissions.entrants import Entrant
-from shared.verdicts import Verdict, has_faults
+from gamehall.check.scoresheet import Scoresheet
+from gamehall.check.verdicts import Verdict, has_faults
+from gamehall.launch.launcher import Launcher
+from gamehall.launch.meeting import StartedBot, meet
+from gamehall.launch.spawner import LaunchError
+from gamehall.lifecycle import map_concurrently
+from gamehall.submissions.entrants import Entrant
 
 Starter = Callable[[], contextlib.AbstractAsyncContextManager[StartedBot]]
 _RETRIES = 2
@@ -37,33 +41,28 @@ class Checker:
     async def check_all(
         self, launcher: Launcher, entrants: Sequence[Entrant], done: Callable[[Report], None]
     ) -> list[Report]:
-        reports: dict[int, Report] = {}
-        in_hand = trio.CapacityLimiter(self.jobs.total_tokens)
+        async def check(entrant: Entrant) -> Report:
+            done(report := await self._check_entrant(launcher, entrant))
+            return report
 
-        async def check(index: int) -> None:
-            async with in_hand:
-                reports[index] = await self._check_entrant(launcher, entrants[index])
-            done(reports[index])
-
-        async with trio.open_nursery() as nursery:
-            for index in range(len(entrants)):
-                nursery.start_soon(check, index)
-        return [reports[index] for index in sorted(reports)]
+        return await map_concurrently(check, entrants, at_once=int(self.jobs.total_tokens))
 
     async def _check_entrant(self, launcher: Launcher, entrant: Entrant) -> Report:
         async with self.jobs:
             built = await launcher.build(entrant)
         if built.problem is None:
-            verdicts = await self.check(lambda: launcher.start(built), entrant.recipe.newline)
+            verdicts = await self.check(
+                lambda: meet(launcher, built), newline=entrant.recipe.newline
+            )
         else:
-            sheet = judging.Sheet(strict=self.strict)
+            sheet = Scoresheet(SCENARIOS, strict=self.strict)
             judging.judge_absence(sheet, built.problem, built.output, connecting=False)
-            verdicts = sheet.verdicts()
+            verdicts = judging.verdicts_of(sheet)
         return Report(name=entrant.name, passed=not has_faults(verdicts), verdicts=verdicts)
 
-    async def check(self, start: Starter, newline: bool = False) -> list[Verdict]:
+    async def check(self, start: Starter, *, newline: bool = False) -> list[Verdict]:
         """`newline` is what the bot asks for in its bot.toml."""
-        sheet = judging.Sheet(strict=self.strict)
+        sheet = Scoresheet(SCENARIOS, strict=self.strict)
         first = await self._play(start, trials.FIRST, newline=False)
         if _may_read_lines(first) or (newline and first.fault is not None):
             again = await self._play(start, trials.FIRST, newline=True)
@@ -78,20 +77,12 @@ class Checker:
             if not blame(played, self.clock.move_time).keys() & judging.BASICS:
                 played += await self._play_all(start, trials.FURTHER, newline=newline)
         judging.judge_trials(sheet, played, self.clock)
-        return sheet.verdicts()
+        return judging.verdicts_of(sheet)
 
     async def _play_all(
         self, start: Starter, some: Sequence[Trial], *, newline: bool
     ) -> list[Played]:
-        played: dict[Trial, Played] = {}
-
-        async def play_one(trial: Trial) -> None:
-            played[trial] = await self._play(start, trial, newline=newline)
-
-        async with trio.open_nursery() as nursery:
-            for trial in some:
-                nursery.start_soon(play_one, trial)
-        return [played[trial] for trial in some]
+        return await map_concurrently(lambda each: self._play(start, each, newline=newline), some)
 
     async def _play(self, start: Starter, trial: Trial, *, newline: bool) -> Played:
         for _ in range(_RETRIES):

@@ -1,13 +1,6 @@
 """What a bot is checked for, with the usual cause of each failure."""
 
-from typing import NamedTuple
-
-
-class Scenario(NamedTuple):
-    title: str
-    cause: str
-    only_warns: bool = False  # The bot works here, but perhaps not everywhere.
-
+from gamehall.check.scoresheet import Scenario
 
 SCENARIOS = {
     "starts": Scenario(

@@ -7,11 +7,9 @@ from typing import Literal
 
 import trio
 
-from arena.framing import Framer, Unreadable
-from shared import system
-from shared.net.connection import Connection
-from shared.net.poller import Poller
-from shared.verdicts import MAX_ENTRIES, Entry, entry
+from arena.wire.framing import Framer, Unreadable
+from gamehall.check.verdicts import MAX_ENTRIES, Entry, entry
+from gamehall.net.connection import Connection
 
 Transit = Literal["whole", "split", "joined"]
 
@@ -33,9 +31,6 @@ class Exchange:
 
 
 class Tap:
-    poller: Poller | None = None
-    descriptor = -1
-
     def __init__(self, connection: Connection, transit: Transit) -> None:
         self.transcript: deque[Entry] = deque(maxlen=MAX_ENTRIES)
         self.exchanges: list[Exchange] = []
@@ -120,7 +115,7 @@ class Tap:
         return _SPOILT_TURN
 
     def _end_exchange(self) -> None:
-        before, self._segments = self._segments, _segments_received(self._connection)
+        before, self._segments = self._segments, self._connection.segments_received()
         if self._current is not None:
             self._current.segments = self._segments - before
             self._current.transcript = list(self.transcript)[-6:]
@@ -135,7 +130,3 @@ class Tap:
 
     def _record(self, sender: str, receiver: str, data: bytes) -> None:
         self.transcript.append(entry(trio.current_time() - self._began, sender, receiver, data))
-
-
-def _segments_received(connection: Connection) -> int:
-    return 0 if connection.closed else system.segments_received(connection.descriptor)

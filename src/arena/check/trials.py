@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from arena.check.tap import Transit
-from arena.rules import Cell
+from arena.rules.position import Cell
 
 USUAL_SIZE = 7
 

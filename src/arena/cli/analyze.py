@@ -7,21 +7,21 @@ import click
 from click.core import ParameterSource
 from msgspec import Struct
 
-from arena import records
 from arena.analysis import wording
 from arena.analysis.review import Judge, chance_of, make_judge, review_round
 from arena.analysis.stored import BestTurn, RoundAnalysis, store_analysis
 from arena.bots.budget import Budget
 from arena.bots.levels import fallback_notice
-from arena.cli.options import db_option
-from arena.results import MatchRecord, RoundRecord
-from arena.rules import Position
-from arena.settings import Size
-from shared.cli.options import json_option, settings_options
-from shared.cli.output import print_json, print_table
-from shared.errors import GamehallError
-from shared.settings import Count, PositiveSeconds, about
-from shared.storage.files import open_for_reading
+from arena.match.results import MatchRecord, RoundRecord
+from arena.records import matches as records
+from arena.rules.position import Position
+from arena.settings import DEFAULT_DB, Size
+from gamehall.cli.options import json_option, settings_options
+from gamehall.cli.output import print_json, print_table
+from gamehall.cli.records import db_option
+from gamehall.errors import GamehallError
+from gamehall.settings import Count, PositiveSeconds, about
+from gamehall.storage.files import open_for_reading
 
 DEFAULT_THINK = 1.0
 
@@ -43,7 +43,7 @@ class AnalyzeSettings(Struct, frozen=True, kw_only=True):
 @click.command()
 @click.argument("match_id", metavar="[MATCH]", type=int, required=False)
 @settings_options("settings", AnalyzeSettings)
-@db_option
+@db_option(DEFAULT_DB)
 @json_option
 def command(match_id: int | None, settings: AnalyzeSettings, db: str, as_json: bool) -> None:
     """Go through the stored match number MATCH, or with --size analyse the start position.
@@ -69,19 +69,19 @@ def _judge(size: int, settings: AnalyzeSettings) -> Judge:
 
 
 def _analyse_start(size: int, settings: AnalyzeSettings, as_json: bool) -> None:
-    verdict = _judge(size, settings)(Position.start(size))
+    evaluation = _judge(size, settings)(Position.start(size))
     if not as_json:
-        click.echo(wording.start_text(size, verdict))
+        click.echo(wording.start_text(size, evaluation))
         return
-    result, turns = verdict.proof or (None, None)
+    result, turns = evaluation.proof or (None, None)
     print_json(
         {
             "size": size,
             "result": result,
             "turns": turns,
-            "best": BestTurn(*verdict.best),
-            "evaluation": round(chance_of(verdict), 3),
-            "nodes": verdict.nodes,
+            "best": BestTurn(*evaluation.best),
+            "evaluation": round(chance_of(evaluation), 3),
+            "nodes": evaluation.nodes,
         }
     )
 

@@ -1,16 +1,17 @@
 """`arena bot`"""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import click
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from arena.bots.levels import LEVELS, Level, fallback_notice, make_strategy
-from arena.cli.options import port_option, table_option
-from arena.client import run_bot
-from arena.rules import Cell, Position, Strategy
-from shared.cli.options import settings_options
-from shared.settings import Count, PositiveSeconds, Seed, about
+from arena.cli.options import ClientSettings
+from arena.client.api import run_bot
+from arena.rules.position import Cell, Position, Strategy
+from gamehall.cli.options import settings_options
+from gamehall.settings import Count, PositiveSeconds, Seed, about
 
 _RESULTS = {
     "win": "The bot won the match.",
@@ -36,14 +37,9 @@ class BotSettings(Struct, frozen=True, kw_only=True):
     "--level", type=click.Choice(LEVELS), default="search", show_default=True, help="Its strength."
 )
 @settings_options("settings", BotSettings)
-@click.option("--host", default="localhost", show_default=True, help="The server's address.")
-@port_option
-@click.option("--name", help="The name that spectators see. By default the level.")
-@table_option
-def command(
-    level: Level, settings: BotSettings, host: str, port: int, name: str | None, table: str | None
-) -> None:
-    """Play one match on a server with a built-in bot.
+@settings_options("client", ClientSettings)
+def command(level: Level, settings: BotSettings, client: ClientSettings) -> None:
+    """Play one match on a server with a built-in bot, whose name is by default its level.
 
     --think and --nodes are for the levels search and strong. Given both, a search ends at
     whichever it meets first.
@@ -51,7 +47,8 @@ def command(
     strategy = make_strategy(level, think=settings.think, seed=settings.seed, nodes=settings.nodes)
     if level == "strong":
         strategy = _telling_of_fallback(strategy)
-    click.echo(_RESULTS[run_bot(strategy, host=host, port=port, name=name or level, table=table)])
+    where: dict[str, Any] = {**asdict(client), "name": client.name or level}
+    click.echo(_RESULTS[run_bot(strategy, **where)])
 
 
 def _telling_of_fallback(strategy: Strategy) -> Strategy:

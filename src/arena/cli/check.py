@@ -10,43 +10,38 @@ import click
 import trio
 
 from arena.check.scenarios import SCENARIOS
-from arena.settings import MatchSettings
-from arena.tournament.settings import LaunchSettings
-from shared.cli.options import json_option, settings_options
-from shared.cli.output import print_csv, print_json
-from shared.errors import os_reason
-from shared.lifecycle import until_signal
-from shared.system import usable_cores
-from shared.text import printable
-from shared.verdicts import Status, details, overview, tally
+from arena.settings import BotLaunchSettings, MatchSettings
+from gamehall.check.verdicts import Status, details, overview, tally
+from gamehall.cli.options import GroupedCommand, json_option, settings_options
+from gamehall.cli.output import print_csv, print_json
+from gamehall.errors import os_reason
+from gamehall.lifecycle import until_signal
+from gamehall.system import usable_cores
+from gamehall.text import printable
 
 if TYPE_CHECKING:
     from arena.check.run import Report
-    from arena.tournament.submissions.entrants import Entrant
+    from gamehall.submissions.entrants import Entrant
 
 _CLOCK = ("move_time", "bank", "ack_time")
+_JOBS = click.IntRange(1, 10_000)
 _NOT_PROGRAMS = (".zip", ".csv", ".tsv", ".txt")
 
 
-@click.command()
+@click.command(cls=GroupedCommand, common="--strict --json --jobs")
 @click.argument("bot", nargs=-1, required=True, metavar="FOLDER | BOTS | -- COMMAND...")
 @click.option("--strict", is_flag=True, help="Count warnings as faults.")
 @json_option
-@click.option(
-    "--jobs",
-    type=click.IntRange(1, 10_000),
-    metavar="N",
-    help="Matches at once. By default one for each core.",
-)
+@click.option("--jobs", type=_JOBS, metavar="N", help="Matches at once; by default one a core.")
 @settings_options("clock", MatchSettings, without=set(MatchSettings.__struct_fields__) - {*_CLOCK})
-@settings_options("launch", LaunchSettings)
+@settings_options("launch", BotLaunchSettings)
 def command(
     bot: tuple[str, ...],
     strict: bool,
     as_json: bool,
     jobs: int | None,
     clock: MatchSettings,
-    launch: LaunchSettings,
+    launch: BotLaunchSettings,
 ) -> None:
     """Find out what is wrong with a bot: a folder, a zip file, or a command after --.
 
@@ -54,7 +49,7 @@ def command(
     exit status is 1 if a scenario failed.
     """
     from arena.check.run import Checker
-    from arena.tournament.launch.launcher import open_launcher
+    from gamehall.launch.launcher import open_launcher
 
     entrants, whole_class = _find(bot)
     given_newlines = {entrant.name for entrant in entrants if entrant.recipe.newline}
@@ -94,15 +89,15 @@ def command(
 
 def _find(words: Sequence[str]) -> "tuple[list[Entrant], bool]":
     """The bots, and whether they are a class."""
-    from arena.tournament.submissions import entrants
-    from arena.tournament.submissions.recipe import parse_command
+    from gamehall.submissions import entrants
+    from gamehall.submissions.recipe import parse_command
 
     if len(words) > 1:
         return [entrants.entrant_for_command(words)], False
     path = Path(words[0])
     try:
         if words[0] and (path.is_dir() or path.suffix.lower() in _NOT_PROGRAMS):
-            if not entrants.is_class(path):
+            if not entrants.is_class(path, b"coords"):
                 return [entrants.entrant_at(path)], False
             field = entrants.find_entrants(path)
             for remark in field.remarks:

@@ -10,25 +10,25 @@ import structlog
 import trio
 
 from arena.bots.levels import fallback_notice
-from arena.settings import MatchSettings
-from arena.tournament.settings import LaunchSettings, PlaySettings
-from arena.tournament.sprt import MAX_ELO, SequentialTest
-from shared.cli.options import json_option, settings_options
-from shared.cli.output import print_json
-from shared.lifecycle import until_signal
-from shared.logs import logging_to_stderr
-from shared.settings import LogSettings
+from arena.settings import BotLaunchSettings, MatchSettings
+from arena.tournament.settings import PlaySettings
+from gamehall.cli.options import GroupedCommand, json_option, settings_options
+from gamehall.cli.output import print_json
+from gamehall.lifecycle import until_signal
+from gamehall.logs import logging_to_stderr
+from gamehall.ranking.sprt import MAX_ELO, SequentialTest
+from gamehall.settings import LogSettings
 
 if TYPE_CHECKING:
     from arena.tournament.duel import Duel
-    from arena.tournament.submissions.entrants import Entrant
+    from gamehall.submissions.entrants import Entrant
 
 log = structlog.get_logger()
 
 _LOG_INTERVAL = 5.0
 
 
-@click.command()
+@click.command(cls=GroupedCommand, common="--rounds --jobs --elo0 --elo1 --json")
 @click.argument("a")
 @click.argument("b")
 @click.option(
@@ -45,7 +45,7 @@ _LOG_INTERVAL = 5.0
 @click.option("--beta", default=0.05, show_default=True, help="The risk of a false H0.")
 @settings_options("play", PlaySettings)
 @settings_options("match", MatchSettings, without=["rounds"], openings="random")
-@settings_options("launch", LaunchSettings)
+@settings_options("launch", BotLaunchSettings)
 @settings_options("logs", LogSettings)
 @json_option
 def command(
@@ -54,7 +54,7 @@ def command(
     rounds: int,
     play: PlaySettings,
     match: MatchSettings,
-    launch: LaunchSettings,
+    launch: BotLaunchSettings,
     logs: LogSettings,
     as_json: bool,
     **hypotheses: float,
@@ -66,7 +66,7 @@ def command(
     """
     from arena.tournament.display.duel_report import as_data, in_words
     from arena.tournament.duel import Duel, duellist
-    from arena.tournament.submissions.entrants import clean_name
+    from gamehall.submissions.entrants import clean_name
 
     test = _checked(SequentialTest(**hypotheses))
     bots = [duellist(a), duellist(b)]
@@ -98,13 +98,12 @@ def _checked(test: SequentialTest) -> SequentialTest:
 
 
 async def _fight(
-    duel: "Duel", bots: "list[Entrant]", launch: LaunchSettings, play: PlaySettings
+    duel: "Duel", bots: "list[Entrant]", launch: BotLaunchSettings, play: PlaySettings
 ) -> None:
     from arena.tournament.display.duel_report import elo_text
-    from arena.tournament.display.progress import progress_bar
-    from arena.tournament.launch.cores import default_jobs
-    from arena.tournament.runner import build_all, warn_of_conditions
-    from arena.tournament.venue import open_venue
+    from arena.tournament.local_runner import open_local_runner
+    from gamehall.cli.progress import progress_bar
+    from gamehall.launch.cores import default_jobs
 
     jobs, next_line = play.jobs or default_jobs(), 0.0
 
@@ -118,9 +117,8 @@ async def _fight(
             log.info("progress", rounds=duel.rounds, score=duel.score, elo=elo_text(duel))
 
     if all(bot.level for bot in bots):  # Nothing is started, so neither sandbox nor port is needed.
-        launch = LaunchSettings(sandbox="none", port=0)
-    async with open_venue(launch) as venue:
-        warn_of_conditions(venue, jobs)
-        await build_all(venue, bots, jobs)
+        launch = BotLaunchSettings(sandbox="none", port=0)
+    async with open_local_runner(launch) as runner:
+        await runner.prepare(bots, jobs)
         with progress_bar("rounds at most") as show:
-            await duel.play(venue, jobs=jobs, nodes=play.nodes, on_pair=report)
+            await duel.play(runner, jobs=jobs, nodes=play.nodes, on_pair=report)

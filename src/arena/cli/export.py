@@ -4,24 +4,19 @@ import sys
 
 import click
 
-from arena import export, records
-from arena.cli.options import db_option
-from shared.cli.output import print_csv
-from shared.storage.files import open_for_reading
+from arena.records import export
+from arena.records import matches as records
+from arena.settings import DEFAULT_DB
+from gamehall.cli.output import print_csv
+from gamehall.cli.records import db_option, format_option
+from gamehall.storage.files import open_for_reading
 
 
 @click.command()
-@db_option
-@click.option(
-    "--format",
-    "file_format",
-    type=click.Choice(["jsonl", "csv"]),
-    default="jsonl",
-    show_default=True,
-    help="JSON lines hold every turn; CSV has a row of results for each match.",
-)
+@db_option(DEFAULT_DB)
+@format_option
 def command(db: str, file_format: str) -> None:
-    """Write all stored matches to stdout, oldest first."""
+    """Write all stored matches to stdout, oldest first. CSV has a row for each."""
     with open_for_reading(db, records.SCHEMA) as connection:
         matches = (
             (match, records.rounds_of(connection, match.id))

@@ -1,41 +1,32 @@
 """`arena history`"""
 
-import itertools
 import time
 
 import click
 
-from arena import records
-from arena.cli.options import db_option
-from arena.results import MatchRecord
-from shared.cli.options import json_option
-from shared.cli.output import print_json_array, print_table
-from shared.storage.files import open_for_reading
+from arena.match.results import MatchRecord
+from arena.records import matches as records
+from arena.settings import DEFAULT_DB
+from gamehall.cli.options import json_option
+from gamehall.cli.output import print_json_array, print_table
+from gamehall.cli.records import db_option, limit_option
+from gamehall.storage.files import open_for_reading
 
 
 @click.command()
-@db_option
-@click.option(
-    "--limit",
-    type=click.IntRange(0, records.MAX_ID),
-    default=50,
-    show_default=True,
-    metavar="N",
-    help="How many to list; 0 lists all.",
-)
+@db_option(DEFAULT_DB)
+@limit_option(50)
 @click.option("--player", metavar="NAME", help="Only this bot's matches.")
 @json_option
 def command(db: str, limit: int, player: str | None, as_json: bool) -> None:
     """List stored matches, newest first."""
     with open_for_reading(db, records.SCHEMA) as connection:
-        matches = records.recent_matches(connection, limit=limit or None, player=player)
+        matches = records.recent_matches(connection, limit=limit, player=player)
         if as_json:
             print_json_array(matches)
-        elif (newest := next(matches, None)) is None:
-            click.echo("No matches.")
         else:
             header = ["match", "started", "player 1", "player 2", "score", "result"]
-            print_table(header, map(_row, itertools.chain([newest], matches)))
+            print_table(header, map(_row, matches), empty="No matches.")
 
 
 def _row(match: MatchRecord) -> list[object]:

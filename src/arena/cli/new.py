@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from shared.errors import GamehallError, os_reason
-from shared.system import PYTHON
-from shared.text import printable
+from gamehall.errors import GamehallError, os_reason
+from gamehall.system import PYTHON
+from gamehall.text import printable
 
 # Each kit's source file, and the function to improve in it.
 _KITS = {

@@ -1,20 +1,15 @@
 """Options that several `arena` commands have."""
 
-import click
+from typing import Annotated
 
-from arena.settings import DEFAULT_DB, STANDARD_PORT
+from msgspec import Meta, Struct
 
-db_option = click.option(
-    "--db", default=DEFAULT_DB, show_default=True, metavar="PATH", help="The records."
-)
-port_option = click.option(
-    "--port",
-    type=click.IntRange(1, 65535),
-    default=STANDARD_PORT,
-    show_default=True,
-    metavar="N",
-    help="The server's port.",
-)
-table_option = click.option(
-    "--table", metavar="WORD", help="Be paired only with someone who gives the same word."
-)
+from arena.settings import STANDARD_PORT
+from gamehall.settings import about
+
+
+class ClientSettings(Struct, frozen=True, kw_only=True):
+    host: Annotated[str, about("The server's address.")] = "localhost"
+    port: Annotated[int, Meta(ge=1, le=65535), about("The server's port.")] = STANDARD_PORT
+    name: Annotated[str | None, about("The name that spectators see.")] = None
+    table: Annotated[str | None, about("Be paired only with one who gives the same word.")] = None

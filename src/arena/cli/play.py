@@ -3,14 +3,14 @@
 import click
 
 from arena.bots.levels import LEVELS, Level, fallback_notice, make_strategy
-from arena.cli.options import port_option, table_option
-from arena.client import ServerLink
-from arena.house import THINK
-from arena.person.matches import RemoteMatch, play_locally
-from arena.person.prompt import HELP, Quit
-from arena.player import Player
+from arena.cli.options import ClientSettings
+from arena.client.api import ServerLink
+from arena.client.terminal.matches import RemoteMatch, play_locally
+from arena.client.terminal.prompt import HELP, Quit
+from arena.server.built_in import THINK
 from arena.settings import MatchSettings
-from shared.cli.options import settings_options
+from arena.wire.bot_side import BotSide
+from gamehall.cli.options import settings_options
 
 _LOCAL_SETTINGS = {"size", "rounds", "openings", "seed"}
 
@@ -24,18 +24,8 @@ _LOCAL_SETTINGS = {"size", "rounds", "openings", "seed"}
 @settings_options(
     "settings", MatchSettings, without=set(MatchSettings.__struct_fields__) - _LOCAL_SETTINGS
 )
-@click.option("--host", default="localhost", show_default=True, help="The server's address.")
-@port_option
-@click.option("--name", help="The name that spectators see.")
-@table_option
-def command(
-    opponent: Level | None,
-    settings: MatchSettings,
-    host: str,
-    port: int,
-    name: str | None,
-    table: str | None,
-) -> None:
+@settings_options("client", ClientSettings)
+def command(opponent: Level | None, settings: MatchSettings, client: ClientSettings) -> None:
     """Play Kutyaszorító yourself, on a server or with --opponent against a built-in bot.
 
     --size, --rounds, --openings and --seed are for --opponent. A server has its own.
@@ -48,8 +38,8 @@ def command(
             click.echo(HELP)
             play_locally(strategy, settings.seeded())
         else:
-            with ServerLink(host, port) as server:
+            with ServerLink(client.host, client.port) as server:
                 click.echo(HELP)
-                RemoteMatch(server, Player(name=name, table=table)).play()
+                RemoteMatch(server, BotSide(name=client.name, table=client.table)).play()
     except (Quit, KeyboardInterrupt):
         click.echo("You left the match.")

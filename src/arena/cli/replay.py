@@ -2,41 +2,37 @@
 
 import sys
 import time
+from typing import Annotated
 
 import click
+from msgspec import Struct
 
-from arena import export, records
-from arena.cli.options import db_option
-from arena.narration import narrate
-from shared.cli.options import SecondsRange, json_option
-from shared.errors import GamehallError
-from shared.settings import MAX_SECONDS
-from shared.storage.files import open_for_reading
+from arena.records import export
+from arena.records import matches as records
+from arena.records.narration import narrate
+from arena.settings import DEFAULT_DB
+from gamehall.cli.options import json_option, settings_options
+from gamehall.cli.records import db_option
+from gamehall.errors import GamehallError
+from gamehall.settings import Count, Seconds, about
+from gamehall.storage.files import open_for_reading
+
+
+class ReplaySettings(Struct, frozen=True, kw_only=True):
+    round: Annotated[Count | None, about("Only this round.")] = None
+    delay: Annotated[Seconds, about("Pause after each turn.")] = 0.0
 
 
 @click.command()
 @click.argument("match_id", metavar="MATCH", type=int)
-@db_option
-@click.option(
-    "--round",
-    "number",
-    type=click.IntRange(1, records.MAX_ID),
-    metavar="N",
-    help="Only this round.",
-)
-@click.option(
-    "--delay",
-    type=SecondsRange(0, MAX_SECONDS),
-    default=0,
-    metavar="SECONDS",
-    help="Pause after each turn.",
-)
+@db_option(DEFAULT_DB)
+@settings_options("settings", ReplaySettings)
 @json_option
-def command(match_id: int, db: str, number: int | None, delay: float, as_json: bool) -> None:
+def command(match_id: int, db: str, settings: ReplaySettings, as_json: bool) -> None:
     """Show the stored match number MATCH, turn by turn."""
     with open_for_reading(db, records.SCHEMA) as connection:
         match = records.require_match(connection, match_id)
-        if number is None:
+        if (number := settings.round) is None:
             rounds = records.rounds_of(connection, match_id)
         elif only := list(records.rounds_of(connection, match_id, first=number, limit=1)):
             rounds = iter(only)
@@ -47,4 +43,4 @@ def command(match_id: int, db: str, number: int | None, delay: float, as_json: b
             return
         for paragraph in narrate(match, rounds):
             click.echo(paragraph + "\n")
-            time.sleep(delay)
+            time.sleep(settings.delay)

@@ -8,22 +8,25 @@ import click
 import structlog
 import trio
 
-from arena import records
-from arena.demo import run_demo
-from arena.narration import narrate
-from arena.server import ArenaServer, open_server
+from arena.records import matches as records
+from arena.records.narration import narrate
+from arena.server.demo import run_demo
+from arena.server.server import ArenaServer, open_server
 from arena.settings import STANDARD_PORT, ArenaSettings, MatchSettings
-from shared.cli.options import settings_options
-from shared.lifecycle import serve_until_stopped
-from shared.logs import logging_to_stderr
-from shared.net.addresses import is_loopback, reachable_host
-from shared.settings import LogSettings
-from shared.spectate.settings import WebSettings
+from gamehall.cli.options import GroupedCommand, settings_options
+from gamehall.lifecycle import serve_until_stopped
+from gamehall.logs import logging_to_stderr
+from gamehall.net.addresses import is_loopback, reachable_host
+from gamehall.settings import LogSettings
+from gamehall.web.settings import WebSettings
 
 log = structlog.get_logger()
 
 
-@click.command()
+@click.command(
+    cls=GroupedCommand,
+    common="--host --port --web --opponent --once --no-clock --size --rounds --db",
+)
 @settings_options("match_settings", MatchSettings)
 @settings_options("settings", ArenaSettings)
 @settings_options("web", WebSettings)
@@ -50,23 +53,17 @@ def command(
 async def _open(
     settings: ArenaSettings, match: MatchSettings, web: WebSettings
 ) -> AsyncIterator[ArenaServer]:
-    async with open_server(settings, match) as server, _open_web(server, web):
+    async with open_server(settings, match) as server, contextlib.AsyncExitStack() as stack:
+        if web.web is not None:
+            from arena.spectate.section import ArenaSection
+            from gamehall.web.server import open_web
+
+            await stack.enter_async_context(open_web(web, settings.host, [ArenaSection(server)]))
         if not is_loopback(settings.host):
             port = "" if server.port == STANDARD_PORT else f" --port {server.port}"
             join = f"arena connect {reachable_host(settings.host)}{port} --name NAME"
             log.info("open to the network", hint=f"others run `{join}`, then start their bot")
         yield server
-
-
-def _open_web(
-    server: ArenaServer, web: WebSettings
-) -> contextlib.AbstractAsyncContextManager[object]:
-    if web.web is None:
-        return contextlib.nullcontext()
-    from arena.spectate.section import ArenaSection
-    from shared.spectate.web import open_web
-
-    return open_web(web, server.settings.host, [ArenaSection(server)])
 
 
 async def _print_only_match(server: ArenaServer) -> None:

@@ -7,23 +7,22 @@ import structlog
 import trio
 
 from arena.bots.levels import LEVELS, Level
-from arena.settings import MatchSettings
+from arena.settings import BotLaunchSettings, MatchSettings
 from arena.tournament.settings import (
     ClusterSettings,
-    LaunchSettings,
+    LiveSettings,
     PlaySettings,
     TournamentSettings,
 )
-from shared.cli.options import json_option, settings_options
-from shared.errors import GamehallError
-from shared.logs import logging_to_stderr
-from shared.settings import LogSettings
-from shared.spectate.settings import WebSettings
+from gamehall.cli.options import GroupedCommand, json_option, settings_options
+from gamehall.errors import GamehallError
+from gamehall.logs import logging_to_stderr
+from gamehall.settings import LogSettings
 
 log = structlog.get_logger()
 
 
-@click.command()
+@click.command(cls=GroupedCommand, common="--out --dry-run --format --with --web --jobs --redo")
 @click.argument("bots", type=click.Path(path_type=Path))
 @click.option(
     "--out",
@@ -38,15 +37,9 @@ log = structlog.get_logger()
 @settings_options("tournament", TournamentSettings)
 @settings_options("play", PlaySettings)
 @settings_options("match", MatchSettings, openings="random")
-@settings_options("launch", LaunchSettings)
+@settings_options("launch", BotLaunchSettings)
 @settings_options("cluster", ClusterSettings)
-@settings_options("web", WebSettings)
-@click.option(
-    "--host",
-    default="localhost",
-    show_default=True,
-    help="Address for --web; 0.0.0.0 lets other machines watch.",
-)
+@settings_options("web", LiveSettings)
 @settings_options("logs", LogSettings)
 @json_option
 def command(
@@ -57,33 +50,33 @@ def command(
     tournament: TournamentSettings,
     play: PlaySettings,
     match: MatchSettings,
-    launch: LaunchSettings,
+    launch: BotLaunchSettings,
     cluster: ClusterSettings,
-    web: WebSettings,
-    host: str,
+    web: LiveSettings,
     logs: LogSettings,
     as_json: bool,
 ) -> None:
     """Rank the bots in BOTS: a folder with a subfolder or zip file for each, or a roster CSV."""
     from arena.tournament.display.dry_run import show_dry_run
     from arena.tournament.display.sheets import print_standings
-    from arena.tournament.event import Tournament
-    from arena.tournament.preparation import Event, gather_field
+    from arena.tournament.preparation import TournamentOptions, gather_field
+    from arena.tournament.tournament import Tournament
 
     if out is None and not dry_run:
         raise click.UsageError("Give --out DIR for the results, or --dry-run to only look.")
-    event = Event(bots, out, levels, tournament, match, launch, play)
+    options = TournamentOptions(bots, out, levels, tournament, match, launch, play)
     with logging_to_stderr(logs):
-        entrants, remarks = gather_field(event)
+        entrants, remarks = gather_field(options)
         for remark in remarks:
             log.warning("please note", hint=remark)
         if dry_run or out is None:
-            show_dry_run(event, entrants, as_json=as_json)
+            show_dry_run(options, entrants, as_json=as_json)
             return
-        table = trio.run(Tournament(event, entrants, out).hold, cluster, web, host)
+        held = Tournament(options, entrants, out)
+        table = trio.run(held.hold, cluster, web)
     if not table.complete:
         raise GamehallError(
             f"Stopped after {len(table.matches):,} of {table.expected:,} matches. The results in "
             f"{out} are provisional; the same command resumes."
         )
-    print_standings(table, out, as_json=as_json)
+    print_standings(table, held.plan, out, as_json=as_json)

@@ -3,7 +3,7 @@
 import click
 
 from arena.spectate.commentary import Commentary
-from shared.spectate.watching import feed_address, watch, watch_options
+from gamehall.cli.watching import feed_address, watch, watch_options
 
 
 @click.command()

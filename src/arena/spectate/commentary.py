@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import msgspec
 
-from arena.drawing import draw_board
-from arena.narration import result_text
-from arena.results import MatchRecord, RoundRecord, other
-from arena.rules import Position, Turn, cell_text
-from shared.spectate.watching import Event, message_text
-from shared.text import counted, printable
+from arena.match.results import MatchRecord, RoundRecord, other
+from arena.records.narration import result_text
+from arena.rules.drawing import draw_board
+from arena.rules.position import Position, Turn, cell_text
+from gamehall.cli.watching import Event, message_text
+from gamehall.text import counted, printable
 
 
 class Commentary:

@@ -5,30 +5,27 @@ import itertools
 import msgspec
 import trio
 
-from arena.match import Match
-from arena.observer import Observer
-from arena.referee import Round
-from arena.results import MatchRecord, RoundRecord, other
-from arena.seat import Seat
-from shared.spectate.feed import Feed
+from arena.match.observer import MatchView, Observer, SeatView
+from arena.match.referee import Round
+from arena.match.results import MatchRecord, RoundRecord, other
+from gamehall.web.feed import Feed
 
 MATCH_OVER = "the match is over"
-_MAX_UNPAIRED = (
-    20_000  # Nobody tells us of a bot that leaves unpaired, so the oldest are forgotten.
-)
+# Nobody tells us of a bot that leaves unpaired, so the oldest are forgotten.
+_MAX_UNPAIRED = 20_000
 
 
 class Mirror(Observer):
     def __init__(self) -> None:
         self.feed = Feed("arena")
-        self.live: dict[int, Match] = {}  # Until the bots have been told the result.
+        self.live: dict[int, MatchView] = {}  # Until the bots have been told the result.
         self.ended = 0
         self._channels = self.feed.channels
         self._thinking: dict[int, Round] = {}  # By match, the rounds that are past `start`.
         self._arrivals = itertools.count(1)
         self._unpaired: dict[int, int] = {}  # The arrival numbers of seats, by their `id()`.
 
-    def record(self, match: Match) -> MatchRecord:
+    def record(self, match: MatchView) -> MatchRecord:
         """A result is not public before it is stored."""
         record = match.record()
         if match.id not in self.live or record.status == "running":
@@ -37,7 +34,7 @@ class Mirror(Observer):
             record, status="running", ended=None, winner=None, unplayed=0
         )
 
-    def snapshot(self, match: Match) -> dict[str, object]:
+    def snapshot(self, match: MatchView) -> dict[str, object]:
         round_ = match.referee.round
         state = {"match": self.record(match), "round": round_ and _round_so_far(round_)}
         if round_ is None or self._thinking.get(match.id) is not round_:
@@ -45,46 +42,45 @@ class Mirror(Observer):
         elapsed = trio.current_time() - match.seats[round_.mover - 1].asked
         return {**state, "clock": _clock(round_, elapsed)}
 
-    def sent(self, seat: Seat, message: bytes) -> None:
-        if seat.match is None and message.startswith(b'{"cmd": "init"'):
+    def sent(self, seat: SeatView, message: bytes) -> None:
+        if seat.match_id is None and message.startswith(b'{"cmd": "init"'):
             self._unpaired[id(seat)] = next(self._arrivals)
             if len(self._unpaired) > _MAX_UNPAIRED:
                 del self._unpaired[next(iter(self._unpaired))]
         if self._channels:
             self._mirror(seat, "server", f"player {seat.player}", message)
 
-    def received(self, seat: Seat, message: bytes) -> None:
+    def received(self, seat: SeatView, message: bytes) -> None:
         if self._channels:
             self._mirror(seat, f"player {seat.player}", "server", message)
 
-    def _mirror(self, seat: Seat, sender: str, receiver: str, message: bytes) -> None:
-        key = None if seat.match is None else seat.match.id
-        if self.feed.watched(key):
+    def _mirror(self, seat: SeatView, sender: str, receiver: str, message: bytes) -> None:
+        if self.feed.watched(key := seat.match_id):
             fields: dict[str, object] = {"from": sender, "to": receiver}
             fields["text"] = message.decode(errors="replace")
             if key is None:
                 fields["arrival"] = self._unpaired.get(id(seat))
             self.feed.publish(key, "message", fields)
 
-    def match_started(self, match: Match) -> None:
+    def match_started(self, match: MatchView) -> None:
         self.live[match.id] = match
         arrivals = [self._unpaired.pop(id(seat), None) for seat in match.seats]
         if self.feed.watched(match.id):
             fields = {"match": match.record(), "arrivals": arrivals}
             self.feed.publish(match.id, "match_started", fields)
 
-    def round_started(self, match: Match) -> None:
+    def round_started(self, match: MatchView) -> None:
         if self.feed.watched(match.id) and (round_ := match.referee.round):
             fields = {"round": _round_so_far(round_), "score": match.referee.score}
             self.feed.publish(match.id, "round_started", fields)
 
-    def turn_started(self, match: Match) -> None:
+    def turn_started(self, match: MatchView) -> None:
         if (round_ := match.referee.round) is not None:
             self._thinking[match.id] = round_
             if self._channels and self.feed.watched(match.id):
                 self.feed.publish(match.id, "clock", _clock(round_, 0.0))
 
-    def turn_played(self, match: Match) -> None:
+    def turn_played(self, match: MatchView) -> None:
         if self._channels and self.feed.watched(match.id) and (round_ := match.referee.round):
             fields = {
                 "number": len(round_.turns),
@@ -95,12 +91,12 @@ class Mirror(Observer):
             }
             self.feed.publish(match.id, "turn", fields)
 
-    def round_ended(self, match: Match, record: RoundRecord) -> None:
+    def round_ended(self, match: MatchView, record: RoundRecord) -> None:
         if self.feed.watched(match.id):
             fields = {"round": record, "score": match.referee.score}
             self.feed.publish(match.id, "round_ended", fields)
 
-    def match_ended(self, match: Match) -> None:
+    def match_ended(self, match: MatchView) -> None:
         self.live.pop(match.id, None)
         self._thinking.pop(match.id, None)
         self.ended += 1

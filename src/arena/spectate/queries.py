@@ -4,7 +4,7 @@ import sqlite3
 
 import msgspec
 
-from arena import records
+from arena.records import matches as records
 
 
 def round_page(

@@ -8,18 +8,18 @@ from pathlib import Path
 import msgspec
 from prometheus_client import Metric
 
-from arena import records
-from arena.match import Match
-from arena.results import FaultKind, MatchRecord
-from arena.server import ArenaServer
+from arena.match.observer import MatchView
+from arena.match.results import FaultKind, MatchRecord
+from arena.records import matches as records
+from arena.server.server import ArenaServer
 from arena.spectate import queries
 from arena.spectate.mirror import MATCH_OVER, Mirror
-from shared.spectate import metrics
-from shared.spectate.http import MAX_NUMBER, HttpError, Request, whole_number
-from shared.spectate.section import Route, Section, Subscription
-from shared.storage.database import Database
+from gamehall.storage.database import Database
+from gamehall.web import metrics
+from gamehall.web.http import MAX_NUMBER, HttpError, Request, whole_number
+from gamehall.web.section import Route, Section, Subscription
 
-STATIC = Path(__file__).parent.parent / "static"
+STATIC = Path(__file__).parent / "static"
 LOBBY_MATCHES = 12
 SNAPSHOT_MATCHES = 500
 _CELLS_PER_PAGE = 5000  # Bounds a page of rounds, since each turn takes up a cell.
@@ -78,7 +78,7 @@ class MatchesSection(Section):
         shown = itertools.islice(self.mirror.live.values(), SNAPSHOT_MATCHES)
         return {"live": len(self.mirror.live), "matches": [*map(self.mirror.record, shown)]}
 
-    def _with_board(self, match: Match) -> dict[str, object]:
+    def _with_board(self, match: MatchView) -> dict[str, object]:
         board = None
         if (round_ := match.referee.round) is not None:
             pieces = [round_.position.me, round_.position.opponent]

@@ -8,13 +8,13 @@ import contextlib
 from collections.abc import AsyncIterator
 
 from arena.bots.levels import SEARCHING_LEVELS, Level, make_strategy
-from arena.local import Chooser, instant
-from arena.rules import Position
-from arena.searchers import Brief, Searchers
-from arena.tournament.launch import processes
-from arena.tournament.launch.processes import Cores
+from arena.match.local import Chooser, instant
+from arena.match.searchers import Searchers, SearchOptions
+from arena.rules.position import Position
+from gamehall.launch import processes
+from gamehall.launch.processes import Cores
 
-NODES: dict[Level, int] = {"search": 20_000, "strong": 100_000}
+NODES: dict[str, int] = {"search": 20_000, "strong": 100_000}
 
 
 @contextlib.asynccontextmanager
@@ -24,7 +24,9 @@ async def open_chooser(
     if level not in SEARCHING_LEVELS:
         yield instant(make_strategy(level, seed=seed))
         return
-    async with searchers.borrow(Brief(level, nodes=nodes or NODES[level], seed=0)) as searcher:
+    async with searchers.borrow(
+        SearchOptions(level, nodes=nodes or NODES[level], seed=0)
+    ) as searcher:
         processes.keep_to(searcher.pid, cores)
         await searcher.choose(Position.start(3))  # It is ready before any opponent waits.
         yield searcher.choose

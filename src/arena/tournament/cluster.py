@@ -19,15 +19,15 @@ import structlog
 import trio
 
 from arena.tournament import worker
+from arena.tournament.dispatcher import WorkerLost
+from arena.tournament.local_runner import Outputs, ScheduledMatch, Scorer
 from arena.tournament.plan import Plan
-from arena.tournament.runner import PlaceLost, reason_of
 from arena.tournament.settings import ClusterSettings
 from arena.tournament.store import Store
-from arena.tournament.submissions.entrants import Entrant
-from arena.tournament.submissions.submission import Unusable, digest, open_files
-from arena.tournament.venue import Fixture, Scorer
-from shared.errors import GamehallError
-from shared.text import printable
+from gamehall.errors import GamehallError, reason_of
+from gamehall.submissions.entrants import Entrant
+from gamehall.submissions.files import Unusable, digest, open_files
+from gamehall.text import printable
 
 log = structlog.get_logger()
 
@@ -41,7 +41,7 @@ _MAX_LOSSES = 10  # Of workers during one match. Then it is the match that kills
 T = TypeVar("T")
 
 
-class ClusterHall:
+class ClusterPool:
     def __init__(
         self, client: Any, plan: Plan, entrants: Sequence[Entrant], jobs: int | None, store: Store
     ) -> None:
@@ -76,7 +76,7 @@ class ClusterHall:
             self._announce_change()
             await trio.sleep(_POLL)
 
-    async def take_place(self) -> "_Place":
+    async def take_slot(self) -> str:
         while True:
             sound = [each for each in self._threads if self._strikes[each] < _STRIKES]
             if self._threads and not sound:
@@ -85,22 +85,22 @@ class ClusterHall:
             if free and (self._jobs is None or self._busy.total() < self._jobs):
                 address = min(free, key=lambda each: (self._strikes[each], self._busy[each]))
                 self._busy[address] += 1
-                return _Place(self, address)
+                return address
             await self._changed.wait()
 
-    def free(self, address: str) -> None:
-        self._busy[address] -= 1
+    def free(self, slot: str) -> None:
+        self._busy[slot] -= 1
         self._announce_change()
 
-    async def play(self, address: str, fixture: Fixture, scorer: Scorer) -> tuple[str, str]:
-        request = worker.Request(self._plan.launch, fixture)
+    async def play(self, slot: str, scheduled: ScheduledMatch, scorer: Scorer) -> Outputs:
+        address, request = slot, worker.WorkerRequest(self._plan.launch, scheduled)
         answer = await self._ask(address, request)
         if answer.missing:
             answer = await self._ask(address, request, answer.missing)
         if answer.record is None:
             self._strikes[address] += 1
             self._last_failure = f"Worker {address}: {answer.failure or 'It lost its builds.'}"
-            raise PlaceLost(self._last_failure)
+            raise WorkerLost(self._last_failure)
         self._strikes[address] = 0
         for record in answer.rounds:
             await scorer.round_played(record)
@@ -109,8 +109,8 @@ class ClusterHall:
         return answer.outputs
 
     async def _ask(
-        self, address: str, request: worker.Request, missing: Sequence[str] = ()
-    ) -> worker.Answer:
+        self, address: str, request: worker.WorkerRequest, missing: Sequence[str] = ()
+    ) -> worker.WorkerAnswer:
         async with self._sending:
             future = await _in_thread(lambda: self._submit(address, request, missing))
         done, token = trio.Event(), trio.lowlevel.current_trio_token()
@@ -128,17 +128,17 @@ class ClusterHall:
                     return answer
         finally:
             future.release()
-        self._losses[request.fixture.id] += 1
-        kind = PlaceLost if self._losses[request.fixture.id] < _MAX_LOSSES else GamehallError
+        self._losses[request.scheduled.id] += 1
+        kind = WorkerLost if self._losses[request.scheduled.id] < _MAX_LOSSES else GamehallError
         raise kind(f"Worker {address} was lost.")
 
-    def _submit(self, address: str, request: worker.Request, missing: Sequence[str]) -> Any:
+    def _submit(self, address: str, request: worker.WorkerRequest, missing: Sequence[str]) -> Any:
         submissions = [_pack(self._entrants[name]) for name in missing]
         data = msgspec.msgpack.encode(msgspec.structs.replace(request, submissions=submissions))
         return self._client.submit(
             _CALL_WORKER,
             *(self.run, self._version, data),
-            key=f"match-{request.fixture.id}-{secrets.token_hex(8)}",
+            key=f"match-{request.scheduled.id}-{secrets.token_hex(8)}",
             workers=[address],
         )
 
@@ -153,17 +153,6 @@ class ClusterHall:
         self._changed = trio.Event()
 
 
-class _Place:
-    def __init__(self, hall: ClusterHall, address: str) -> None:
-        self._hall, self._address = hall, address
-
-    async def play(self, fixture: Fixture, scorer: Scorer) -> tuple[str, str]:
-        return await self._hall.play(self._address, fixture, scorer)
-
-    def free(self) -> None:
-        self._hall.free(self._address)
-
-
 @contextlib.asynccontextmanager
 async def open_cluster(
     settings: ClusterSettings,
@@ -171,19 +160,19 @@ async def open_cluster(
     entrants: Sequence[Entrant],
     jobs: int | None,
     store: Store,
-) -> AsyncIterator[ClusterHall]:
+) -> AsyncIterator[ClusterPool]:
     if plan.match.rounds > MAX_ROUNDS:
         raise GamehallError(f"On a cluster a match has at most {MAX_ROUNDS:,} --rounds.")
     client = await _in_thread(lambda: _connect(settings))
-    hall = ClusterHall(client, plan, entrants, jobs, store)
+    pool = ClusterPool(client, plan, entrants, jobs, store)
     try:
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(hall.follow_workers)
-            yield hall
+            nursery.start_soon(pool.follow_workers)
+            yield pool
             nursery.cancel_scope.cancel()
     finally:
         with trio.move_on_after(_ANSWER_TIME, shield=True):
-            await _in_thread(lambda: _part(client, hall.run))
+            await _in_thread(lambda: _part(client, pool.run))
 
 
 def _stand_in(name: str) -> Callable[..., Any]:
@@ -252,16 +241,16 @@ def _pack(entrant: Entrant) -> worker.Submission:
     raise GamehallError(f"The files of {entrant.name} have changed during the tournament.")
 
 
-def _answer_of(future: Any) -> worker.Answer | None:
+def _answer_of(future: Any) -> worker.WorkerAnswer | None:
     """`None` if it cannot be fetched now, as from a worker that has just died."""
     try:
-        return msgspec.msgpack.decode(future.result(timeout=_ANSWER_TIME), type=worker.Answer)
+        return msgspec.msgpack.decode(future.result(timeout=_ANSWER_TIME), type=worker.WorkerAnswer)
     except TimeoutError:
         return None
     except ModuleNotFoundError as error:
-        return worker.Answer(failure=f"Gamehall is not installed there ({error}).")
+        return worker.WorkerAnswer(failure=f"Gamehall is not installed there ({error}).")
     except Exception as error:
-        return worker.Answer(failure=reason_of(error))
+        return worker.WorkerAnswer(failure=reason_of(error))
 
 
 async def _in_thread(function: Callable[[], T]) -> T:

@@ -15,23 +15,22 @@ import structlog
 import trio
 
 from arena.bots.levels import LEVELS, require_level
-from arena.results import MatchRecord, RoundRecord
+from arena.match.results import RoundRecord
 from arena.settings import MatchSettings
-from arena.tournament.outcomes import fault_column, is_absence
-from arena.tournament.pairing import derived_number
-from arena.tournament.runner import TRIES, reason_of
-from arena.tournament.sprt import SequentialTest
-from arena.tournament.submissions.entrants import (
+from arena.tournament.local_runner import TRIES, LocalRunner, Recording, ScheduledMatch
+from arena.tournament.scoring import fault_column, is_absence
+from gamehall.errors import GamehallError, reason_of
+from gamehall.ranking.pairing import derived_number
+from gamehall.ranking.sprt import SequentialTest
+from gamehall.submissions.entrants import (
     Entrant,
     built_in,
     entrant_at,
     entrant_for_command,
     entrant_for_file,
 )
-from arena.tournament.submissions.recipe import parse_command
-from arena.tournament.venue import Fixture, Venue
-from shared.errors import GamehallError
-from shared.text import printable
+from gamehall.submissions.recipe import parse_command
+from gamehall.text import printable
 
 log = structlog.get_logger()
 
@@ -79,19 +78,6 @@ class DistinctCount:
         return len(self._sample) * self._one_in
 
 
-class _Pair:
-    def __init__(self) -> None:
-        self.rounds: list[RoundRecord] = []
-        self.score = (0, 0)
-        self.outputs = ("", "")
-
-    async def round_played(self, record: RoundRecord) -> None:
-        self.rounds.append(record)
-
-    async def decided(self, record: MatchRecord) -> None:
-        self.score = record.score
-
-
 class Duel:
     """Pairs count in the order in which they began: quick ones first would bias the test."""
 
@@ -105,14 +91,14 @@ class Duel:
         self.distinct = DistinctCount()
         self.played_out = 0  # Rounds that were not forfeited unplayed.
         self.decision: str | None = None
-        self._finished: dict[int, _Pair] = {}
+        self._finished: dict[int, Recording] = {}
 
     @property
     def rounds(self) -> int:
         return 2 * sum(self.pairs)
 
     async def play(
-        self, venue: Venue, *, jobs: int, nodes: int | None, on_pair: Callable[[], None]
+        self, runner: LocalRunner, *, jobs: int, nodes: int | None, on_pair: Callable[[], None]
     ) -> None:
         numbers, lead = itertools.count(), trio.Semaphore(jobs * _LEAD_PER_JOB)
 
@@ -121,7 +107,7 @@ class Duel:
                 await lead.acquire()
                 if (number := next(numbers)) >= self.settings.rounds // 2:
                     return lead.release()
-                self._finished[number] = await self._play_pair(venue, number, nodes)
+                self._finished[number] = await self._play_pair(runner, number, nodes)
                 while not self.decision and (pair := self._finished.pop(sum(self.pairs), None)):
                     self._count(pair)
                     lead.release()
@@ -133,31 +119,32 @@ class Duel:
             for _ in range(jobs):
                 nursery.start_soon(work)
 
-    async def _play_pair(self, venue: Venue, number: int, nodes: int | None) -> _Pair:
+    async def _play_pair(self, runner: LocalRunner, number: int, nodes: int | None) -> Recording:
         seed = derived_number(self.settings.seed or 0, "pair", number)
         settings = msgspec.structs.replace(self.settings, rounds=2, seed=seed)
-        fixture = Fixture(number + 1, self.players, settings, (nodes, nodes))
+        scheduled = ScheduledMatch(number + 1, self.players, settings, (nodes, nodes))
         for _ in range(TRIES):
-            pair = _Pair()
+            pair = Recording()
             try:
-                pair.outputs = await venue.play(fixture, pair)
+                pair.outputs = await runner.play(scheduled, pair)
             except Exception as error:
                 log.warning("pair not scored", reason=(reason := reason_of(error)))
             else:
                 return pair
         raise GamehallError(f"A pair could not be played, through no fault of the bots: {reason}")
 
-    def _count(self, pair: _Pair) -> None:
+    def _count(self, pair: Recording) -> None:
         for record in pair.rounds:
             self._note_faults(record, pair)
             self.distinct.add(msgspec.json.encode((record.first, record.starts, record.turns)))
             self.played_out += 1
-        first, second = pair.score
+        assert pair.record is not None
+        first, second = pair.record.score
         self.score = [self.score[0] + first, self.score[1] + second]
         self.pairs[1 + (first > second) - (first < second)] += 1
         self.decision = self.test.decision(self.pairs)
 
-    def _note_faults(self, record: RoundRecord, pair: _Pair) -> None:
+    def _note_faults(self, record: RoundRecord, pair: Recording) -> None:
         for fault in record.faults:
             side = fault.player - 1
             name, counts = self.players[side], self.faults[side]

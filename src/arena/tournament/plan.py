@@ -8,8 +8,8 @@ from collections.abc import Iterator
 import msgspec
 from msgspec import Struct
 
-from arena.settings import MatchSettings
-from arena.tournament.settings import Format, LaunchSettings
+from arena.settings import BotLaunchSettings, MatchSettings
+from gamehall.ranking.pairing import Format, Lineup
 
 # The others say where and how bots run on this machine, and may change between two runs.
 _LIMITS = ("start_time", "max_memory", "max_processes", "max_disk")
@@ -36,11 +36,15 @@ class Plan(Struct, frozen=True, kw_only=True):
     stages: int = 0  # Of a Swiss tournament.
     against: tuple[str, ...] = ()  # Whom the others meet in a gauntlet.
     match: MatchSettings = MatchSettings()
-    launch: LaunchSettings = LaunchSettings()
+    launch: BotLaunchSettings = BotLaunchSettings()
 
     @property
     def names(self) -> list[str]:
         return [bot.name for bot in self.bots]
+
+    @property
+    def lineup(self) -> Lineup:
+        return Lineup(self.names, self.seed, self.format, self.stages, self.against)
 
     def settings(self) -> dict[str, object]:
         """By flag."""

@@ -12,51 +12,51 @@ import click
 import msgspec
 
 from arena.bots.levels import Level, fallback_notice, require_level
-from arena.settings import MatchSettings
+from arena.settings import BotLaunchSettings, MatchSettings
 from arena.tournament.built_in import NODES
-from arena.tournament.outcomes import Outcome
-from arena.tournament.pairing import Schedule, default_stages, most_stages
 from arena.tournament.plan import Plan, Registration, changed_bots, other_changes
-from arena.tournament.settings import LaunchSettings, PlaySettings, TournamentSettings
-from arena.tournament.standings import Anchor
+from arena.tournament.settings import PlaySettings, TournamentSettings
 from arena.tournament.store import peek_plan
-from arena.tournament.submissions.entrants import (
+from gamehall.errors import GamehallError
+from gamehall.ranking.pairing import Schedule, default_stages, most_stages
+from gamehall.ranking.scores import MatchScore
+from gamehall.ranking.standings import Anchor
+from gamehall.submissions.entrants import (
     Entrant,
     Field,
     built_in,
     clean_name,
     find_entrants,
 )
-from shared.errors import GamehallError
-from shared.text import printable
+from gamehall.text import printable
 
 MAX_BOTS = 1000  # A round robin of these has half a million matches.
 
 
 @dataclass(frozen=True)
-class Event:
+class TournamentOptions:
     bots: Path
     out: Path | None
     levels: Sequence[Level]
     tournament: TournamentSettings
     match: MatchSettings
-    launch: LaunchSettings
+    launch: BotLaunchSettings
     play: PlaySettings
 
 
-def gather_field(event: Event) -> Field:
-    if event.out is not None and event.out.resolve() == event.bots.resolve():
+def gather_field(options: TournamentOptions) -> Field:
+    if options.out is not None and options.out.resolve() == options.bots.resolve():
         raise click.UsageError("--out must be another folder than the bots'.")
-    found, remarks = find_entrants(event.bots, skip=[event.out] if event.out else [])
+    found, remarks = find_entrants(options.bots, skip=[options.out] if options.out else [])
     for entrant in found:
-        if event.out and any(event.out.resolve().is_relative_to(p) for p, _ in entrant.parts):
+        if options.out and any(options.out.resolve().is_relative_to(p) for p, _ in entrant.parts):
             raise click.UsageError(f"--out lies inside the submission of {entrant.name}.")
-    stored = peek_plan(event.out) if event.out else None
+    stored = peek_plan(options.out) if options.out else None
     earlier = {bot.submission: bot.name for bot in stored.bots if bot.submission} if stored else {}
     # A resubmission stays the entrant that it was, whatever it now calls itself.
     found = [each.renamed(earlier.get(each.submission, each.name)) for each in found]
-    found = [e.renamed(f"{e.name} (submitted)") if e.name in event.levels else e for e in found]
-    for level in dict.fromkeys(event.levels):
+    found = [e.renamed(f"{e.name} (submitted)") if e.name in options.levels else e for e in found]
+    for level in dict.fromkeys(options.levels):
         require_level(level)
         found.append(built_in(level))
     if not 2 <= len({entrant.name for entrant in found}) == len(found) <= MAX_BOTS:
@@ -64,15 +64,15 @@ def gather_field(event: Event) -> Field:
             f"A tournament needs 2 to {MAX_BOTS:,} bots with different names, and there are "
             f"{len(found):,}. --with LEVEL adds a built-in bot."
         )
-    if "strong" in event.levels and (notice := fallback_notice(event.match.size)):
+    if "strong" in options.levels and (notice := fallback_notice(options.match.size)):
         remarks.append(notice)
-    if event.match.rounds % 2:
+    if options.match.rounds % 2:
         remarks.append("With an odd number of --rounds, player 1 moves first once more.")
     return Field(found, remarks)
 
 
-def make_plan(event: Event, entrants: Sequence[Entrant], stored: Plan | None) -> Plan:
-    settings, seed = event.tournament, event.match.seed
+def make_plan(options: TournamentOptions, entrants: Sequence[Entrant], stored: Plan | None) -> Plan:
+    settings, seed = options.tournament, options.match.seed
     for flag, given, needs in [
         ("--stages", settings.stages, "swiss"),
         ("--against", settings.against, "gauntlet"),
@@ -82,13 +82,13 @@ def make_plan(event: Event, entrants: Sequence[Entrant], stored: Plan | None) ->
     if (settings.stages or 0) > (most := most_stages(len(entrants))):
         raise click.UsageError(f"{len(entrants)} bots have all met after --stages {most}.")
     return Plan(
-        bots=tuple(_registration(entrant, event.play.nodes) for entrant in entrants),
+        bots=tuple(_registration(entrant, options.play.nodes) for entrant in entrants),
         seed=seed if seed is not None else stored.seed if stored else secrets.randbits(32),
         format=settings.format,
         stages=settings.stages or default_stages(len(entrants)) * (settings.format == "swiss"),
         against=_panel(settings.against, entrants) if settings.format == "gauntlet" else (),
-        match=msgspec.structs.replace(event.match, seed=None),
-        launch=event.launch,
+        match=msgspec.structs.replace(options.match, seed=None),
+        launch=options.launch,
     )
 
 
@@ -117,7 +117,7 @@ def find_name(flag: str, text: str, entrants: Sequence[Entrant]) -> str:
 
 
 def require_same(
-    stored: Plan, plan: Plan, outcomes: Mapping[int, Outcome], redo: Collection[str], out: Path
+    stored: Plan, plan: Plan, outcomes: Mapping[int, MatchScore], redo: Collection[str], out: Path
 ) -> None:
     """Results of different bots or settings must never end up in one table."""
     can_redo = stored.format in ("round-robin", "gauntlet")
@@ -136,7 +136,9 @@ def require_same(
             cure = f"To replay those matches, add {flags}. To start anew, choose another --out."
         listing = "".join(f"\n  {line}" for line in lines)
         raise GamehallError(f"Since the tournament in {out} began:{listing}\n{cure}")
-    scheduled = {each.id: each.players for each in Schedule.so_far(stored, outcomes).pairings}
+    scheduled = {
+        each.id: each.players for each in Schedule.so_far(stored.lineup, outcomes).pairings
+    }
     for key, outcome in outcomes.items():
         if scheduled.get(key) != outcome.players:
             raise GamehallError(

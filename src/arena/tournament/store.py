@@ -12,15 +12,16 @@ from pathlib import Path
 
 import msgspec
 
-from arena import records
-from arena.results import MatchRecord, RoundRecord
+from arena.match.results import MatchRecord, RoundRecord
+from arena.records import matches as records
 from arena.settings import DEFAULT_DB
-from arena.tournament.outcomes import Outcome
 from arena.tournament.plan import Plan
-from shared import system
-from shared.errors import GamehallError, os_reason
-from shared.storage.database import Database, Statement, open_database
-from shared.storage.files import Schema, open_for_reading
+from arena.tournament.scoring import count_round
+from gamehall import system
+from gamehall.errors import GamehallError, os_reason
+from gamehall.ranking.scores import MatchScore
+from gamehall.storage.database import Database, Statement, open_database
+from gamehall.storage.files import Schema, open_for_reading
 
 _FORMAT_1 = """
 CREATE TABLE plan (only INTEGER PRIMARY KEY CHECK (only = 1), plan TEXT NOT NULL);
@@ -42,7 +43,7 @@ _ROUNDS_PER_WRITE = 100
 class Store:
     def __init__(self, own: Database, matches: Database) -> None:
         self.own, self.matches = own, matches
-        self.outcomes: dict[int, Outcome] = {}
+        self.outcomes: dict[int, MatchScore] = {}
 
     async def save_plan(self, plan: Plan, redoing: Collection[str] = ()) -> None:
         await self.own.commit(
@@ -81,12 +82,12 @@ class StoringScorer:
     def __init__(
         self, store: Store, match_id: int, players: tuple[str, str], *, live: bool = False
     ) -> None:
-        self._store, self._id, self._outcome = store, match_id, Outcome(players)
+        self._store, self._id, self._outcome = store, match_id, MatchScore(players)
         self._pending = _forget(match_id)  # What an earlier try has left.
         self._live = live  # Spectators read earlier rounds from the records.
 
     async def round_played(self, record: RoundRecord) -> None:
-        self._outcome.add(record)
+        count_round(self._outcome, record)
         self._pending.append(records.store_round(self._id, record))
         if self._live or len(self._pending) > _ROUNDS_PER_WRITE:
             self._store.matches.write(*self._pending)
@@ -124,7 +125,7 @@ def peek_plan(folder: Path) -> Plan | None:
         return read_plan(own)
 
 
-def peek(folder: Path) -> tuple[Plan | None, dict[int, Outcome]]:
+def peek(folder: Path) -> tuple[Plan | None, dict[int, MatchScore]]:
     plan = peek_plan(folder)
     if not (folder / DEFAULT_DB).exists():
         return None, {}
@@ -140,12 +141,12 @@ def read_plan(own: sqlite3.Connection) -> Plan | None:
         raise GamehallError(f"{OWN_FILE} is damaged: {error}. Restore a backup.") from None
 
 
-def read_outcomes(matches: sqlite3.Connection) -> dict[int, Outcome]:
+def read_outcomes(matches: sqlite3.Connection) -> dict[int, MatchScore]:
     outcomes = {}
     for match in records.all_matches(matches):
-        outcome = outcomes[match.id] = Outcome(match.players, match.score)
+        outcome = outcomes[match.id] = MatchScore(match.players, match.score)
         for record in records.rounds_of(matches, match.id):
-            outcome.add(record)
+            count_round(outcome, record)
     return outcomes
 
 

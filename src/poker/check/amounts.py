@@ -9,10 +9,10 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from gamehall.check.scoresheet import Failed, NotObserved
+from gamehall.text import counted
 from poker.check.dealing import SERIES
-from poker.check.games import Game, Room
-from poker.check.party import Failed, NotObserved
-from shared.text import counted
+from poker.check.games import CheckedRoom, Game
 
 _GROSS = "the winner's share of the pot, its own stake included"
 _NET = "the winner's share of the pot, less its own stake"
@@ -36,7 +36,7 @@ class Pot(NamedTuple):
         return sum(sum(game.stakes.values()) for game in self.unwon)
 
 
-def pots(room: Room, carry: str = _NEXT_GAME) -> Iterator[Pot]:
+def pots(room: CheckedRoom, carry: str = _NEXT_GAME) -> Iterator[Pot]:
     """The games of `room`, for as long as its pot can be known."""
     unwon: list[Game] = []
     waiting: list[Game] = []
@@ -91,8 +91,8 @@ def _said(game: Game) -> str:
     return " and ".join(f"{name} won {game.results[name].credits:g}" for name in game.winners)
 
 
-class Accounts:
-    def __init__(self, rooms: Sequence[Room], readings: dict[str, str]) -> None:
+class Amounts:
+    def __init__(self, rooms: Sequence[CheckedRoom], readings: dict[str, str]) -> None:
         self._rooms = rooms
         self._readings = readings
         self._pots = [pot for room in rooms for pot in pots(room)]
@@ -126,7 +126,7 @@ class Accounts:
     def judge(self, game: Game) -> None:
         """The only game of another room, under the reading that the others have shown."""
         if _is_accountable(game):
-            pot = Pot(game, [], [], 0, False)
+            pot = Pot(game, [], [], 0, may_be_lost=False)
             _judge_losses(pot)
             if len(game.winners) == 1 and not _pays(pot, self._winnings, 0):
                 raise self._wrong_winnings(game)

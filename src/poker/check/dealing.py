@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from poker.cards import HAND_SIZE, NUMBER_OF
+from gamehall.check.scoresheet import Failed, NotObserved
+from gamehall.text import counted
 from poker.check.games import Game
-from poker.check.party import Failed, NotObserved
-from shared.text import counted
+from poker.rules.cards import HAND_SIZE, NUMBER_OF
 
 SERIES = 3  # The original's "three rounds" can be read as three deals.
 

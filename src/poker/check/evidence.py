@@ -2,38 +2,40 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from gamehall.check.scoresheet import Failed, NotObserved, Scoresheet
+from gamehall.text import counted
 from poker.check import dealing, slow
-from poker.check.amounts import Accounts
+from poker.check.amounts import Amounts
 from poker.check.games import Game
-from poker.check.party import Failed, NotObserved
-from poker.check.scenarios import Scoresheet
-from poker.check.session import Session
+from poker.check.session import CheckSession
 from poker.check.tables import Tables
 from poker.check.totals import reading_of_total
 from poker.check.winners import Showdowns
-from shared.text import counted
-from shared.verdicts import Status
 
 
 def judge_evidence(
-    sheet: Scoresheet, session: Session, tables: Tables, side_games: Mapping[str, Sequence[Game]]
+    sheet: Scoresheet,
+    session: CheckSession,
+    tables: Tables,
+    side_games: Mapping[str, Sequence[Game]],
 ) -> None:
     evidence = _Evidence(sheet, session, tables)
     if tables.rooms:
         evidence.judge_tables()
     evidence.judge_side_games(side_games)
-    evidence.judge_messages()
+    with sheet.judging("messages"):
+        evidence.judge_messages()
 
 
 class _Evidence:
-    def __init__(self, sheet: Scoresheet, session: Session, tables: Tables) -> None:
+    def __init__(self, sheet: Scoresheet, session: CheckSession, tables: Tables) -> None:
         self._sheet = sheet
         self._session = session
         self._tables = tables
         self._games = tables.games
         self._in_series = dealing.reports_once_per_series(self._games)
         self._showdowns = Showdowns(self._games, session.readings)
-        self._accounts = Accounts(tables.rooms, session.readings)
+        self._amounts = Amounts(tables.rooms, session.readings)
 
     def _judge(self, name: str, judge: Callable[[], str]) -> None:
         with self._sheet.judging(name):
@@ -49,7 +51,7 @@ class _Evidence:
             "four-of-a-kind": self._showdowns.judge_four_of_a_kind,
             "ties": self._showdowns.judge_ties,
             "no-winner": lambda: self._showdowns.judge_no_winner(self._games),
-            "amounts": self._accounts.judge_amounts,
+            "amounts": self._amounts.judge_amounts,
             "carried-pot": self._carry,
         }.items():
             self._judge(name, _hidden_by_series if self._in_series else judge)
@@ -64,7 +66,7 @@ class _Evidence:
     def _carry(self) -> str:
         if not self._sheet.has_passed("amounts"):
             raise NotObserved("the plain amounts must be right first")
-        return self._accounts.judge_carry()
+        return self._amounts.judge_carry()
 
     def _read_repetition(self) -> None:
         longest = max((game.number + 1 for game in self._games), default=0)
@@ -95,7 +97,7 @@ class _Evidence:
             "the total is a constant, or is not kept up to date",
             earlier,
         )
-        self._sheet.record("total", Status.WARNING, finding=finding)
+        self._sheet.failed("total", finding, only_warns=True)
 
     def judge_side_games(self, played: Mapping[str, Sequence[Game]]) -> None:
         silent, half, eager, following = (
@@ -112,12 +114,12 @@ class _Evidence:
             self._judge("several-rooms", lambda: self._several_rooms(played["several-rooms"]))
 
     def _default_bet(self, silent: Game, half: Game | None) -> str:
-        if self._sheet.has_failed("amounts"):
+        if self._sheet.has_finding("amounts"):
             raise NotObserved("the plain amounts must be right first")
         slow.judge_default_bet(silent)
         if self._sheet.has_passed("amounts"):
             for game in filter(None, (silent, half)):
-                _blaming(slow.NO_DEFAULT, self._accounts.judge, game)
+                _blaming(slow.NO_DEFAULT, self._amounts.judge, game)
         return ""
 
     def _several_rooms(self, games: Sequence[Game]) -> str:
@@ -132,19 +134,19 @@ class _Evidence:
             if self._sheet.has_passed("winners") and self._sheet.has_passed("no-winner"):
                 _blaming(slow.ONE_ROOM_ONLY, self._showdowns.judge, game)
             if self._sheet.has_passed("amounts"):
-                _blaming(slow.ONE_ROOM_ONLY, self._accounts.judge, game)
+                _blaming(slow.ONE_ROOM_ONLY, self._amounts.judge, game)
         return counted(len(games), "room")
 
     def judge_messages(self) -> None:
         session = self._session
         if session.flawed is not None:
-            self._sheet.record("messages", Status.FAILED, finding=session.flawed)
+            self._sheet.failed("messages", session.flawed)
         elif session.foreign is not None:
-            self._sheet.record("messages", Status.WARNING, finding=session.foreign)
+            self._sheet.failed("messages", session.foreign, only_warns=True)
         elif any(game.results for game in self._games):
             self._sheet.passed("messages", counted(session.lines_heard, "line"))
         else:
-            self._sheet.record("messages", Status.NOT_OBSERVED, "not every kind of message came")
+            raise NotObserved("not every kind of message came")
 
 
 def _hidden_by_series() -> str:

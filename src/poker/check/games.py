@@ -9,24 +9,24 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from poker.cards import HAND_SIZE, NUMBER_OF
-from poker.check.client import Client
-from poker.check.messages import Answer, Deal, Result
-from poker.check.party import Party
-from poker.hands import NO_PAIR, Rank, rank_hand
-from shared.verdicts import Finding
+from gamehall.check.verdicts import Finding
+from poker.check.client import CheckClient
+from poker.check.messages import AnswerMessage, DealMessage, ResultMessage
+from poker.check.trial import Trial
+from poker.rules.cards import HAND_SIZE, NUMBER_OF
+from poker.rules.hands import NO_PAIR, Rank, rank_hand
 
 
 @dataclass(eq=False, repr=False)
 class Game:
-    room: "Room"
-    deals: dict[str, Deal]  # By player, as are the others.
+    room: "CheckedRoom"
+    deals: dict[str, DealMessage]  # By player, as are the others.
     number: int  # How many deals came before it since the players sat down.
     previous: "Game | None"  # In the same room.
     bets: dict[str, int] = field(default_factory=dict)
-    results: dict[str, Result] = field(default_factory=dict)
-    strays: list[tuple[str, Result]] = field(default_factory=list)  # Results without a deal.
-    refusal: Answer | None = None
+    results: dict[str, ResultMessage] = field(default_factory=dict)
+    strays: list[tuple[str, ResultMessage]] = field(default_factory=list)  # Results without a deal.
+    refusal: AnswerMessage | None = None
     last_bet: float = 0.0
     ended: float | None = None  # When the first result, or else the next deal, came.
     sure: bool = True  # Every hand is known, and so is every stake.
@@ -92,49 +92,49 @@ class Game:
             happened=happened,
             cause=cause,
             picture="\n\n".join(game.picture() for game in games),
-            transcript=self.room.party.transcript(games[0].began, max(last, self.last_bet)),
+            transcript=self.room.trial.transcript(games[0].began, max(last, self.last_bet)),
         )
 
 
-class Room:
-    def __init__(self, party: Party, min_bet: int) -> None:
-        self.party = party
-        self.name = party.session.new_room_name()
+class CheckedRoom:
+    def __init__(self, trial: Trial, min_bet: int) -> None:
+        self.trial = trial
+        self.name = trial.session.new_room_name()
         self.min_bet = min_bet
-        self.players: list[Client] = []
+        self.players: list[CheckClient] = []
         self.games: list[Game] = []
-        self._settings = party.session.settings
+        self._settings = trial.session.settings
         self._deals_since_seating = 0
 
-    async def create(self, creator: Client) -> None:
+    async def create(self, creator: CheckClient) -> None:
         answer = await creator.ask("CREATE_ROOM", self.name, self.min_bet)
         if not answer.ok:
-            raise self.party.failure(
+            raise self.trial.failure(
                 "OK to CREATE_ROOM with a new name and a positive min_bet",
                 f"the answer was: {answer.text}",
                 "the newline is still attached to the last word, or the fields are miscounted",
             )
 
-    async def seat(self, players: Sequence[Client]) -> None:
+    async def seat(self, players: Sequence[CheckClient]) -> None:
         """Create the room and seat the first two. Others are seated if the server lets them."""
         await self.create(players[0])
         for index, player in enumerate(players):
-            if index == 0 and self.party.session.creator_is_seated:
+            if index == 0 and self.trial.session.creator_is_seated:
                 self.players.append(player)
             elif index < 2:
                 await self.require_join(player)
             elif not (await self.join(player)).ok:
                 break
 
-    async def join(self, player: Client) -> Answer:
+    async def join(self, player: CheckClient) -> AnswerMessage:
         answer = await player.ask("JOIN_ROOM", self.name)
         if answer.ok and player not in self.players:
             self.players.append(player)
         return answer
 
-    async def require_join(self, player: Client) -> None:
+    async def require_join(self, player: CheckClient) -> None:
         if not (answer := await self.join(player)).ok:
-            raise self.party.failure(
+            raise self.trial.failure(
                 "OK to JOIN_ROOM for a room that exists and has a free seat",
                 f"the answer was: {answer.text}",
                 "the newline is still attached to the room's name, the rooms are not shared "
@@ -150,15 +150,15 @@ class Room:
             return False
         # The room may have gone with its last player.
         if (await players[0].ask("CREATE_ROOM", self.name, self.min_bet)).ok and (
-            self.party.session.creator_is_seated
+            self.trial.session.creator_is_seated
         ):
             self.players.append(players.pop(0))
         for player in players:
             await self.join(player)
         return len(self.players) >= 2
 
-    def holds_deal(self, player: Client) -> bool:
-        return any(isinstance(each, Deal) for each in player.inbox[self.name])
+    def holds_deal(self, player: CheckClient) -> bool:
+        return any(isinstance(each, DealMessage) for each in player.inbox[self.name])
 
     async def next_game(self, patience: float) -> Game | None:
         """The next deal, if it comes within `patience` and reaches at least two players."""
@@ -166,13 +166,13 @@ class Room:
         def dealt() -> int:
             return sum(map(self.holds_deal, self.players))
 
-        if not await self.party.expect(lambda: dealt() >= 2, patience):
+        if not await self.trial.expect(lambda: dealt() >= 2, patience):
             return None
         # Players who joined during the first deal may be dealt in at once, or only next time.
         first = self._deals_since_seating == 0
         share = self._settings.bet_time / (10 if first else 3)
         grace = min(1.0 if first else self._settings.answer_time, share)
-        everyone = await self.party.expect(lambda: dealt() == len(self.players), grace)
+        everyone = await self.trial.expect(lambda: dealt() == len(self.players), grace)
         previous = self.games[-1] if self.games else None
         game = Game(self, {}, self._deals_since_seating, previous, sure=everyone or first)
         for player in self.players:
@@ -181,16 +181,16 @@ class Room:
         self.games.append(game)
         return game
 
-    def _take_deal(self, player: Client, game: Game) -> None:
+    def _take_deal(self, player: CheckClient, game: Game) -> None:
         """The last of several counts: some servers deal again whenever a player joins."""
         inbox = player.inbox[self.name]
-        while inbox and not (player.name in game.deals and isinstance(inbox[0], Result)):
-            if isinstance(message := inbox.popleft(), Deal):
+        while inbox and not (player.name in game.deals and isinstance(inbox[0], ResultMessage)):
+            if isinstance(message := inbox.popleft(), DealMessage):
                 game.deals[player.name] = message
             elif game.previous is not None:
                 game.previous.strays.append((player.name, message))
 
-    def _dealt_in(self, game: Game) -> list[Client]:
+    def _dealt_in(self, game: Game) -> list[CheckClient]:
         return [player for player in self.players if player.name in game.deals]
 
     async def bet(self, game: Game, bets: Mapping[str, int]) -> None:
@@ -201,7 +201,7 @@ class Room:
                     game.sure = False  # The game has ended without this bet.
                     return
                 answer = await player.ask("BET", self.name, bets[player.name])
-                game.last_bet = self.party.session.now()
+                game.last_bet = self.trial.session.now()
                 if answer.ok:
                     game.bets[player.name] = bets[player.name]
                 else:
@@ -212,21 +212,21 @@ class Room:
 
     async def finish(self, game: Game) -> None:
         """Wait for the results, or for as long as they can take."""
-        players, session = self._dealt_in(game), self.party.session
+        players, session = self._dealt_in(game), self.trial.session
         inboxes = [player.inbox[self.name] for player in players]
         left = game.began + self._settings.latest_timeout - session.now()
-        if await self.party.expect(lambda: any(inboxes), max(left, 0)):
+        if await self.trial.expect(lambda: any(inboxes), max(left, 0)):
             game.ended = min(inbox[0].time for inbox in inboxes if inbox)
-            await self.party.expect(lambda: all(inboxes), self._settings.answer_time)
+            await self.trial.expect(lambda: all(inboxes), self._settings.answer_time)
         for player, inbox in zip(players, inboxes, strict=True):
-            if inbox and isinstance(result := inbox[0], Result):
+            if inbox and isinstance(result := inbox[0], ResultMessage):
                 game.results[player.name] = result
                 inbox.popleft()
 
     def out_of_step(self, game: Game) -> bool:
         """Whether a player turns out to have been in `game`, with a hand that came too late."""
         return any(
-            [type(each) for each in player.inbox[self.name]][:2] == [Deal, Result]
+            [type(each) for each in player.inbox[self.name]][:2] == [DealMessage, ResultMessage]
             for player in self.players
             if player.name not in game.deals
         )

@@ -7,7 +7,7 @@ keep everything else from being judged.
 import re
 from typing import NamedTuple
 
-from poker.cards import HAND_SIZE, Cards
+from poker.rules.cards import HAND_SIZE, Cards
 
 MAX_LINE = 256 * 1024  # A server may quote our longest line of garbage.
 
@@ -17,19 +17,19 @@ _SPELLINGS = {"GAME_STARTED": "GAME STARTED", "GAME WON": "GAME_WON", "GAME LOST
 _MESSAGE_START = re.compile(rb"(?=GAME[ _](?:STARTED|WON|LOST) |ERROR|OK)")
 
 
-class Answer(NamedTuple):
+class AnswerMessage(NamedTuple):
     ok: bool
     text: str
 
 
-class Deal(NamedTuple):
+class DealMessage(NamedTuple):
     room: str
     total: float | None  # None if it is no number.
     cards: Cards
     time: float
 
 
-class Result(NamedTuple):
+class ResultMessage(NamedTuple):
     room: str
     won: bool
     credits: float | None
@@ -41,7 +41,7 @@ class Flaw(NamedTuple):
     cause: str
 
 
-Message = Answer | Deal | Result
+Message = AnswerMessage | DealMessage | ResultMessage
 
 
 class Splitter:
@@ -67,7 +67,7 @@ def parse(line: str, time: float) -> tuple[Message | None, Flaw | None]:
     keyword = _SPELLINGS.get(written.upper(), written.upper())
     message: Message | None
     if keyword in ("OK", "ERROR"):
-        message, flaw = Answer(keyword == "OK", line), None
+        message, flaw = AnswerMessage(keyword == "OK", line), None
         if keyword == "ERROR" and not words:
             flaw = Flaw("ERROR and a reason", "the reason is left out")
     elif keyword == "GAME STARTED":
@@ -79,24 +79,28 @@ def parse(line: str, time: float) -> tuple[Message | None, Flaw | None]:
     return message, flaw
 
 
-def _deal(words: list[str], time: float) -> tuple[Deal | None, Flaw | None]:
+def _deal(words: list[str], time: float) -> tuple[DealMessage | None, Flaw | None]:
     form = "GAME STARTED room total, and six cards"
     if not words:
         return None, Flaw(form, "the room's name is left out")
     room, *rest = words
     if len(rest) == HAND_SIZE and _number(rest[0]) is None:
-        return Deal(room, None, tuple(rest), time), Flaw(form, "the total is left out")
+        return DealMessage(room, None, tuple(rest), time), Flaw(form, "the total is left out")
     total = _number(rest[0]) if rest else None
-    return Deal(room, total, tuple(rest[1:]), time), _no_number(form) if total is None else None
+    return DealMessage(room, total, tuple(rest[1:]), time), _no_number(
+        form
+    ) if total is None else None
 
 
-def _result(keyword: str, words: list[str], time: float) -> tuple[Result | None, Flaw | None]:
+def _result(
+    keyword: str, words: list[str], time: float
+) -> tuple[ResultMessage | None, Flaw | None]:
     form = f"{keyword} room credits"
     if len(words) != 2:
         flaw = Flaw(form, "a field is left out, or one is added")
-        return Result(words[0], keyword == "GAME_WON", None, time) if words else None, flaw
+        return ResultMessage(words[0], keyword == "GAME_WON", None, time) if words else None, flaw
     credits = _number(words[1])
-    result = Result(words[0], keyword == "GAME_WON", credits, time)
+    result = ResultMessage(words[0], keyword == "GAME_WON", credits, time)
     return result, _no_number(form) if credits is None else None
 
 

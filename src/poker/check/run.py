@@ -8,20 +8,21 @@ from typing import TypeVar
 import msgspec
 import trio
 
+from gamehall.check.scoresheet import Failed, NotObserved, Scoresheet
+from gamehall.check.verdicts import Verdict, has_faults
+from gamehall.errors import leaves
 from poker.check import commands, slow, survival
 from poker.check.evidence import judge_evidence
 from poker.check.games import Game
-from poker.check.party import Failed, NotObserved, Party
-from poker.check.scenarios import Scoresheet
-from poker.check.session import Dialler, ServerDied, Session
+from poker.check.scenarios import SCENARIOS
+from poker.check.session import CheckSession, Dialler, ServerDied
 from poker.check.settings import CheckSettings
 from poker.check.tables import Tables
-from shared.errors import leaves
-from shared.verdicts import Verdict, has_faults
+from poker.check.trial import Trial, with_trial
 
 T = TypeVar("T")
 
-_QUICK: dict[str, Callable[[Party], Awaitable[None]]] = {
+_QUICK: dict[str, Callable[[Trial], Awaitable[None]]] = {
     "create-room": commands.create_room,
     "two-clients": commands.two_clients,
     "join-room": commands.join_room,
@@ -48,13 +49,14 @@ async def check_server(
     settings: CheckSettings, dial: Dialler, progress: Callable[[str], None] = lambda text: None
 ) -> Report:
     async with trio.open_nursery() as nursery:
-        run = _Run(Session(settings, dial, nursery), progress)
+        run = _Run(CheckSession(settings, dial, nursery), progress)
         try:
             await run.all_scenarios()
         except* ServerDied as deaths:
             death = next(leaves(deaths))
             assert isinstance(death, ServerDied)
-            run.sheet.record_death(death.finding)
+            run.sheet.failed(run.blamed_for_death, death.finding)
+            run.obstacle = "the server died first"
         finally:
             with trio.CancelScope(shield=True):
                 await run.session.close(run.session.clients)
@@ -62,9 +64,11 @@ async def check_server(
 
 
 class _Run:
-    def __init__(self, session: Session, progress: Callable[[str], None]) -> None:
+    def __init__(self, session: CheckSession, progress: Callable[[str], None]) -> None:
         self.session = session
-        self.sheet = Scoresheet()
+        self.sheet = Scoresheet(SCENARIOS)
+        self.blamed_for_death = "stays-up"
+        self.obstacle = "its game could not be played"
         self._progress = progress
         self._tables = Tables(session)
         self._side_games: dict[str, list[Game]] = {}
@@ -88,20 +92,20 @@ class _Run:
 
     @contextlib.contextmanager
     def _rough(self, name: str) -> Iterator[None]:
-        self.sheet.in_progress = name
+        self.blamed_for_death = name
         with self.sheet.judging(name):
             yield
-        self.sheet.in_progress = None
+        self.blamed_for_death = "stays-up"
 
-    async def _run_quick(self, name: str, scenario: Callable[[Party], Awaitable[None]]) -> None:
+    async def _run_quick(self, name: str, scenario: Callable[[Trial], Awaitable[None]]) -> None:
         with self.sheet.judging(name):
             await self._attempt(scenario)
             self.sheet.passed(name)
 
-    async def _attempt(self, scenario: Callable[[Party], Awaitable[T]]) -> T:
+    async def _attempt(self, scenario: Callable[[Trial], Awaitable[T]]) -> T:
         """A failure is the scenario's own only if the server is still there."""
         try:
-            return await self.session.with_party(scenario)
+            return await with_trial(self.session, scenario)
         except (Failed, NotObserved):
             await self.session.require_alive()
             raise
@@ -120,7 +124,7 @@ class _Run:
             self._tables.others_done = True
 
     async def _run_slow(
-        self, name: str, scenario: Callable[[Party], Awaitable[list[Game]]]
+        self, name: str, scenario: Callable[[Trial], Awaitable[list[Game]]]
     ) -> None:
         with self.sheet.judging(name):
             self._side_games[name] = await self._attempt(scenario)
@@ -132,7 +136,7 @@ class _Run:
 
     def report(self) -> Report:
         judge_evidence(self.sheet, self.session, self._tables, self._side_games)
-        verdicts = self.sheet.verdicts()
+        verdicts = self.sheet.verdicts(self.obstacle)
         return Report(
             passed=not has_faults(verdicts),
             seconds=round(self.session.now(), 1),
@@ -142,5 +146,5 @@ class _Run:
         )
 
 
-async def _timed(party: Party, *, bettors: int) -> list[Game]:
-    return [await slow.play_timed(party, bettors=bettors)]
+async def _timed(trial: Trial, *, bettors: int) -> list[Game]:
+    return [await slow.play_timed(trial, bettors=bettors)]

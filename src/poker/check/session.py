@@ -3,23 +3,21 @@
 Connections stay open for as long as the server has room, because many servers die when one closes.
 """
 
-import contextlib
-import itertools
-import secrets
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterable
-from typing import TypeVar
+from collections.abc import Awaitable, Callable, Sequence
 
 import trio
 
-from poker.check.client import Client
-from poker.check.party import Crowded, Failed, NotObserved, Party
+from gamehall.check.verdicts import Entry, Finding
+from gamehall.errors import GamehallError
+from gamehall.lifecycle import map_concurrently
+from gamehall.text import counted
+from poker.check.client import CheckClient, Explainer
+from poker.check.conversation import Conversation
+from poker.check.observations import Observations
 from poker.check.settings import CheckSettings
-from shared.text import counted
-from shared.verdicts import Entry, Finding
 
 Dialler = Callable[[], Awaitable[trio.abc.HalfCloseableStream]]
-T = TypeVar("T")
 
 _INPUTS_KEPT = 500  # More than can be on their way at once.
 _LONG_AFTER = 2.0  # Seconds after the last input, from which a death points to a timer.
@@ -31,75 +29,41 @@ class ServerDied(Exception):
         self.finding = finding
 
 
-class Session:
+class CheckSession(Observations):
     def __init__(self, settings: CheckSettings, dial: Dialler, nursery: trio.Nursery) -> None:
-        self.settings = settings
-        self.clients: list[Client] = []  # The first stays to the end, to probe the server.
-        self.readings: dict[str, str] = {}  # What the server made of each open point.
-        self.has_newlines: bool | None = None
-        self.creator_is_seated = False
-        self.lines_heard = 0
-        self.flawed: Finding | None = None
-        self.foreign: Finding | None = None
+        super().__init__(settings)
+        self.clients: list[CheckClient] = []  # The first stays to the end, to probe the server.
         self._dial = dial
         self._dialling = trio.Lock()
         self._examining = trio.Lock()
         self._nursery = nursery
-        self._began = trio.current_time()
-        self._room_numbers = itertools.count(1)
-        self._room_prefix = "check" + secrets.token_hex(3)  # Earlier runs have left their rooms.
         self._probe_lines: set[str] = set()
-        self._inputs: deque[tuple[Client, Entry]] = deque(maxlen=_INPUTS_KEPT)
+        self._inputs: deque[tuple[CheckClient, Entry]] = deque(maxlen=_INPUTS_KEPT)
         self._alive_at = 0.0
 
-    def now(self) -> float:
-        return round(trio.current_time() - self._began, 4)
-
-    def new_room_name(self) -> str:
-        return f"{self._room_prefix}r{next(self._room_numbers)}"
-
-    async def dial(self) -> trio.abc.HalfCloseableStream:
+    async def connect(self, talk: Conversation, explain: Explainer | None = None) -> CheckClient:
         async with self._dialling:  # Many servers have room for only five waiting connections.
-            return await self._dial()
+            self.clients.append(CheckClient(talk, await self._dial(), explain, self._note_input))
+        self._nursery.start_soon(self.clients[-1].read)
+        return self.clients[-1]
 
-    def adopt(self, client: Client) -> None:
-        self.clients.append(client)
-        self._nursery.start_soon(client.read)
-
-    def note_input(self, client: Client, sent: Entry) -> None:
+    def _note_input(self, client: CheckClient, sent: Entry) -> None:
         if sent.text not in self._probe_lines:
             self._inputs.append((client, sent))
 
-    async def with_party(self, scenario: Callable[[Party], Awaitable[T]]) -> T:
-        """Run `scenario`. If the server is full, close what is no longer needed and try again."""
-        try:
-            return await self._with_new_party(scenario)
-        except Crowded:
-            await self.close([each for each in self.clients[1:] if each.party.is_done])
-            return await self._with_new_party(scenario)
-
-    async def _with_new_party(self, scenario: Callable[[Party], Awaitable[T]]) -> T:
-        party = Party(self)
-        try:
-            return await scenario(party)
-        finally:
-            party.is_done = True
-
-    async def close(self, clients: Iterable[Client]) -> None:
-        async with trio.open_nursery() as nursery:
-            for client in clients:
-                nursery.start_soon(client.close)
+    async def close(self, clients: Sequence[CheckClient]) -> None:
+        await map_concurrently(CheckClient.close, clients)
 
     async def serves_newcomers(self) -> bool:
-        party = Party(self, audited=False)
+        conversation = Conversation(self, audited=False)
         try:
-            with contextlib.suppress(Failed, NotObserved):
-                return await self._answers(await party.connect())
+            return await self._answers(await self.connect(conversation))
+        except GamehallError:
+            return False
         finally:
-            party.is_done = True
-        return False
+            conversation.is_done = True
 
-    async def _answers(self, client: Client) -> bool:
+    async def _answers(self, client: CheckClient) -> bool:
         room = self.new_room_name()
         self._probe_lines.add(line := f"CREATE_ROOM {room} 1")
         client.rooms.add(room)
@@ -139,10 +103,10 @@ class Session:
         else:
             cause = _cause_of_death(sent, crashed=witness.ended)
         expected = "the server goes on serving, whatever a client does"
-        return ServerDied(client.party.failure(expected, happened, cause).finding)
+        return ServerDied(client.conversation.failure(expected, happened, cause).finding)
 
 
-def _closing_time(client: Client) -> float:
+def _closing_time(client: CheckClient) -> float:
     notes = (each for each in client.entries if each.sender == "server" and not each.receiver)
     return next(notes, client.entries[-1]).time
 

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from gamehall.settings import PositiveSeconds, about
 from poker.settings import PORT
-from shared.settings import PositiveSeconds, about
 
 
 class CheckSettings(Struct, frozen=True, kw_only=True):

@@ -2,9 +2,10 @@
 
 import trio
 
+from gamehall.check.scoresheet import Failed, NotObserved
 from poker.check.commands import open_game, require_game
-from poker.check.games import Game, Room
-from poker.check.party import Failed, NotObserved, Party
+from poker.check.games import CheckedRoom, Game
+from poker.check.trial import Trial
 
 DEFAULT_BET = 7
 NO_DEFAULT = "a missing bet is not replaced by min_bet"
@@ -14,18 +15,18 @@ _ROOMS_AT_ONCE = 3
 _HESITATION = 0.2  # As a share of the betting time.
 
 
-async def _game_with_a_loser(party: Party, min_bet: int) -> Game:
+async def _game_with_a_loser(trial: Trial, min_bet: int) -> Game:
     """Some servers say nothing when nobody wins, and a tie shows no stake."""
     for _ in range(_TRIES):
-        game = await open_game(party, min_bet)
+        game = await open_game(trial, min_bet)
         if not game.has_valid_hands or len(set(game.ranks.values())) > 1:
             return game
     raise NotObserved("no deal had a winner and a loser")
 
 
-async def play_timed(party: Party, *, bettors: int) -> Game:
+async def play_timed(trial: Trial, *, bettors: int) -> Game:
     """A game of two, in which the first `bettors` bet at once and the others never."""
-    game = await _game_with_a_loser(party, 2 if bettors == 2 else DEFAULT_BET)
+    game = await _game_with_a_loser(trial, 2 if bettors == 2 else DEFAULT_BET)
     amounts = [3, 4] if bettors == 2 else [DEFAULT_BET + 2] * bettors
     await game.room.bet(game, dict(zip(game.deals, amounts, strict=False)))
     if game.refusal is not None:
@@ -34,10 +35,10 @@ async def play_timed(party: Party, *, bettors: int) -> Game:
     return game
 
 
-async def play_after_early_end(party: Party) -> Game:
+async def play_after_early_end(trial: Trial) -> Game:
     """A game without bets, which follows one that ended partway through its time."""
-    settings = party.session.settings
-    game = await open_game(party)
+    settings = trial.session.settings
+    game = await open_game(trial)
     room, hesitation = game.room, _HESITATION * settings.bet_time
     await trio.sleep(hesitation)
     await room.bet(game, dict.fromkeys(game.deals, room.min_bet))
@@ -52,7 +53,7 @@ async def play_after_early_end(party: Party) -> Game:
 
 def judge_early_end(game: Game, silent: Game | None) -> str:
     """`silent` shows how long the server really waits, whatever --bet-time says."""
-    settings = game.room.party.session.settings
+    settings = game.room.trial.session.settings
     timeout = settings.earliest_timeout
     if silent is not None and silent.ended is not None:
         timeout = min(timeout, (silent.ended - silent.began) / 2)
@@ -77,7 +78,7 @@ def judge_early_end(game: Game, silent: Game | None) -> str:
 
 def judge_bet_time(silent: Game, half: Game, following: Game | None) -> str:
     """In `half` one of the two has bet, and in the others nobody."""
-    settings = silent.room.party.session.settings
+    settings = silent.room.trial.session.settings
     flag = "If the server was set to another time, pass that as --bet-time"
     for game in (silent, half):
         expected = f"the results {settings.bet_time:g} s after the deal, since a bet is missing"
@@ -115,17 +116,17 @@ def judge_default_bet(silent: Game) -> None:
         )
 
 
-async def several_rooms(party: Party) -> list[Game]:
+async def several_rooms(trial: Trial) -> list[Game]:
     """One client holds a hand in each of three rooms, and only then bets in them."""
-    common, *others = await party.connect_several(1 + _ROOMS_AT_ONCE)
+    common, *others = await trial.connect_several(1 + _ROOMS_AT_ONCE)
     games = []
     for other in others:
-        room = Room(party, 1)
+        room = CheckedRoom(trial, 1)
         await room.seat([other, common])
         games.append(await require_game(room))
     for amount, game in enumerate(games, start=2):
         await game.room.bet(game, {common.name: amount})
-        in_time = game.last_bet - game.began < party.session.settings.earliest_timeout
+        in_time = game.last_bet - game.began < trial.session.settings.earliest_timeout
         if game.refusal is not None and in_time:
             happened = f"{common.name}'s bet of {amount} got {game.refusal.text}"
             raise Failed(game.finding("OK to one bet in each room", happened, ONE_ROOM_ONLY))

@@ -8,11 +8,12 @@ from collections.abc import Awaitable, Callable
 
 import trio
 
+from gamehall.check.scoresheet import Failed, NotObserved
+from gamehall.text import counted
 from poker.check.commands import open_game
 from poker.check.games import Game
-from poker.check.party import Failed, NotObserved, Party
-from poker.check.session import Session
-from shared.text import counted
+from poker.check.session import CheckSession
+from poker.check.trial import Trial
 
 _SETTLE = 0.2  # Seconds in which a crash gets to end the process, before we look.
 _GARBAGE = [
@@ -32,7 +33,7 @@ _GARBAGE = [
 ]
 
 
-async def _require_service(session: Session) -> None:
+async def _require_service(session: CheckSession) -> None:
     await trio.sleep(_SETTLE)
     noticed = session.now()
     await session.require_alive()
@@ -42,71 +43,71 @@ async def _require_service(session: Session) -> None:
             raise session.death(noticed)
 
 
-async def garbage(session: Session) -> str:
+async def garbage(session: CheckSession) -> str:
     await _require_service(session)
     for line in _GARBAGE:
-        client = await Party(session, audited=False).connect()
+        client = await Trial(session, audited=False).connect()
         await client.send(line.replace(b" ROOM", b" " + session.new_room_name().encode()))
         await _require_service(session)
     return counted(len(_GARBAGE), "bad line")
 
 
-async def _close_quietly(party: Party) -> None:
-    await (await party.connect()).close()
+async def _close_quietly(trial: Trial) -> None:
+    await (await trial.connect()).close()
 
 
-async def _close_within_a_line(party: Party) -> None:
-    client = await party.connect()
+async def _close_within_a_line(trial: Trial) -> None:
+    client = await trial.connect()
     await client.send(b"JOIN_RO")
     await trio.sleep(_SETTLE)
     await client.drop()
 
 
-async def _reset_before_the_deal(party: Party) -> None:
+async def _reset_before_the_deal(trial: Trial) -> None:
     """A socket that is closed with an answer unread ends in a reset."""
-    client, room = await party.connect(), party.session.new_room_name()
+    client, room = await trial.connect(), trial.session.new_room_name()
     await client.ask("CREATE_ROOM", room, 1)
     client.reading.cancel()
     await client.send(f"JOIN_ROOM {room}\n".encode())
     await trio.sleep(_SETTLE)
     await client.drop()
-    await _require_service(party.session)
-    await (await party.connect()).ask("JOIN_ROOM", room)
+    await _require_service(trial.session)
+    await (await trial.connect()).ask("JOIN_ROOM", room)
 
 
-async def _drop_after_betting(party: Party) -> None:
-    game = await open_game(party)
+async def _drop_after_betting(trial: Trial) -> None:
+    game = await open_game(trial)
     leaver, stayer = game.room.players
     await leaver.ask("BET", game.room.name, game.room.min_bet)
     await leaver.drop()
-    await _require_service(party.session)
+    await _require_service(trial.session)
     await stayer.ask("BET", game.room.name, game.room.min_bet)
 
 
-async def _leave_during_a_game(party: Party) -> None:
-    game = await open_game(party)
+async def _leave_during_a_game(trial: Trial) -> None:
+    game = await open_game(trial)
     for player in game.room.players:
         await player.ask("LEAVE_ROOM", game.room.name)
 
 
-async def _drop_before_betting(party: Party) -> None:
+async def _drop_before_betting(trial: Trial) -> None:
     """The result is written to a dead socket, perhaps only at the timeout."""
-    game = await open_game(party)
+    game = await open_game(trial)
     leaver, stayer = game.room.players
     await leaver.drop()
-    await _require_service(party.session)
+    await _require_service(trial.session)
     await stayer.ask("BET", game.room.name, game.room.min_bet)
     await _await_end(game)
 
 
 async def _await_end(game: Game) -> None:
-    party, stayer = game.room.party, game.room.players[1]
-    patience = party.session.settings.bet_time + 1
-    await party.until(lambda: stayer.inbox[game.room.name] or stayer.ended, patience)
+    trial, stayer = game.room.trial, game.room.players[1]
+    patience = trial.session.settings.bet_time + 1
+    await trial.until(lambda: stayer.inbox[game.room.name] or stayer.ended, patience)
 
 
-async def disconnects(session: Session, *, can_play: bool) -> str:
-    ways: list[Callable[[Party], Awaitable[None]]] = [_close_quietly, _close_within_a_line]
+async def disconnects(session: CheckSession, *, can_play: bool) -> str:
+    ways: list[Callable[[Trial], Awaitable[None]]] = [_close_quietly, _close_within_a_line]
     if can_play:
         ways += [_reset_before_the_deal, _drop_after_betting]
         ways += [_leave_during_a_game, _drop_before_betting]
@@ -114,7 +115,7 @@ async def disconnects(session: Session, *, can_play: bool) -> str:
     for way in ways:
         # What is answered is not the point here.
         with contextlib.suppress(Failed, NotObserved):
-            await way(Party(session, audited=False))
+            await way(Trial(session, audited=False))
             tried += 1
         await _require_service(session)
     await session.close(session.clients[1:])

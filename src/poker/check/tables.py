@@ -7,11 +7,12 @@ from collections import Counter
 
 import trio
 
-from poker.check.games import Game, Room
-from poker.check.party import Failed, NotObserved, Party
-from poker.check.session import Session
+from gamehall.check.scoresheet import Failed, NotObserved
+from gamehall.check.verdicts import Finding
+from poker.check.games import CheckedRoom, Game
+from poker.check.session import CheckSession
+from poker.check.trial import Trial, with_trial
 from poker.check.winners import TIES_TO_TELL
-from shared.verdicts import Finding
 
 # Nobody wins one game in eight between two players, while ties need full rooms.
 TABLE_SIZES = (2, 6) * 10
@@ -24,8 +25,8 @@ _ENOUGH = Counter(games=200, ties=TIES_TO_TELL, unwon=6)
 
 
 class Tables:
-    def __init__(self, session: Session) -> None:
-        self.rooms: list[Room] = []
+    def __init__(self, session: CheckSession) -> None:
+        self.rooms: list[CheckedRoom] = []
         self.trouble: Finding | None = None  # The first lost answer or connection.
         self.stops: Counter[int] = Counter()  # After how many deals the server dealt no more.
         self.others_done = False  # Until then, more games cost no time.
@@ -45,26 +46,26 @@ class Tables:
             for size in TABLE_SIZES:
                 if (room := await self._open_room(size)) is None:
                     break
-                room.party.is_done = False
+                room.trial.is_done = False
                 self.rooms.append(room)
                 nursery.start_soon(self._run_table, room)
             self._seated = len(self.rooms)
 
-    async def _open_room(self, size: int) -> Room | None:
+    async def _open_room(self, size: int) -> CheckedRoom | None:
         """A server may limit its rooms and connections, so a refusal here is no fault."""
 
-        async def seat(party: Party) -> Room:
-            room = Room(party, _MIN_BET)
-            await room.seat(await party.connect_several(size))
+        async def seat(trial: Trial) -> CheckedRoom:
+            room = CheckedRoom(trial, _MIN_BET)
+            await room.seat(await trial.connect_several(size))
             return room
 
         try:
-            return await self._session.with_party(seat)
+            return await with_trial(self._session, seat)
         except (Failed, NotObserved):
             await self._session.require_alive()
             return None
 
-    def _has_enough(self, room: Room) -> bool:
+    def _has_enough(self, room: CheckedRoom) -> bool:
         """Each table has its share of the games, or the quick small ones would play them all."""
         return (
             len(room.games) * self._seated >= self._session.settings.games
@@ -73,7 +74,7 @@ class Tables:
             or (self.others_done and self._seen >= _ENOUGH)
         )
 
-    async def _run_table(self, room: Room) -> None:
+    async def _run_table(self, room: CheckedRoom) -> None:
         try:
             with contextlib.suppress(NotObserved):
                 while not self._has_enough(room) and await self._play_game(room):
@@ -82,7 +83,7 @@ class Tables:
             await self._session.require_alive()
             self.trouble = self.trouble or failure.finding
 
-    async def _play_game(self, room: Room) -> bool:
+    async def _play_game(self, room: CheckedRoom) -> bool:
         """False once the room's pot or players are no longer known."""
         game = await room.next_game(self._patience(room))
         if game is None and room.games and not self._has_enough(room):
@@ -101,7 +102,7 @@ class Tables:
         self._count(game)
         return game.sure and (game.ended is not None or game.has_no_pair)
 
-    def _patience(self, room: Room) -> float:
+    def _patience(self, room: CheckedRoom) -> float:
         """Short, once several rooms have shown that no deal follows this one."""
         dealt = room.games[-1].number + 1 if room.games else 0
         return MAX_PAUSE / 10 if self.stops[dealt] >= 3 else MAX_PAUSE

@@ -3,9 +3,9 @@
 import itertools
 from collections.abc import Callable, Sequence
 
+from gamehall.check.scoresheet import NotObserved
 from poker.check.amounts import Pot, pots
-from poker.check.games import Game, Room
-from poker.check.party import NotObserved
+from poker.check.games import CheckedRoom, Game
 
 _LONGEST_CARRY = 12  # Games.
 
@@ -34,7 +34,7 @@ def _is_own_stake(before: Game, name: str, total: float) -> bool:
     return total - before.stakes[name] in (0, before.deals[name].total) or total == 0
 
 
-def reading_of_total(rooms: Sequence[Room]) -> str | None:
+def reading_of_total(rooms: Sequence[CheckedRoom]) -> str | None:
     """`None` if no known reading fits every deal."""
     known = [pot for room in rooms for pot in pots(room)]
     deals = [(pot, n, d.total) for pot in known for n, d in pot.game.deals.items()]

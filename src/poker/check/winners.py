@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from poker.cards import NUMBER_OF
+from gamehall.check.scoresheet import Failed, NotObserved
+from gamehall.text import counted
 from poker.check.games import Game
-from poker.check.party import Failed, NotObserved
-from shared.text import counted
+from poker.rules.cards import NUMBER_OF
 
 Groups = list[tuple[int, int]]  # A hand's equal numbers as (how many, number), the best first.
 

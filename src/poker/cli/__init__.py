@@ -1,6 +1,6 @@
 """The `poker` command. Each subcommand is the `command` of the module with its name."""
 
-from shared.cli.program import Program
+from gamehall.cli.program import Program
 
 main = Program(
     "poker",

@@ -5,19 +5,20 @@ import sys
 
 import click
 
-from poker.cli.common import db_option
+from gamehall.cli.options import json_option
+from gamehall.cli.output import print_json
+from gamehall.cli.records import db_option
+from gamehall.storage.files import open_for_reading
+from gamehall.text import counted, printable
 from poker.records.audit import Audit
 from poker.records.schema import SCHEMA
-from shared.cli.options import json_option
-from shared.cli.output import print_json
-from shared.storage.files import open_for_reading
-from shared.text import counted, printable
+from poker.settings import DEFAULT_DB
 
 _MAX_LISTED = 100  # One changed pot makes every later game in its room differ.
 
 
 @click.command()
-@db_option
+@db_option(DEFAULT_DB)
 @json_option
 def command(db: str, as_json: bool) -> None:
     """Recompute every game from its hands and stakes, and check every balance.

@@ -6,16 +6,17 @@ import click
 import trio
 from msgspec import Struct
 
-from poker.bots import MIN_BET, Bot
-from poker.cli.common import ClientSettings, connection
+from gamehall.cli.options import json_option, settings_options
+from gamehall.cli.output import print_json
+from gamehall.lifecycle import until_signal
+from gamehall.settings import Count, Seconds, about
+from gamehall.text import counted, printable
+from poker.bots.bot import Bot
+from poker.cli.options import ClientSettings, connection
 from poker.client.events import GameOver
-from poker.protocol import Refused, check_room_name
-from poker.settings import Credits
-from shared.cli.options import json_option, settings_options
-from shared.cli.output import print_json
-from shared.lifecycle import until_signal
-from shared.settings import Count, Seconds, about
-from shared.text import counted, printable
+from poker.rules.refusal import Refused
+from poker.settings import MIN_BET, Credits
+from poker.wire.protocol import check_room_name
 
 
 class BotSettings(Struct, frozen=True, kw_only=True):

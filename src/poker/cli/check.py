@@ -6,13 +6,13 @@ from functools import partial
 import click
 import trio
 
+from gamehall.check.verdicts import details, overview, tally
+from gamehall.cli.options import json_option, settings_options
+from gamehall.cli.output import print_json
+from gamehall.net.dial import dial
+from gamehall.text import counted
 from poker.check.run import Report, check_server
 from poker.check.settings import CheckSettings
-from shared.cli.options import json_option, settings_options
-from shared.cli.output import print_json
-from shared.net.dial import dial
-from shared.text import counted
-from shared.verdicts import details, overview, tally
 
 
 @click.command()

@@ -5,29 +5,23 @@ from datetime import UTC, datetime
 
 import click
 
-from poker.cli.common import db_option
+from gamehall.cli.output import print_csv, print_json_lines
+from gamehall.cli.records import db_option, format_option
+from gamehall.storage.files import open_for_reading
 from poker.records.queries import all_games
 from poker.records.schema import SCHEMA
-from poker.results import GameRecord
-from shared.cli.output import print_csv, print_json_lines
-from shared.storage.files import open_for_reading
+from poker.rules.results import GameRecord
+from poker.settings import DEFAULT_DB
 
 _GAME_COLUMNS = ["game", "room", "min_bet", "started", "ended", "carried_in", "carried_out"]
 _SEAT_COLUMNS = ["player", "cards", "stake", "payout", "net", "left"]
 
 
 @click.command()
-@db_option
-@click.option(
-    "--format",
-    "file_format",
-    type=click.Choice(["jsonl", "csv"]),
-    default="jsonl",
-    show_default=True,
-    help="JSON lines have a line for each game; CSV has a row for each hand.",
-)
+@db_option(DEFAULT_DB)
+@format_option
 def command(db: str, file_format: str) -> None:
-    """Write all stored games to stdout, oldest first."""
+    """Write all stored games to stdout, oldest first. CSV has a row for each hand."""
     with open_for_reading(db, SCHEMA) as connection:
         games = all_games(connection)
         if file_format == "csv":

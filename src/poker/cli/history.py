@@ -1,24 +1,24 @@
 """`poker history`"""
 
-import itertools
 import time
 
 import click
 
-from poker.cards import NUMBER_OF
-from poker.cli.common import db_option, limit_option
-from poker.hands import rank_hand
+from gamehall.cli.options import json_option
+from gamehall.cli.output import print_json_array, print_table
+from gamehall.cli.records import db_option, limit_option
+from gamehall.storage.files import open_for_reading
+from gamehall.text import printable
 from poker.records.queries import recent_games, registered_spelling
 from poker.records.schema import SCHEMA
-from poker.results import GameRecord
-from shared.cli.options import json_option
-from shared.cli.output import print_json_array, print_table
-from shared.storage.files import open_for_reading
-from shared.text import printable
+from poker.rules.cards import NUMBER_OF
+from poker.rules.hands import rank_hand
+from poker.rules.results import GameRecord
+from poker.settings import DEFAULT_DB
 
 
 @click.command()
-@db_option
+@db_option(DEFAULT_DB)
 @limit_option(50)
 @click.option("--room", metavar="NAME", help="Only the games in this room.")
 @click.option("--player", metavar="NAME", help="Only this player's games.")
@@ -32,11 +32,9 @@ def command(db: str, limit: int, room: str | None, player: str | None, as_json: 
         games = recent_games(connection, limit=limit, room=room, player=player)
         if as_json:
             print_json_array(games)
-        elif (newest := next(games, None)) is None:
-            click.echo("No games.")
         else:
             header = ["game", "ended", "room", "players", "pot", "result"]
-            print_table(header, map(_row, itertools.chain([newest], games)))
+            print_table(header, map(_row, games), empty="No games.")
 
 
 def _row(game: GameRecord) -> list[object]:

@@ -4,8 +4,8 @@ import sys
 
 import click
 
-from poker.cli.common import ClientSettings, connection
-from shared.cli.options import settings_options
+from gamehall.cli.options import settings_options
+from poker.cli.options import ClientSettings, connection
 
 
 @click.command()
@@ -14,10 +14,10 @@ def command(settings: ClientSettings) -> None:
     """Play in the terminal, in any number of rooms. Commands may also come through a pipe."""
     connecting = connection(settings)
     if sys.stdin.isatty() and sys.stdout.isatty():
-        from poker.terminal.screen import play_on_screen
+        from poker.client.terminal.screen import play_on_screen
 
         play_on_screen(connecting)
     else:
-        from poker.terminal.pipe import play_through_pipe
+        from poker.client.terminal.pipe import play_through_pipe
 
         play_through_pipe(connecting)

@@ -7,20 +7,20 @@ import click
 import structlog
 import trio
 
-from poker.demo import run_demo
-from poker.server import Server, open_server
+from gamehall.cli.options import GroupedCommand, settings_options
+from gamehall.lifecycle import serve_until_stopped
+from gamehall.logs import logging_to_stderr
+from gamehall.net.addresses import is_loopback, reachable_host
+from gamehall.settings import LogSettings
+from poker.server.demo import run_demo
+from poker.server.server import PokerServer, open_server
 from poker.settings import PORT, PokerSettings
 from poker.spectate.settings import PokerWebSettings
-from shared.cli.options import settings_options
-from shared.lifecycle import serve_until_stopped
-from shared.logs import logging_to_stderr
-from shared.net.addresses import is_loopback, reachable_host
-from shared.settings import LogSettings
 
 log = structlog.get_logger()
 
 
-@click.command()
+@click.command(cls=GroupedCommand, common="--host --port --web --bet-time --stack --db")
 @settings_options("settings", PokerSettings)
 @settings_options("web", PokerWebSettings)
 @settings_options("logs", LogSettings)
@@ -39,21 +39,17 @@ def command(settings: PokerSettings, web: PokerWebSettings, logs: LogSettings) -
 
 
 @contextlib.asynccontextmanager
-async def _open(settings: PokerSettings, web: PokerWebSettings) -> AsyncIterator[Server]:
-    async with open_server(settings) as server, _open_web(server, web):
+async def _open(settings: PokerSettings, web: PokerWebSettings) -> AsyncIterator[PokerServer]:
+    async with open_server(settings) as server, contextlib.AsyncExitStack() as stack:
+        if web.web is not None:
+            from gamehall.web.server import open_web
+            from poker.spectate.section import PokerSection
+
+            await stack.enter_async_context(
+                open_web(web, settings.host, [PokerSection(server, web)])
+            )
         if not is_loopback(settings.host):
             port = "" if server.port == PORT else f" --port {server.port}"
             join = f"poker play --host {reachable_host(settings.host)}{port}"
             log.info("open to the network", hint=f"others join with `{join}`")
         yield server
-
-
-def _open_web(
-    server: Server, web: PokerWebSettings
-) -> contextlib.AbstractAsyncContextManager[object]:
-    if web.web is None:
-        return contextlib.nullcontext()
-    from poker.spectate.section import PokerSection
-    from shared.spectate.web import open_web
-
-    return open_web(web, server.settings.host, [PokerSection(server, web)])

@@ -1,19 +1,18 @@
 """`poker standings`"""
 
-import itertools
-
 import click
 
-from poker.cli.common import db_option, limit_option
+from gamehall.cli.options import json_option
+from gamehall.cli.output import print_json_array, print_table
+from gamehall.cli.records import db_option, limit_option
+from gamehall.storage.files import open_for_reading
 from poker.records.queries import standings
 from poker.records.schema import SCHEMA
-from shared.cli.options import json_option
-from shared.cli.output import print_json_array, print_table
-from shared.storage.files import open_for_reading
+from poker.settings import DEFAULT_DB
 
 
 @click.command()
-@db_option
+@db_option(DEFAULT_DB)
 @limit_option(0)
 @json_option
 def command(db: str, limit: int, as_json: bool) -> None:
@@ -25,9 +24,9 @@ def command(db: str, limit: int, as_json: bool) -> None:
         ranked = standings(connection, limit=limit)
         if as_json:
             print_json_array(ranked)
-        elif (best := next(ranked, None)) is None:
-            click.echo("No games between accounts. Play with `poker play --name NAME`.")
         else:
-            places = enumerate(itertools.chain([best], ranked), start=1)
-            rows = ([place, each.player, each.games, each.wins, each.net] for place, each in places)
-            print_table(["place", "player", "games", "wins", "net"], rows)
+            rows = (
+                [n, row.player, row.games, row.wins, row.net] for n, row in enumerate(ranked, 1)
+            )
+            empty = "No games between accounts. Play with `poker play --name NAME`."
+            print_table(["place", "player", "games", "wins", "net"], rows, empty=empty)

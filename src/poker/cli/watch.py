@@ -4,8 +4,8 @@ import functools
 
 import click
 
+from gamehall.cli.watching import feed_address, watch, watch_options
 from poker.spectate.commentary import commentary
-from shared.spectate.watching import feed_address, watch, watch_options
 
 
 @click.command()

@@ -8,12 +8,13 @@ from typing import NamedTuple, Self
 
 import trio
 
+from gamehall.errors import GamehallError
 from poker.client.events import Deal, Disconnected, Event, Reconnected
-from poker.client.link import ConnectionLost, Link, NoAnswer, open_background, open_link
-from poker.names import check_account_name, check_nickname
-from poker.protocol import ROOMS_PER_PAGE, STOPPING, Refused, check_room_name, is_word
+from poker.client.link import ConnectionLost, NoAnswer, ServerConnection, open_background, open_link
+from poker.rules.refusal import Refused
 from poker.settings import PORT
-from shared.errors import GamehallError
+from poker.wire.names import check_account_name, check_nickname
+from poker.wire.protocol import ROOMS_PER_PAGE, STOPPING, check_room_name, is_word
 
 MAX_UNREAD_EVENTS = 100_000  # Beyond this the oldest are dropped.
 _HELLO_TIME = 2.0  # Some servers never answer a command that they do not know.
@@ -43,7 +44,7 @@ class _Options:
 class Client:
     """Made by `connect`. Iterate over it for the events of all its rooms."""
 
-    _link: Link
+    _link: ServerConnection
 
     def __init__(self, options: _Options) -> None:
         self._options = options
@@ -191,7 +192,7 @@ class Client:
             await self._wait_for_loss(link)
             self._online = False
 
-    async def _greet(self, link: Link) -> None:
+    async def _greet(self, link: ServerConnection) -> None:
         options = self._options
         if options.plain:
             return
@@ -205,7 +206,7 @@ class Client:
                 raise GamehallError("This server has no accounts. Play as a guest, without a name.")
             await link.request(f"LOGIN {options.name} {options.password}", _LOGIN_TIME)
 
-    async def _wait_for_loss(self, link: Link) -> None:
+    async def _wait_for_loss(self, link: ServerConnection) -> None:
         with contextlib.suppress(ConnectionLost, NoAnswer):
             while link.lost is None:
                 with trio.move_on_after(_HEARTBEAT) as quiet:
@@ -234,7 +235,7 @@ async def connect(
     if nickname:
         check_nickname(nickname)
     if name is not None:
-        _check_login(name, password, plain)
+        _check_login(name, password, plain=plain)
     client = Client(_Options(host, port, nickname, name, password, plain, timeout, reconnect_time))
     async with open_background() as nursery:
         nursery.start_soon(client._stay_connected)
@@ -247,7 +248,7 @@ async def connect(
             client._online, client._failure = False, ConnectionLost("The client is closed.")
 
 
-def _check_login(name: str, password: str, plain: bool) -> None:
+def _check_login(name: str, password: str, *, plain: bool) -> None:
     if plain:
         raise GamehallError("Logging in is an extension, so a plain client cannot have a name.")
     check_account_name(name)

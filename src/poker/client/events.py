@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from poker.cards import NUMBER_OF, Cards
-from poker.hands import Rank, rank_hand
+from poker.rules.cards import NUMBER_OF, Cards
+from poker.rules.hands import Rank, rank_hand
 
 Amount = int | float  # Ours are whole. Other servers also announce 7.5, NaN and Infinity.
 

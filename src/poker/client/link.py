@@ -6,12 +6,13 @@ from collections.abc import AsyncIterator, Callable
 
 import trio
 
+from gamehall.errors import GamehallError, lone_errors_unwrapped
+from gamehall.net.dial import dial
+from gamehall.text import printable
 from poker.client.events import Event, UnknownLine, parse_event
-from poker.framing import LineReader
-from poker.protocol import GREETING, REPLACED, Refused
-from shared.errors import GamehallError
-from shared.net.dial import dial
-from shared.text import printable
+from poker.rules.refusal import Refused
+from poker.wire.framing import LineReader
+from poker.wire.protocol import GREETING, REPLACED
 
 _MAX_LINE = 64 * 1024  # A page of ROOMS can take 14 KiB.
 _DRAIN_TIME = 1.0
@@ -34,7 +35,7 @@ class _Request:
         self.done = trio.Event()
 
 
-class Link:
+class ServerConnection:
     def __init__(self, stream: trio.SocketStream, on_event: Callable[[Event], None]) -> None:
         self.extended = False  # The server has answered HELLO, so it answers every line.
         self.replaced = False  # Our account has logged in somewhere else.
@@ -125,8 +126,10 @@ class Link:
 
 
 @contextlib.asynccontextmanager
-async def open_link(host: str, port: int, on_event: Callable[[Event], None]) -> AsyncIterator[Link]:
-    link = Link(await dial(host, port, start_with="poker serve"), on_event)
+async def open_link(
+    host: str, port: int, on_event: Callable[[Event], None]
+) -> AsyncIterator[ServerConnection]:
+    link = ServerConnection(await dial(host, port, start_with="poker serve"), on_event)
     try:
         async with open_background() as nursery:
             nursery.start_soon(link._read_all)
@@ -138,14 +141,7 @@ async def open_link(host: str, port: int, on_event: Callable[[Event], None]) -> 
 @contextlib.asynccontextmanager
 async def open_background() -> AsyncIterator[trio.Nursery]:
     """A nursery whose tasks end with the block, and that leaves a single error unwrapped."""
-    try:
+    with lone_errors_unwrapped():
         async with trio.open_nursery() as nursery:
             yield nursery
             nursery.cancel_scope.cancel()
-    except BaseExceptionGroup as group:
-        if len(group.exceptions) > 1:
-            raise
-        error = group.exceptions[0]
-    else:
-        return
-    raise error

@@ -11,13 +11,13 @@ from typing import Any
 
 import msgspec
 
-from poker.cards import HAND_SIZE, NUMBER_OF
-from poker.names import HOUSE, is_guest, ledger_account, pot_account
 from poker.records import schema
 from poker.records.queries import UnreadableGame, game_from_row
 from poker.records.standings import score_game
-from poker.results import GameRecord
-from poker.table import MAX_PLAYERS, MIN_PLAYERS, payouts
+from poker.rules.cards import HAND_SIZE, NUMBER_OF
+from poker.rules.results import GameRecord
+from poker.rules.table import MAX_PLAYERS, MIN_PLAYERS, payouts
+from poker.wire.names import HOUSE, is_guest, ledger_account, pot_account
 
 Row = Sequence[Any]
 

@@ -6,11 +6,11 @@ import time
 import msgspec
 import trio
 
-from poker.names import HOUSE, guest_name, ledger_account, pot_account
+from gamehall.storage.database import Database, Statement
 from poker.records.schema import GUEST_LEFT, ROOM_REMOVED, STACK, checksum, entries_of
 from poker.records.standings import score_game
-from poker.results import GameRecord, Result
-from shared.storage.database import Database, Statement
+from poker.rules.results import GameRecord, Settlement
+from poker.wire.names import HOUSE, guest_name, ledger_account, pot_account
 
 StoredRoom = tuple[str, int, int]  # Name, minimum bet and pot.
 StoredAccount = tuple[str, str, int]  # Name, password hash and balance.
@@ -69,7 +69,7 @@ class Ledger:
         await self._database.keep_pace()
 
     def record_game(
-        self, room: str, min_bet: int, started: float, ended: float, result: Result
+        self, room: str, min_bet: int, started: float, ended: float, result: Settlement
     ) -> tuple[GameRecord, trio.Event]:
         self._last_game += 1
         carried = (result.carried_in, result.carried_out)

@@ -6,16 +6,17 @@ from typing import Any
 
 import msgspec
 
-from poker.names import account_key
+from gamehall.errors import GamehallError
 from poker.records.schema import GAME_COLUMNS
-from poker.records.standings import Standing
-from poker.results import GameRecord
-from shared.errors import GamehallError
+from poker.records.standings import AccountStanding
+from poker.rules.results import GameRecord
+from poker.wire.names import account_key
 
 _LARGEST = 2**63 - 1
 _RECENT = f"""
     SELECT {GAME_COLUMNS} FROM games
-    WHERE id < :before AND (:room IS NULL OR room = :room) AND (:player IS NULL OR EXISTS (
+    WHERE id < :before AND id >= :oldest
+        AND (:room IS NULL OR room = :room) AND (:player IS NULL OR EXISTS (
         SELECT 1 FROM json_each(seats)  -- A guest is found without its nickname too.
         WHERE instr(json_extract(value, '$.player') || ':', :player || ':') = 1))
     ORDER BY id DESC LIMIT :limit
@@ -39,13 +40,14 @@ def recent_games(
     *,
     limit: int,
     before: int | None = None,
+    oldest: int = 0,
     room: str | None = None,
     player: str | None = None,
 ) -> Iterator[GameRecord]:
     """Newest first, with ids below `before`. A filter may have to read the whole history."""
     before = _LARGEST if before is None else _storable(before)
     values = {"limit": _storable(limit), "before": before, "room": room, "player": player}
-    return map(game_from_row, db.execute(_RECENT, values))
+    return map(game_from_row, db.execute(_RECENT, values | {"oldest": oldest}))
 
 
 def registered_spelling(db: sqlite3.Connection, name: str) -> str:
@@ -64,10 +66,12 @@ def find_game(db: sqlite3.Connection, game_id: int) -> GameRecord | None:
     return None if row is None else game_from_row(row)
 
 
-def standings(db: sqlite3.Connection, *, limit: int, offset: int = 0) -> Iterator[Standing]:
+def standings(db: sqlite3.Connection, *, limit: int, offset: int = 0) -> Iterator[AccountStanding]:
     """The accounts that have played each other, best first."""
     query = "SELECT * FROM standings ORDER BY net DESC, wins DESC, player LIMIT ? OFFSET ?"
-    return (Standing(*row) for row in db.execute(query, (_storable(limit), _storable(offset))))
+    return (
+        AccountStanding(*row) for row in db.execute(query, (_storable(limit), _storable(offset)))
+    )
 
 
 def _storable(number: int) -> int:

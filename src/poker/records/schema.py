@@ -5,9 +5,9 @@ Triggers keep `balances` in step, so a game costs the server one statement.
 
 import zlib
 
-from poker.names import ledger_account, pot_account
-from poker.results import GameRecord
-from shared.storage.files import Schema
+from gamehall.storage.files import Schema
+from poker.rules.results import GameRecord
+from poker.wire.names import ledger_account, pot_account
 
 _FIRST = """
 CREATE TABLE rooms (

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from shared.spectate.watching import Event, message_text
-from shared.text import counted, printable
+from gamehall.cli.watching import Event, message_text
+from gamehall.text import counted, printable
 
 
 def commentary(event: Event, *, messages: bool) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""Turning what happens in rooms into events: on `referee` at once, on `public` without secrets.
+"""Turning what happens in rooms into events: on `secret` at once, on `public` without secrets.
 
 Secret lines are put aside even while nobody watches, since someone may come before the showdown.
 Nothing is encoded for an empty house.
@@ -7,12 +7,12 @@ Nothing is encoded for an empty house.
 import time
 from collections.abc import Mapping
 
-from poker.protocol import ROOM_COMMANDS
-from poker.results import GameRecord
-from poker.room import Room
+from gamehall.web.feed import Feed
+from poker.rules.results import GameRecord
+from poker.server.observer import RoomState
 from poker.spectate.vault import Line, Vault
 from poker.spectate.views import game_view, room_view
-from shared.spectate.feed import Feed
+from poker.wire.protocol import ROOM_COMMANDS
 
 ROOM_GONE = "the room was removed"
 _DEAL = "GAME STARTED "
@@ -22,67 +22,67 @@ _NO_CREDITS = "ERROR not enough credits"  # It goes on to say how many are free.
 class Mirror:
     def __init__(self, *, max_withheld: int) -> None:
         self.public = Feed("poker")
-        self.referee = Feed("poker")
-        self.occupied: dict[str, Room] = {}
+        self.secret = Feed("poker")
+        self.occupied: dict[str, RoomState] = {}
         self.bettors: dict[str, set[str]] = {}  # For each room with an open game.
         self.games = 0
         self._vault = Vault(max_withheld)
         self._command: str | None = None  # It waits for its answer, which comes next.
 
-    def room_created(self, room: Room) -> None:
+    def room_created(self, room: RoomState) -> None:
         self._tell_state(room, "room_created", {})
 
-    def room_removed(self, room: Room) -> None:
+    def room_removed(self, room: RoomState) -> None:
         self._release(room)
-        for feed in (self.public, self.referee):
+        for feed in (self.public, self.secret):
             feed.publish(room.name, "room_removed", {})
             feed.end(room.name, ROOM_GONE)
 
-    def seated(self, room: Room, player: str) -> None:
+    def seated(self, room: RoomState, player: str) -> None:
         self.occupied[room.name] = room
         self._tell_state(room, "seated", {"player": player})
 
-    def left(self, room: Room, player: str) -> None:
+    def left(self, room: RoomState, player: str) -> None:
         if not room.table.seats:
             self.occupied.pop(room.name, None)
             if not room.table.hands:  # No showdown is in sight for bets refused between games.
                 self._release(room)
         self._tell_state(room, "left", {"player": player})
 
-    def dealt(self, room: Room) -> None:
+    def dealt(self, room: RoomState) -> None:
         self.bettors[room.name] = set()
         self._vault.open_game(room.name, [player.name for player in room.table.hands])
         self._tell_state(room, "dealt", {"time_left": round(room.time_left, 3)})
 
-    def bet(self, room: Room, player: str, credits: int) -> None:
-        if self.referee.channels:
-            self.referee.publish(room.name, "bet", {"player": player, "stake": credits})
+    def bet(self, room: RoomState, player: str, credits: int) -> None:
+        if self.secret.channels:
+            self.secret.publish(room.name, "bet", {"player": player, "stake": credits})
         bettors = self.bettors.setdefault(room.name, set())
         if player not in bettors:  # A change of mind is a secret too.
             bettors.add(player)
             if self.public.channels:
                 self.public.publish(room.name, "bet", {"player": player})
 
-    def settled(self, room: Room, game: GameRecord) -> None:
+    def settled(self, room: RoomState, game: GameRecord) -> None:
         self.games += 1
         self._release(room)
-        for feed in (self.public, self.referee):
+        for feed in (self.public, self.secret):
             if feed.watched(room.name):
                 feed.publish(
                     room.name, "showdown", {"game": game_view(game), "room": room_view(room)}
                 )
 
-    def received(self, room: Room, player: str, line: str) -> None:
+    def received(self, room: RoomState, player: str, line: str) -> None:
         self._command = line
 
-    def sent(self, room: Room, player: str, line: str) -> None:
+    def sent(self, room: RoomState, player: str, line: str) -> None:
         now = time.time()
         ours = Line(room.name, "server", player, line, now)
         command, self._command = self._command, None
         if command is not None:
             self._mirror_exchange(Line(room.name, player, "server", command, now), ours)
             return
-        _publish(self.referee, ours)
+        _publish(self.secret, ours)
         if line.startswith(_DEAL):
             self._vault.withhold(ours)
         else:
@@ -99,7 +99,7 @@ class Mirror:
         astray = verb == "BET" and command.room not in stakes  # Probably meant for one of those.
         betrays_stakes = bool(stakes) and (astray or answer.text.startswith(_NO_CREDITS))
         for line in (command, answer):
-            _publish(self.referee, line)
+            _publish(self.secret, line)
             if betrays_stakes:
                 self._vault.withhold_for(player, line, own_showdown=secret)
             elif secret:
@@ -107,7 +107,7 @@ class Mirror:
             else:
                 _publish(self.public, line)
 
-    def _release(self, room: Room) -> None:
+    def _release(self, room: RoomState) -> None:
         self.bettors.pop(room.name, None)
         lines, omitted = self._vault.release(room.name)
         if self.public.channels:
@@ -116,10 +116,10 @@ class Mirror:
             if omitted:
                 self.public.publish(room.name, "omitted", {"lines": omitted})
 
-    def _tell_state(self, room: Room, kind: str, fields: Mapping[str, object]) -> None:
-        for feed in (self.public, self.referee):
+    def _tell_state(self, room: RoomState, kind: str, fields: Mapping[str, object]) -> None:
+        for feed in (self.public, self.secret):
             if feed.watched(room.name):
-                view = room_view(room, secrets=feed is self.referee)
+                view = room_view(room, secrets=feed is self.secret)
                 feed.publish(room.name, kind, {**fields, "room": view})
 
 

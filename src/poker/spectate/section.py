@@ -7,18 +7,18 @@ import sqlite3
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from msgspec.structs import asdict
 from prometheus_client import Metric
 
+from gamehall.web import metrics
+from gamehall.web.http import MAX_NUMBER, HttpError, Request, whole_number
+from gamehall.web.section import Route, Section, Subscription
 from poker.records import queries
-from poker.records.schema import GAME_COLUMNS
-from poker.room import Room
-from poker.server import Server
+from poker.server.observer import RoomState
+from poker.server.server import PokerServer
 from poker.spectate.mirror import ROOM_GONE, Mirror
 from poker.spectate.settings import PokerWebSettings
 from poker.spectate.views import game_view, room_view
-from shared.spectate import metrics
-from shared.spectate.http import MAX_NUMBER, HttpError, Request, whole_number
-from shared.spectate.section import Route, Section, Subscription
 
 LOBBY_ROOMS = 12
 SNAPSHOT_ROOMS = 200
@@ -29,13 +29,13 @@ class PokerSection(Section):
     """The rooms of `server`, which this starts to observe."""
 
     name = "poker"
-    static = Path(__file__).parent.parent / "static"
+    static = Path(__file__).parent / "static"
 
-    def __init__(self, server: Server, settings: PokerWebSettings) -> None:
+    def __init__(self, server: PokerServer, settings: PokerWebSettings) -> None:
         self._server = server
         self._token = settings.referee_token
-        self.mirror = server.observer = Mirror(max_withheld=settings.max_withheld)
-        self.feeds = [self.mirror.public, self.mirror.referee]
+        self.mirror = server.lobby.observer = Mirror(max_withheld=settings.max_withheld)
+        self.feeds = [self.mirror.public, self.mirror.secret]
 
     def routes(self) -> Mapping[str, Route]:
         return {
@@ -47,8 +47,8 @@ class PokerSection(Section):
         }
 
     async def subscribe(self, request: Request, key: str | None) -> Subscription:
-        secrets = self._is_referee(request)
-        feed = self.mirror.referee if secrets else self.mirror.public
+        secrets = self._may_see_secrets(request)
+        feed = self.mirror.secret if secrets else self.mirror.public
         if key is None:
             return Subscription(feed, None, lambda: self._overview(SNAPSHOT_ROOMS, secrets))
         room = self._find(key)
@@ -56,7 +56,7 @@ class PokerSection(Section):
             feed,
             key,
             lambda: self._room_snapshot(room, secrets),
-            lambda: None if self._server.rooms.get(key) is room else ROOM_GONE,
+            lambda: None if self._server.lobby.rooms.get(key) is room else ROOM_GONE,
         )
 
     def summary(self) -> dict[str, object]:
@@ -66,12 +66,12 @@ class PokerSection(Section):
     def metrics(self) -> Iterator[Metric]:
         server, mirror = self._server, self.mirror
         yield from metrics.gate_metrics("poker", server.gate)
-        yield metrics.gauge("poker_rooms", "Rooms, empty or not.", len(server.rooms))
+        yield metrics.gauge("poker_rooms", "Rooms, empty or not.", len(server.lobby.rooms))
         yield metrics.gauge("poker_games", "Games in play.", len(mirror.bettors))
         yield metrics.counter("poker_games_ended", "Games settled.", mirror.games)
         yield metrics.commit_metric("poker", server.database)
 
-    def _is_referee(self, request: Request) -> bool:
+    def _may_see_secrets(self, request: Request) -> bool:
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
         if self._token and scheme.lower() == "bearer":
             given = bearer.encode("latin-1")
@@ -87,7 +87,7 @@ class PokerSection(Section):
 
     def _overview(self, limit: int, secrets: bool) -> dict[str, object]:
         """Rooms with players come first."""
-        rooms, occupied = self._server.rooms, self.mirror.occupied
+        rooms, occupied = self._server.lobby.rooms, self.mirror.occupied
         empty = (room for name, room in rooms.items() if name not in occupied)
         shown = itertools.islice(itertools.chain(occupied.values(), empty), limit)
         return {
@@ -96,7 +96,7 @@ class PokerSection(Section):
             "rooms": [room_view(room, secrets=secrets) for room in shown],
         }
 
-    def _room_snapshot(self, room: Room, secrets: bool) -> dict[str, object]:
+    def _room_snapshot(self, room: RoomState, secrets: bool) -> dict[str, object]:
         return {
             "room": room_view(room, secrets=secrets),
             "time_left": round(room.time_left, 3) if room.table.hands else None,
@@ -104,13 +104,17 @@ class PokerSection(Section):
             "has_referee": bool(self._token),
         }
 
-    def _find(self, name: str) -> Room:
-        if (room := self._server.rooms.get(name)) is None:
+    def _find(self, name: str) -> RoomState:
+        if (room := self._server.lobby.rooms.get(name)) is None:
             raise HttpError(404, f"there is no room {name}")
         return room
 
     async def _rooms(self, request: Request) -> object:
-        rooms, after, limit = self._server.rooms, request.query.get("after", ""), request.limit
+        rooms, after, limit = (
+            self._server.lobby.rooms,
+            request.query.get("after", ""),
+            request.limit,
+        )
         names = heapq.nsmallest(limit + 1, (name for name in rooms if name > after))
         return {
             "rooms": [room_view(rooms[name]) for name in names[:limit]],
@@ -137,16 +141,7 @@ class PokerSection(Section):
         found = await self._server.database.read(
             lambda db: list(queries.standings(db, limit=limit + 1, offset=first - 1))
         )
-        rows = [
-            {
-                "place": place,
-                "player": row.player,
-                "games": row.games,
-                "wins": row.wins,
-                "net": row.net,
-            }
-            for place, row in enumerate(found[:limit], start=first)
-        ]
+        rows = [{"place": n, **asdict(row)} for n, row in enumerate(found[:limit], start=first)]
         return {"standings": rows, "next": first + limit if found[limit:] else None}
 
 
@@ -154,12 +149,6 @@ def _game_page(db: sqlite3.Connection, before: int, limit: int, room: str | None
     (newest,) = db.execute("SELECT coalesce(max(id), 0) FROM games").fetchone()
     before = min(before, newest + 1)
     oldest = before - SEARCH_SPAN
-    rows = db.execute(
-        f"""SELECT {GAME_COLUMNS} FROM games
-        WHERE id >= :oldest AND id < :before AND (:room IS NULL OR room = :room)
-        ORDER BY id DESC LIMIT :limit""",
-        {"oldest": oldest, "before": before, "room": room, "limit": limit + 1},
-    )
-    games = [queries.game_from_row(row) for row in rows]
+    games = list(queries.recent_games(db, limit=limit + 1, before=before, room=room, oldest=oldest))
     further = games[limit - 1].id if games[limit:] else oldest if oldest > 1 else None
     return {"games": [game_view(game) for game in games[:limit]], "next": further}

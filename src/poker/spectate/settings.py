@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
-from shared.settings import Count, about
-from shared.spectate.settings import WebSettings
+from gamehall.settings import Count, about
+from gamehall.web.settings import WebSettings
 
 
 class PokerWebSettings(WebSettings, frozen=True, kw_only=True):

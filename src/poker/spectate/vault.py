@@ -2,6 +2,8 @@
 
 A line lies with a room until that room's next showdown. One that tells of a player's free credits
 betrays its stakes in other rooms, so it moves on from room to room until those games are over too.
+Games are compared by identity: a later game in the same room was dealt after the line was written,
+so the line cannot betray it, and waiting for it could keep a busy player's lines back for ever.
 """
 
 from collections.abc import Collection, Iterable

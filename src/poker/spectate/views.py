@@ -2,14 +2,14 @@
 
 import msgspec
 
-from poker.cards import NUMBER_OF
-from poker.hands import rank_hand
-from poker.results import GameRecord, Seat
-from poker.room import Room
-from poker.table import Hand
+from poker.rules.cards import NUMBER_OF
+from poker.rules.hands import rank_hand
+from poker.rules.results import GameRecord, SeatRecord
+from poker.rules.table import Hand
+from poker.server.observer import RoomState
 
 
-def room_view(room: Room, *, secrets: bool = False) -> dict[str, object]:
+def room_view(room: RoomState, *, secrets: bool = False) -> dict[str, object]:
     table = room.table
     return {
         "name": room.name,
@@ -38,7 +38,7 @@ def game_view(game: GameRecord) -> dict[str, object]:
     return {**msgspec.structs.asdict(game), "pot": game.pot, "seats": seats}
 
 
-def _seat_view(seat: Seat) -> dict[str, object]:
+def _seat_view(seat: SeatRecord) -> dict[str, object]:
     rank = rank_hand(seat.cards)
     winning = [card for card in seat.cards if seat.payout and NUMBER_OF[card] == rank.number]
     return {**msgspec.structs.asdict(seat), "rank": str(rank), "winning_cards": winning}

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from arena.analysis.stored import RoundAnalysis, store_analysis
-from arena.rules import Outcome, Position
-from shared.errors import GamehallError
+from arena.rules.position import Outcome, Position
+from gamehall.errors import GamehallError
 from tests.support.commands import run, start
 from tests.support.isola import naive_bot
 from tests.support.solver import solve

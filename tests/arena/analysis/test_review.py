@@ -6,9 +6,9 @@ import pytest
 from arena.analysis.review import make_judge, review_round
 from arena.analysis.wording import turn_rows, turning_point
 from arena.bots.budget import Budget
-from arena.bots.verdict import Verdict
-from arena.results import RoundRecord
-from arena.rules import Outcome, Position, Turn
+from arena.bots.evaluation import Evaluation
+from arena.match.results import RoundRecord
+from arena.rules.position import Outcome, Position, Turn
 from tests.support.solver import solve
 
 
@@ -25,7 +25,7 @@ def random_round(size, seed, *, first=1):
 
 
 def undecided(position):
-    return Verdict(next(position.legal_turns()), 0.5, 1)
+    return Evaluation(next(position.legal_turns()), 0.5, 1)
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from arena.bots.budget import Budget
 from arena.bots.engine import jit
 from arena.bots.engine.driver import MIRRORS, Engine
-from arena.rules import Outcome, Position
+from arena.rules.position import Outcome, Position
 from tests.support.solver import drawn, random_position, solve
 
 PLENTY = Budget(nodes=10**9)
@@ -118,9 +118,10 @@ def test_ctrl_c_ends_a_search_without_a_limit(engine):
 
 def test_a_second_process_loads_the_compiled_engine_from_the_cache(engine):
     code = """
-from arena.bots.engine import driver, entry
+from arena.bots.engine import driver
+from arena.bots.engine import entry
 from arena.bots.budget import Budget
-from arena.rules import Position
+from arena.rules.position import Position
 assert driver.Engine().solve(Position.start(3), Budget()).proof.turns == 5
 assert entry.run.stats.cache_hits and not entry.run.stats.cache_misses
 """

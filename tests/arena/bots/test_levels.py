@@ -11,9 +11,9 @@ from arena.bots import levels
 from arena.bots.budget import FREE_TIME, Budget, standard_time
 from arena.bots.levels import LEVELS, SEARCHING_LEVELS, make_strategy, require_level
 from arena.bots.search import search
-from arena.rules import Outcome, Position
+from arena.rules.position import Outcome, Position
 from arena.settings import MatchSettings
-from shared.errors import GamehallError
+from gamehall.errors import GamehallError
 from tests.support.solver import drawn, random_position
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from arena.tournament.submissions.entrants import entrant_at
+from gamehall.submissions.entrants import entrant_at
 from tests.support.commands import require, run
 from tests.support.student_bot import unpassed
 from tests.support.tournament import UNSANDBOXED, standings, tournament

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from arena.spectate.section import ArenaSection
-from shared.spectate import feed
-from tests.support.isola import open_hall, play_out, start_round, turn, until
+from gamehall.web import feed
+from tests.support.isola import open_rig, play_out, start_round, turn, until
 from tests.support.spectators import UPGRADE, open_gallery
 
 
@@ -14,14 +14,14 @@ def settings():
 
 
 @pytest.fixture
-async def hall(settings):
-    async with open_hall(**{"size": 4, "bank": 600, "ack_time": 600} | settings) as hall:
-        yield hall
+async def rig(settings):
+    async with open_rig(**{"size": 4, "bank": 600, "ack_time": 600} | settings) as rig:
+        yield rig
 
 
 @pytest.fixture
-async def gallery(hall):
-    async with open_gallery(ArenaSection(hall.server), spectator_queue=300_000) as gallery:
+async def gallery(rig):
+    async with open_gallery(ArenaSection(rig.server), spectator_queue=300_000) as gallery:
         yield gallery
 
 
@@ -36,9 +36,9 @@ def record_writes(bot):
     return written
 
 
-async def test_mirrored_messages_equal_what_the_bots_sent_and_received(hall, gallery):
+async def test_mirrored_messages_equal_what_the_bots_sent_and_received(rig, gallery):
     viewer = await gallery.watch("/ws/arena")
-    one, two = await hall.connect(), await hall.connect()
+    one, two = await rig.connect(), await rig.connect()
     written = [record_writes(one), record_writes(two)]
     await one.acknowledge("init", name="Példa")
     await two.expect("init")
@@ -55,30 +55,30 @@ async def test_mirrored_messages_equal_what_the_bots_sent_and_received(hall, gal
     assert {"init", "start", "move", "error", "over"} == {each["cmd"] for each in one.heard}
 
 
-async def test_init_and_its_answer_can_be_traced_to_their_match(hall, gallery):
+async def test_init_and_its_answer_can_be_traced_to_their_match(rig, gallery):
     viewer = await gallery.watch("/ws/arena")
-    await hall.join(name="loner", table="elsewhere")
-    await hall.join(name="a"), await hall.join(name="b")
+    await rig.join(name="loner", table="elsewhere")
+    await rig.join(name="a"), await rig.join(name="b")
     started = await viewer.next("match_started")
     answers = [viewer.texts(arrival=n, topic="arena", to="server") for n in started["arrivals"]]
     assert [json.loads(text)["name"] for (text,) in answers] == started["match"]["players"]
 
 
-async def test_bytes_that_are_not_text_are_mirrored_with_replacements(hall, gallery):
-    one, _ = await hall.begin()
+async def test_bytes_that_are_not_text_are_mirrored_with_replacements(rig, gallery):
+    one, _ = await rig.begin()
     viewer = await gallery.watch("/ws/arena/1")
     await one.send(b"\xff!")
     assert (await viewer.next("message", to="server"))["text"] == "\ufffd!"
 
 
-async def test_a_snapshot_and_the_events_after_it_add_up_to_the_record(hall, gallery):
-    one, two = await hall.begin()
+async def test_a_snapshot_and_the_events_after_it_add_up_to_the_record(rig, gallery):
+    one, two = await rig.begin()
     await one.send(one.player.answer(((1, 1), (0, 0))))
-    await until(lambda: hall.server.matches[1].referee.round.turns)
+    await until(lambda: rig.server.matches[1].referee.round.turns)
     viewer = await gallery.watch("/ws/arena/1")
     assert viewer.snapshot["round"]["turns"] == [[[1, 1], [0, 0]]]
     assert viewer.snapshot["clock"]["player"] == 2
-    await play_out(*await hall.pair())
+    await play_out(*await rig.pair())
     await play_out(one, two)
     assert await viewer.until_closed() == (1000, "the match is over")
     stored = (await gallery.api("arena/matches/1/rounds"))["rounds"]
@@ -89,9 +89,9 @@ async def test_a_snapshot_and_the_events_after_it_add_up_to_the_record(hall, gal
     assert {each["topic"] for each in viewer.events} == {"arena/1"}
 
 
-async def test_a_clock_event_and_a_fault_say_what_the_wire_does_not(hall, gallery):
+async def test_a_clock_event_and_a_fault_say_what_the_wire_does_not(rig, gallery):
     viewer = await gallery.watch("/ws/arena")
-    one, _ = await hall.begin()
+    one, _ = await rig.begin()
     await one.send(turn([3, 3], [0, 0]))
     clock, ended = await viewer.next("clock"), await viewer.next("round_ended")
     assert (clock["player"], clock["banks"]) == (1, [600, 600])
@@ -103,16 +103,16 @@ async def test_a_clock_event_and_a_fault_say_what_the_wire_does_not(hall, galler
     )
 
 
-async def test_a_finished_match_gives_its_snapshot_and_closes(hall, gallery):
-    await play_out(*await hall.pair())
+async def test_a_finished_match_gives_its_snapshot_and_closes(rig, gallery):
+    await play_out(*await rig.pair())
     viewer = await gallery.watch("/ws/arena/1")
     assert viewer.snapshot["match"]["status"] == "finished"
     assert await viewer.until_closed() == (1000, "the match is over")
 
 
-async def test_a_result_is_not_shown_before_it_is_stored(hall, gallery):
-    await hall.begin()
-    match = hall.server.matches[1]
+async def test_a_result_is_not_shown_before_it_is_stored(rig, gallery):
+    await rig.begin()
+    match = rig.server.matches[1]
     match.decide()
     assert (await gallery.api("arena/matches/1"))["status"] == "running"
     assert (await gallery.watch("/ws/arena/1")).snapshot["match"]["ended"] is None
@@ -124,28 +124,28 @@ async def test_an_unknown_match_gets_404(gallery, key):
     assert (await gallery.get(f"/api/arena/matches/{key}/rounds")).status == 404
 
 
-async def test_a_match_that_nobody_watches_encodes_nothing(hall, gallery, monkeypatch):
-    await hall.begin()
+async def test_a_match_that_nobody_watches_encodes_nothing(rig, gallery, monkeypatch):
+    await rig.begin()
     await gallery.watch("/ws/arena/1")
     monkeypatch.setattr(feed.Feed, "publish", None)
-    assert len(set(await play_out(*await hall.pair()))) == 1
+    assert len(set(await play_out(*await rig.pair()))) == 1
 
 
 @pytest.mark.parametrize("settings", [{"rounds": 60, "size": 7}])
-async def test_a_match_goes_on_to_its_end_while_a_spectator_never_reads(hall, gallery):
+async def test_a_match_goes_on_to_its_end_while_a_spectator_never_reads(rig, gallery):
     stalled = await gallery.watch("/ws/arena", receive_buffer=4096)
-    await play_out(*await hall.pair())
-    match, rounds = await hall.stored()
+    await play_out(*await rig.pair())
+    match, rounds = await rig.stored()
     assert (match.status, {each.ending for each in rounds}) == ("finished", {"stuck"})
     await until(lambda: gallery.server.gate.dropped == {"too slow": 1})
     assert (await stalled.until_closed())[0] == 1008
 
 
-async def test_results_and_live_matches_come_in_pages(hall, gallery):
+async def test_results_and_live_matches_come_in_pages(rig, gallery):
     for _ in range(3):
-        await play_out(*await hall.pair())
+        await play_out(*await rig.pair())
     for _ in range(3):
-        await hall.begin()
+        await rig.begin()
 
     async def page(path):
         answer = await gallery.api(f"arena/{path}")
@@ -158,11 +158,11 @@ async def test_results_and_live_matches_come_in_pages(hall, gallery):
 
 
 @pytest.mark.parametrize("settings", [{"rounds": 5}])
-async def test_a_page_of_rounds_has_the_score_before_it_and_its_analysis(hall, gallery):
-    await play_out(*await hall.pair())
+async def test_a_page_of_rounds_has_the_score_before_it_and_its_analysis(rig, gallery):
+    await play_out(*await rig.pair())
     insert = "INSERT INTO analyses VALUES (1, ?, '{\"turns\": []}')"
-    await hall.server.database.commit((insert, [1]), (insert, [4]))
-    winners = [each.winner for each in (await hall.stored())[1]]
+    await rig.server.database.commit((insert, [1]), (insert, [4]))
+    winners = [each.winner for each in (await rig.stored())[1]]
     page = await gallery.api("arena/matches/1/rounds?from=3&limit=2")
     assert [each["number"] for each in page["rounds"]] == [3, 4]
     assert page["score"] == [winners[:2].count(1), winners[:2].count(2)]
@@ -170,16 +170,16 @@ async def test_a_page_of_rounds_has_the_score_before_it_and_its_analysis(hall, g
     assert (await gallery.api("arena/matches/1/rounds?from=5"))["next"] is None
 
 
-async def test_a_damaged_record_is_explained(hall, gallery):
-    await play_out(*await hall.pair())
-    await hall.server.database.commit(("UPDATE rounds SET record = '{'", ()))
+async def test_a_damaged_record_is_explained(rig, gallery):
+    await play_out(*await rig.pair())
+    await rig.server.database.commit(("UPDATE rounds SET record = '{'", ()))
     answer = await gallery.get("/api/arena/matches/1/rounds")
     assert (answer.status, "damaged" in answer.json["error"]) == (500, True)
 
 
-async def test_the_lobby_stays_small_with_many_matches(hall, gallery):
+async def test_the_lobby_stays_small_with_many_matches(rig, gallery):
     for _ in range(15):
-        await hall.begin()
+        await rig.begin()
     summary = (await gallery.watch("/ws/lobby")).snapshot["arena"]
     assert (summary["live"], len(summary["matches"])) == (15, 12)
     assert summary["matches"][0]["board"] == {
@@ -189,13 +189,13 @@ async def test_the_lobby_stays_small_with_many_matches(hall, gallery):
     }
 
 
-async def test_metrics_count_matches_turns_faults_and_commits(hall, gallery):
-    one, two = await hall.begin()
+async def test_metrics_count_matches_turns_faults_and_commits(rig, gallery):
+    one, two = await rig.begin()
     await one.send(b"nonsense")
     await play_out(one, two)
-    await hall.begin()
-    await until(lambda: len(hall.server.gate.connections) == 2)
-    _, rounds = await hall.stored()
+    await rig.begin()
+    await until(lambda: len(rig.server.gate.connections) == 2)
+    _, rounds = await rig.stored()
     expected = {
         "connections": 2,
         "matches": 1,
@@ -203,7 +203,7 @@ async def test_metrics_count_matches_turns_faults_and_commits(hall, gallery):
         "turns_total": len(rounds[1].turns),
         "faults_total invalid input": 1,
         "faults_total disconnected": 0,
-        "commit_seconds_count": hall.server.database.commits,
+        "commit_seconds_count": rig.server.database.commits,
     }
     metrics = await gallery.metrics()
     assert {name: metrics[f"gamehall_arena_{name}"] for name in expected} == expected

@@ -3,29 +3,28 @@
 import click
 import pytest
 
-from arena.settings import MatchSettings
-from arena.tournament.event import Tournament
-from arena.tournament.launch.launcher import open_launcher
-from arena.tournament.preparation import Event, gather_field, make_plan, require_same
+from arena.settings import BotLaunchSettings, MatchSettings
+from arena.tournament.preparation import TournamentOptions, gather_field, make_plan, require_same
 from arena.tournament.settings import (
     ClusterSettings,
-    LaunchSettings,
+    LiveSettings,
     PlaySettings,
     TournamentSettings,
 )
 from arena.tournament.store import open_store
-from shared.errors import GamehallError
-from shared.spectate.settings import WebSettings
+from arena.tournament.tournament import Tournament
+from gamehall.errors import GamehallError
+from gamehall.launch.launcher import open_launcher
 from tests.support.tournament import plain_class, write_files
 
 
 def event_of(folder, bots=2, out="out", levels=(), **settings):
-    rest = (TournamentSettings(**settings), MatchSettings(), LaunchSettings(), PlaySettings())
-    return Event(plain_class(folder / "bots", bots), folder / out, levels, *rest)
+    rest = (TournamentSettings(**settings), MatchSettings(), BotLaunchSettings(), PlaySettings())
+    return TournamentOptions(plain_class(folder / "bots", bots), folder / out, levels, *rest)
 
 
-def prepare(event):
-    return Tournament(event, gather_field(event).entrants, event.out)
+def prepare(options):
+    return Tournament(options, gather_field(options).entrants, options.out)
 
 
 @pytest.mark.parametrize(
@@ -53,8 +52,8 @@ def test_results_inside_a_submission_are_refused(tmp_path):
 
 def test_a_gauntlet_is_against_the_built_in_bots_even_if_a_student_took_the_name(tmp_path):
     write_files(tmp_path / "bots", {"greedy/a.py": ""})
-    event = event_of(tmp_path, levels=["greedy"], format="gauntlet")
-    plan = make_plan(event, gather_field(event).entrants, None)
+    options = event_of(tmp_path, levels=["greedy"], format="gauntlet")
+    plan = make_plan(options, gather_field(options).entrants, None)
     assert [(bot.name, bot.level) for bot in plan.bots[2:]] == [
         ("greedy (submitted)", None),
         ("greedy", "greedy"),
@@ -68,17 +67,17 @@ def test_submissions_whose_long_names_begin_alike_stay_apart(tmp_path):
 
 
 def test_redo_is_refused_where_pairings_follow_from_results(tmp_path):
-    event = event_of(tmp_path, format="knockout")
-    plan = make_plan(event, gather_field(event).entrants, None)
+    options = event_of(tmp_path, format="knockout")
+    plan = make_plan(options, gather_field(options).entrants, None)
     with pytest.raises(GamehallError, match="--redo cannot"):
-        require_same(plan, plan, {}, ["bot0"], event.out)
+        require_same(plan, plan, {}, ["bot0"], options.out)
 
 
 async def test_redo_without_a_tournament_is_refused(tmp_path):
     with pytest.RaisesGroup(
         pytest.RaisesExc(GamehallError, match="no tournament"), flatten_subgroups=True
     ):
-        await prepare(event_of(tmp_path, redo=("bot0",))).hold(ClusterSettings(), WebSettings(), "")
+        await prepare(event_of(tmp_path, redo=("bot0",))).hold(ClusterSettings(), LiveSettings())
 
 
 async def test_other_results_in_the_folder_are_not_overwritten(tmp_path):
@@ -97,5 +96,5 @@ async def test_a_second_runner_on_the_same_folder_is_refused(tmp_path):
 
 async def test_a_mount_that_is_not_there_is_refused(tmp_path):
     with pytest.raises(GamehallError, match="no such file or folder"):
-        async with open_launcher(LaunchSettings(mount=(str(tmp_path / "gone"),))):
+        async with open_launcher(BotLaunchSettings(mount=(str(tmp_path / "gone"),))):
             pass

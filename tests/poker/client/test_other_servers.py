@@ -8,7 +8,7 @@ import trio
 import trio.testing
 
 import poker
-from poker.bots import Bot
+from poker.bots.bot import Bot
 
 DEAL = b"GAME STARTED r 7.5 1R 1G 3R 4R 5R 6R\n"
 

@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
+from gamehall.errors import GamehallError
 from poker.cli import audit, export, history, standings
-from shared.errors import GamehallError
 from tests.support.commands import run
-from tests.support.poker import open_hall
+from tests.support.poker import open_rig
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 
@@ -38,10 +38,10 @@ def test_the_first_format_exports_as_it_did(db):
 
 
 async def test_a_server_carries_on_from_the_first_format_and_is_read_while_it_runs(db):
-    async with open_hall(db) as hall:
-        anna = await hall.peer("LOGIN anna anna-pw", "JOIN_ROOM carried")
+    async with open_rig(db) as rig:
+        anna = await rig.peer("LOGIN anna anna-pw", "JOIN_ROOM carried")
         assert await anna.ask("BALANCE") == "OK 88"
-        other = await hall.peer("JOIN_ROOM carried")
+        other = await rig.peer("JOIN_ROOM carried")
         for peer in (anna, other):
             assert (await peer.line()).startswith("GAME STARTED carried 7 ")
             await peer.do("BET carried 3")

@@ -6,11 +6,11 @@ import urllib.parse
 
 import pytest
 
+from gamehall.web import feed
 from poker.spectate import section
 from poker.spectate.section import PokerSection
 from poker.spectate.settings import PokerWebSettings
-from shared.spectate import feed
-from tests.support.poker import FIRST_WINS, NINES, NO_PAIR, hash_quickly, open_hall, stack_deck
+from tests.support.poker import FIRST_WINS, NINES, NO_PAIR, hash_quickly, open_rig, stack_deck
 from tests.support.spectators import UPGRADE, open_gallery
 
 CARD = re.compile(rb"\b\d{1,2}[RGAV]\b")
@@ -21,24 +21,24 @@ ONE, TWO = "guest#1", "guest#2"
 async def open_both(*, token=None, max_withheld=256, **settings):
     web = PokerWebSettings(referee_token=token, max_withheld=max_withheld)
     async with (
-        open_hall(**{"pause": 600, "bet_time": 600} | settings) as hall,
-        open_gallery(PokerSection(hall.server, web)) as gallery,
+        open_rig(**{"pause": 600, "bet_time": 600} | settings) as rig,
+        open_gallery(PokerSection(rig.server, web)) as gallery,
     ):
-        yield hall, gallery
+        yield rig, gallery
 
 
-async def caught_up(hall, viewers, room="r"):
+async def caught_up(rig, viewers, room="r"):
     """Have `viewers` read all that they have been sent so far."""
-    marker = await hall.peer()
+    marker = await rig.peer()
     await marker.ask(f"LEAVE_ROOM {room}")
     for viewer in viewers:
         await viewer.next("message", text="ERROR you are not in this room")
 
 
 async def test_mirrored_lines_equal_what_the_players_sent_and_received():
-    async with open_both() as (hall, gallery):
+    async with open_both() as (rig, gallery):
         viewer = await gallery.watch("/ws/poker")
-        peers = {name: await hall.peer("BALANCE") for name in (ONE, TWO)}
+        peers = {name: await rig.peer("BALANCE") for name in (ONE, TWO)}
         sent, heard = {ONE: [], TWO: []}, {ONE: [], TWO: []}
         script = [
             (ONE, "create_room  szoba/é 5"),
@@ -64,10 +64,10 @@ async def test_mirrored_lines_equal_what_the_players_sent_and_received():
             assert viewer.texts(**{"from": "server", "to": name}) == heard[name]
 
 
-async def everything_on_offer(hall, gallery, viewers):
+async def everything_on_offer(rig, gallery, viewers):
     """Every byte for a spectator who came before the deal, and for one who comes now."""
     viewers += [await gallery.watch(path) for path in ("/ws/poker", "/ws/poker/r")]
-    await caught_up(hall, viewers)
+    await caught_up(rig, viewers)
     viewers.append(await gallery.watch("/ws/lobby"))
     routes = (await gallery.api(""))["routes"]
     paths = [route.replace("*", key) for route in routes for key in ("r", "1", "0")]
@@ -81,11 +81,11 @@ async def test_no_byte_for_a_spectator_holds_a_secret_during_betting(total_credi
     hash_quickly(monkeypatch)
     stack, bet, earlier, refused, seed = 90_000_000, 31_415_926, 27_182_818, 161_803_398, 577215664
     settings = {"stack": stack, "seed": seed, "total_credits": total_credits, "token": "sesame"}
-    async with open_both(**settings) as (hall, gallery):
-        await hall.peer("CREATE_ROOM r 5", f"CREATE_ROOM dear {stack}")
+    async with open_both(**settings) as (rig, gallery):
+        await rig.peer("CREATE_ROOM r 5", f"CREATE_ROOM dear {stack}")
         viewers = [await gallery.watch(path) for path in ("/ws/poker", "/ws/poker/r")]
-        one = await hall.peer("LOGIN anna hunter2hunter2", "HELLO", "JOIN_ROOM r")
-        two = await hall.peer("JOIN_ROOM r")
+        one = await rig.peer("LOGIN anna hunter2hunter2", "HELLO", "JOIN_ROOM r")
+        two = await rig.peer("JOIN_ROOM r")
         await one.lines(4)
         await one.do(f"BET r {earlier}", f"bet r {bet}", "BALANCE")
         for line in [
@@ -96,7 +96,7 @@ async def test_no_byte_for_a_spectator_holds_a_secret_during_betting(total_credi
         ]:
             assert (await one.ask(line)).startswith("ERROR")
 
-        seen = b"\n".join(await everything_on_offer(hall, gallery, viewers))
+        seen = b"\n".join(await everything_on_offer(rig, gallery, viewers))
         seen = re.sub(rb"\d+\.\d{3,}(e.\d+)?", b"", seen)  # Times could hold any digits.
         secrets = [bet, earlier, refused, bet + 5, stack - bet, seed, "hunter2", "sesame"]
         assert [each for each in secrets if str(each).encode() in seen] == []
@@ -117,23 +117,23 @@ async def test_no_byte_for_a_spectator_holds_a_secret_during_betting(total_credi
 
 async def test_spectators_get_the_same_events_whatever_is_dealt_and_bet():
     async def events_during(seed, bets):
-        async with open_both(seed=seed) as (hall, gallery):
+        async with open_both(seed=seed) as (rig, gallery):
             viewer = await gallery.watch("/ws/poker")
-            one, _ = await hall.pair()
+            one, _ = await rig.pair()
             for amount in bets:
                 await one.ask(f"BET r {amount}")
-            await caught_up(hall, [viewer])
+            await caught_up(rig, [viewer])
             return re.sub(r'"(time|started|time_left)": [\d.]+', "", json.dumps(viewer.events))
 
     assert await events_during(1, [5]) == await events_during(2, [1, 999_999, "x", 77])
 
 
 async def test_free_credits_stay_secret_until_the_other_room_has_shown_down():
-    async with open_both(stack=1000) as (hall, gallery):
+    async with open_both(stack=1000) as (rig, gallery):
         viewer = await gallery.watch("/ws/poker")
-        one, two = await hall.pair()
+        one, two = await rig.pair()
         await one.do("BET r 617", "CREATE_ROOM s 5", "JOIN_ROOM s")
-        three = await hall.peer("JOIN_ROOM s")
+        three = await rig.peer("JOIN_ROOM s")
         await one.line()
         assert await one.ask("BET s 999") == "ERROR not enough credits: you can bet at most 383"
         await one.do("BET s 5")
@@ -149,9 +149,9 @@ async def test_free_credits_stay_secret_until_the_other_room_has_shown_down():
 
 
 async def test_a_bet_sent_to_the_wrong_room_waits_for_the_game_it_was_meant_for():
-    async with open_both() as (hall, gallery):
+    async with open_both() as (rig, gallery):
         viewer = await gallery.watch("/ws/poker")
-        one, two = await hall.pair()
+        one, two = await rig.pair()
         await one.do("CREATE_ROOM s 5", "JOIN_ROOM s")
         assert "no hand" in await one.ask("BET s 617")
         await one.do("LEAVE_ROOM s")
@@ -165,10 +165,10 @@ async def test_a_bet_sent_to_the_wrong_room_waits_for_the_game_it_was_meant_for(
 
 async def test_only_the_four_commands_on_a_real_room_are_mirrored_or_logged(monkeypatch, logs):
     hash_quickly(monkeypatch)
-    async with open_both(token="sesame") as (hall, gallery):
+    async with open_both(token="sesame") as (rig, gallery):
         viewers = [await gallery.watch(f"/ws/poker{query}") for query in ("", "?token=sesame")]
-        one, two = await hall.pair()
-        stranger = await hall.peer()
+        one, two = await rig.pair()
+        stranger = await rig.peer()
         for line in [
             "LOGN r hunter2hunter2",
             "r hunter2hunter2",
@@ -188,8 +188,8 @@ async def test_only_the_four_commands_on_a_real_room_are_mirrored_or_logged(monk
 
 async def test_one_who_comes_during_a_game_gets_its_lines_and_the_winning_cards(monkeypatch):
     stack_deck(monkeypatch, FIRST_WINS)
-    async with open_both() as (hall, gallery):
-        one, two = await hall.pair()
+    async with open_both() as (rig, gallery):
+        one, two = await rig.pair()
         await one.do("BET r 7")
         viewer = await gallery.watch("/ws/poker/r")
         await two.do("BET r 9")
@@ -205,8 +205,8 @@ async def test_one_who_comes_during_a_game_gets_its_lines_and_the_winning_cards(
 
 
 async def test_lines_over_the_cap_are_counted_and_the_showdown_is_whole():
-    async with open_both(max_withheld=10) as (hall, gallery):
-        one, two = await hall.pair()
+    async with open_both(max_withheld=10) as (rig, gallery):
+        one, two = await rig.pair()
         viewer = await gallery.watch("/ws/poker/r")
         await one.do(*(f"BET r {amount}" for amount in range(10, 30)))
         await two.do("BET r 5")
@@ -217,11 +217,11 @@ async def test_lines_over_the_cap_are_counted_and_the_showdown_is_whole():
 
 
 async def test_a_bet_refused_between_games_follows_when_the_room_empties():
-    async with open_both() as (hall, gallery):
-        one = await hall.peer("CREATE_ROOM r 5", "JOIN_ROOM r")
+    async with open_both() as (rig, gallery):
+        one = await rig.peer("CREATE_ROOM r 5", "JOIN_ROOM r")
         viewer = await gallery.watch("/ws/poker/r")
         await one.ask("BET r 44")
-        await caught_up(hall, [viewer])
+        await caught_up(rig, [viewer])
         assert "BET r 44" not in viewer.texts()
         await one.hang_up()
         assert "withheld_since" in await viewer.next("message", text="BET r 44")
@@ -233,9 +233,9 @@ async def test_a_bet_refused_between_games_follows_when_the_room_empties():
 )
 async def test_the_referee_sees_hands_and_bets_live(query, headers, monkeypatch):
     stack_deck(monkeypatch, FIRST_WINS)
-    async with open_both(token="szézám") as (hall, gallery):
+    async with open_both(token="szézám") as (rig, gallery):
         referee = await gallery.watch(f"/ws/poker{query}", headers)
-        one, _ = await hall.pair()
+        one, _ = await rig.pair()
         await one.do("BET r 77")
         assert (await referee.next("bet"))["stake"] == 77
         assert {f"GAME STARTED r 0 {NINES}", "BET r 77"} <= set(referee.texts())
@@ -254,28 +254,28 @@ async def test_a_wrong_token_gets_403(token, given):
 
 @pytest.mark.parametrize("name", ["<img/src=x/onerror=alert(1)>", "szoba/é?#%41+", ".."])
 async def test_any_room_can_be_followed_by_its_encoded_name(name):
-    async with open_both() as (hall, gallery):
+    async with open_both() as (rig, gallery):
         quoted = urllib.parse.quote(name, safe="")
         assert (await gallery.get(f"/ws/poker/{quoted}", UPGRADE)).status == 404
-        await hall.peer(f"CREATE_ROOM {name} 5")
+        await rig.peer(f"CREATE_ROOM {name} 5")
         for path in (f"/ws/poker/{quoted}", f"/ws/poker?only={quoted}"):
             assert (await gallery.watch(path)).snapshot["topic"] == f"poker/{name}"
         assert (await gallery.api(f"poker/rooms/{quoted}"))["name"] == name
 
 
 async def test_spectators_of_a_removed_room_are_told_so():
-    async with open_both(max_rooms=1) as (hall, gallery):
-        await hall.peer("CREATE_ROOM r 5")
+    async with open_both(max_rooms=1) as (rig, gallery):
+        await rig.peer("CREATE_ROOM r 5")
         viewer = await gallery.watch("/ws/poker/r")
-        await hall.peer("CREATE_ROOM s 5")
+        await rig.peer("CREATE_ROOM s 5")
         assert await viewer.until_closed() == (1000, "the room was removed")
         assert viewer.events[-1]["type"] == "room_removed"
 
 
 async def test_a_game_that_nobody_watches_encodes_nothing(monkeypatch):
     monkeypatch.setattr(feed, "_encode", None)
-    async with open_both() as (hall, _):
-        one, two = await hall.pair()
+    async with open_both() as (rig, _):
+        one, two = await rig.pair()
         await one.do("BET r 5"), await two.do("BET r 5")
         assert (await one.line()).startswith("GAME_")
 
@@ -283,10 +283,10 @@ async def test_a_game_that_nobody_watches_encodes_nothing(monkeypatch):
 async def test_rooms_games_and_standings_come_in_pages(monkeypatch):
     hash_quickly(monkeypatch)
     stack_deck(monkeypatch, *itertools.repeat(FIRST_WINS, 3))
-    async with open_both() as (hall, gallery):
+    async with open_both() as (rig, gallery):
         for bet, room in enumerate("abc", start=10):
             logins = [[f"LOGIN {room}{seat} hunter2hunter2"] for seat in (1, 2)]
-            one, two = await hall.pair(room, 5, *logins)
+            one, two = await rig.pair(room, 5, *logins)
             await one.do(f"BET {room} 5"), await two.do(f"BET {room} {bet}")
             await one.line()
 
@@ -307,9 +307,9 @@ async def test_rooms_games_and_standings_come_in_pages(monkeypatch):
 
 
 async def test_the_lobby_and_the_metrics_count_rooms_and_games():
-    async with open_both() as (hall, gallery):
-        await hall.peer(*(f"CREATE_ROOM empty{number} 5" for number in range(20)))
-        await hall.pair()
+    async with open_both() as (rig, gallery):
+        await rig.peer(*(f"CREATE_ROOM empty{number} 5" for number in range(20)))
+        await rig.pair()
         summary = (await gallery.watch("/ws/lobby")).snapshot["poker"]
         assert (summary["total"], summary["playing"], len(summary["rooms"])) == (21, 1, 12)
         assert summary["rooms"][0]["name"] == "r"

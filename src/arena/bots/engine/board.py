@@ -8,7 +8,7 @@ import numpy as np
 
 from arena.bots.engine.jit import inlined
 from arena.bots.engine.native import count, lowest
-from arena.rules import neighbour_masks
+from arena.rules.position import neighbour_masks
 
 SIDE = 8
 CELLS = SIDE * SIDE

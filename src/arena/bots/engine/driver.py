@@ -12,8 +12,8 @@ from arena.bots.engine.entry import NO_PROOF, run
 from arena.bots.engine.network import LOGIT, read_weights
 from arena.bots.engine.state import MAX_TURNS, new_state
 from arena.bots.engine.turns import DECIDED, WIN
-from arena.bots.verdict import Proof, Verdict
-from arena.rules import Cell, Outcome, Position, Turn
+from arena.bots.evaluation import Evaluation, Proof
+from arena.rules.position import Cell, Outcome, Position, Turn
 
 MIRRORS = 8
 
@@ -75,7 +75,7 @@ class Engine:
 
     def choose(
         self, position: Position, budget: Budget, mirror: int = 0, *, remember: bool = False
-    ) -> Verdict:
+    ) -> Evaluation:
         """The best turn found, without any proof. The `mirror` image only breaks ties.
 
         With `remember`, the search builds on the earlier ones in the same mirror image.
@@ -85,49 +85,49 @@ class Engine:
             self._forget()
         return self._search(_Board.of(position, mirror), limit, hasty=False)
 
-    def solve(self, position: Position, budget: Budget) -> Verdict:
+    def solve(self, position: Position, budget: Budget) -> Evaluation:
         """Search with up to half of the budget, then try to prove a result with the rest."""
         half, limit = _Limit.of(budget, 0.5), _Limit.of(budget)
         board = _Board.of(position, 0)
         self._forget()
-        verdict = self._search(board, half, hasty=True)
+        evaluation = self._search(board, half, hasty=True)
         self._forget()  # The prover and the search must not read each other's entries.
         try:
-            return self._with_proof(board, verdict, limit)._replace(nodes=self._nodes())
+            return self._with_proof(board, evaluation, limit)._replace(nodes=self._nodes())
         finally:
             self._forget()
 
     def _forget(self) -> None:
         self._state["era"] += 1
 
-    def _with_proof(self, board: _Board, verdict: Verdict, limit: _Limit) -> Verdict:
+    def _with_proof(self, board: _Board, evaluation: Evaluation, limit: _Limit) -> Evaluation:
         for width, turns in _attempts(board, int(self._state["score"])):
             if self._proves(board, turns, width, limit):
-                return self._shortest_proof(board, verdict, turns, limit)
+                return self._shortest_proof(board, evaluation, turns, limit)
             if self._nodes() >= limit.nodes or time.perf_counter() >= limit.deadline:
                 break
-        return verdict
+        return evaluation
 
-    def _search(self, board: _Board, limit: _Limit, *, hasty: bool) -> Verdict:
+    def _search(self, board: _Board, limit: _Limit, *, hasty: bool) -> Evaluation:
         self._state["hasty"] = hasty
         self._run(board, NO_PROOF, limit)
         chance = 1 / (1 + math.exp(-int(self._state["score"]) / LOGIT))
-        return Verdict(board.turn(int(self._state["best"])), chance, self._nodes())
+        return Evaluation(board.turn(int(self._state["best"])), chance, self._nodes())
 
     def _shortest_proof(
-        self, board: _Board, verdict: Verdict, turns: int, limit: _Limit
-    ) -> Verdict:
+        self, board: _Board, evaluation: Evaluation, turns: int, limit: _Limit
+    ) -> Evaluation:
         """Having just proven `turns`, spend about as much again on shortening the proof."""
         limit = limit._replace(nodes=min(limit.nodes, 2 * self._nodes() + _SHORTENING_NODES))
         while True:
             if turns % 2:
                 best = board.turn(int(self._state["best"]))
-                verdict = verdict._replace(best=best, proof=Proof(Outcome.WIN, turns))
+                evaluation = evaluation._replace(best=best, proof=Proof(Outcome.WIN, turns))
             else:
-                verdict = verdict._replace(proof=Proof(Outcome.LOSS, turns))
+                evaluation = evaluation._replace(proof=Proof(Outcome.LOSS, turns))
             turns -= 2
             if turns < 1 or not self._proves(board, turns, MAX_TURNS, limit):
-                return verdict
+                return evaluation
 
     def _proves(self, board: _Board, turns: int, width: int, limit: _Limit) -> bool:
         self._state["width"] = width

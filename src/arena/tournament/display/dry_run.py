@@ -3,31 +3,37 @@
 import math
 from collections.abc import Sequence
 
-from arena.tournament.display.progress import duration_text
-from arena.tournament.launch.cores import default_jobs
-from arena.tournament.launch.toolchains import USUAL_PROGRAMS, missing_programs, no_such_program
-from arena.tournament.pairing import Schedule
 from arena.tournament.plan import Plan
-from arena.tournament.preparation import Event, find_anchor, find_name, make_plan, require_same
+from arena.tournament.preparation import (
+    TournamentOptions,
+    find_anchor,
+    find_name,
+    make_plan,
+    require_same,
+)
 from arena.tournament.store import peek
-from arena.tournament.submissions.entrants import Entrant
-from arena.tournament.submissions.recipe import command_text
-from shared.cli.output import print_json, print_table
-from shared.text import counted, printable
+from gamehall.cli.output import print_json, print_table
+from gamehall.cli.progress import duration_text
+from gamehall.launch.cores import default_jobs
+from gamehall.launch.toolchains import USUAL_PROGRAMS, missing_programs, no_such_program
+from gamehall.ranking.pairing import Schedule
+from gamehall.submissions.entrants import Entrant
+from gamehall.submissions.recipe import command_text
+from gamehall.text import counted, printable
 
 _USUAL_SHARE = 0.55  # Of the cells, excluded by the end of a round between searching bots.
 _QUICK_MATCH = 0.3  # Seconds, mostly for starting two bots.
 
 
-def show_dry_run(event: Event, entrants: Sequence[Entrant], *, as_json: bool) -> None:
-    stored, outcomes = peek(event.out) if event.out else (None, {})
-    plan = make_plan(event, entrants, stored)
-    find_anchor(event.tournament.anchor, entrants)
-    redo = {find_name("--redo", name, entrants) for name in event.tournament.redo}
-    if stored and outcomes and event.out:
-        require_same(stored, plan, outcomes, redo, event.out)
+def show_dry_run(options: TournamentOptions, entrants: Sequence[Entrant], *, as_json: bool) -> None:
+    stored, outcomes = peek(options.out) if options.out else (None, {})
+    plan = make_plan(options, entrants, stored)
+    find_anchor(options.tournament.anchor, entrants)
+    redo = {find_name("--redo", name, entrants) for name in options.tournament.redo}
+    if stored and outcomes and options.out:
+        require_same(stored, plan, outcomes, redo, options.out)
     kept = {key: each for key, each in outcomes.items() if not redo & {*each.players}}
-    total, jobs = Schedule.so_far(plan, kept).expected, event.play.jobs or default_jobs()
+    total, jobs = Schedule.so_far(plan.lineup, kept).expected, options.play.jobs or default_jobs()
     batches = math.ceil((total - len(kept)) / min(jobs, _most_at_once(plan, total)))
     seconds = {case: batches * each for case, each in _match_seconds(plan).items()}
     if as_json:

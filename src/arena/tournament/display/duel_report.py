@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from arena.tournament.duel import Duel
-from arena.tournament.sprt import elo_difference
-from shared.text import counted
+from gamehall.ranking.sprt import elo_difference
+from gamehall.text import counted
 
 _FEW_DISTINCT = 0.8
 

@@ -1,48 +1,14 @@
 """How far a job is: a bar on a terminal, and log lines anywhere else."""
 
-import contextlib
-import sys
 import time
-from collections.abc import Callable, Iterator
 
 import structlog
 
-from arena.tournament.outcomes import Outcome
-from arena.tournament.pairing import Pairing
+from gamehall.cli.progress import Show, duration_text
+from gamehall.ranking.pairing import Pairing
+from gamehall.ranking.scores import MatchScore
 
 log = structlog.get_logger()
-
-Show = Callable[[int, int, str], None]  # Done, total, and words beside them.
-
-
-def duration_text(seconds: float) -> str:
-    for unit, size in [("days", 86400), ("h", 3600), ("min", 60)]:
-        if seconds >= 2 * size:
-            return f"{seconds / size:,.{1 if seconds < 10 * size else 0}f} {unit}"
-    return f"{max(1, round(seconds))} s"
-
-
-@contextlib.contextmanager
-def progress_bar(noun: str) -> Iterator[Show | None]:
-    """`None` unless stderr is a terminal."""
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    columns = (
-        progress.BarColumn(),
-        "{task.completed:,}/{task.total:,}",
-        noun,
-        "{task.description}",
-    )
-    console = Console(stderr=True)
-    with progress.Progress(*columns, console=console, transient=True, refresh_per_second=4) as bar:
-        task = bar.add_task("", total=1, visible=False)
-        yield lambda done, total, words: bar.update(
-            task, completed=done, total=total, description=words, visible=True
-        )
 
 
 class Progress:
@@ -68,7 +34,7 @@ class Progress:
         if self.show is not None:
             self.show(self.done, self.total, self.time_left)
 
-    def advance(self, pairing: Pairing, outcome: Outcome) -> None:
+    def advance(self, pairing: Pairing, outcome: MatchScore) -> None:
         self.done += 1
         self.expect(self.total)
         (log.debug if self.show else log.info)(

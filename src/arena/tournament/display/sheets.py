@@ -1,17 +1,26 @@
-"""The results as rows: for `standings.csv`, `matches.csv`, JSON and the terminal."""
+"""The results as rows: for `standings.csv`, `matches.csv`, JSON, pages and the terminal."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
-from arena.tournament.outcomes import FAULT_COLUMNS
-from arena.tournament.standings import RANKED_BY, Standing, Table
-from shared.cli.output import print_json, print_table
-from shared.text import printable
+from arena.tournament.plan import Plan
+from arena.tournament.scoring import FAULT_COLUMNS
+from gamehall.cli.output import print_json, print_table
+from gamehall.ranking.standings import RANKED_BY, Ranking, Standing
+from gamehall.text import printable
 
 MATCH_COLUMNS = (
     *("match", "stage", "player1", "player2", "winner", "result"),
     *("points1", "points2", "rounds1", "rounds2", "faults1", "faults2"),
 )
+LABELS = {
+    "head_to_head": "head-to-head",
+    "sonneborn_berger": "Sonneborn-Berger",
+    "buchholz": "Buchholz",
+    "fault_count": "fewer faults",
+    "share": "share of points",
+    "round_share": "share of rounds",
+}
 _IN_EVERY_TABLE = ("points", "rounds_won", "fault_count")
 
 
@@ -20,13 +29,34 @@ def plain(number: float) -> float:
     return int(number) if number == int(number) else round(number, 4)
 
 
-def tie_breaks(table: Table) -> list[str]:
+def tie_breaks(table: Ranking) -> list[str]:
     """The figures behind the ranks that need columns of their own."""
-    return [name for name in RANKED_BY[table.plan.format] if name not in _IN_EVERY_TABLE]
+    return [name for name in RANKED_BY[table.lineup.format] if name not in _IN_EVERY_TABLE]
 
 
-def standing_rows(table: Table) -> list[dict[str, object]]:
-    submissions = {bot.name: bot.submission for bot in table.plan.bots}
+def label(name: str) -> str:
+    return LABELS.get(name, name.replace("_", " "))
+
+
+def table_data(table: Ranking, plan: Plan) -> dict[str, object]:
+    """What `static/tables.js` draws."""
+    index = {row.name: number for number, row in enumerate(table.standings)}
+    return {
+        "done": len(table.matches),
+        "tie_breaks": {name: label(name) for name in tie_breaks(table)},
+        "standings": standing_rows(table, plan),
+        "meetings": [
+            [
+                (index[each.opponent], each.pairing.id, each.points, *each.score)
+                for each in row.matches
+            ]
+            for row in table.standings
+        ],
+    }
+
+
+def standing_rows(table: Ranking, plan: Plan) -> list[dict[str, object]]:
+    submissions = {bot.name: bot.submission for bot in plan.bots}
     return [
         _standing_row(row, tie_breaks(table)) | {"submission": submissions[row.name]}
         for row in table.standings
@@ -50,7 +80,7 @@ def _standing_row(row: Standing, extra: list[str]) -> dict[str, object]:
     }
 
 
-def match_rows(table: Table) -> Iterator[tuple[object, ...]]:
+def match_rows(table: Ranking) -> Iterator[tuple[object, ...]]:
     for pairing, outcome in table.matches:
         yield (
             *(pairing.id, pairing.stage, *pairing.players, outcome.winner or "", outcome.result),
@@ -60,15 +90,17 @@ def match_rows(table: Table) -> Iterator[tuple[object, ...]]:
         )
 
 
-def print_standings(table: Table, out: Path, *, as_json: bool) -> None:
+def print_standings(table: Ranking, plan: Plan, out: Path, *, as_json: bool) -> None:
     report = out / "report" / "index.html"
     if as_json:
         facts = {
-            "format": table.plan.format,
-            "seed": table.plan.seed,
+            "format": table.lineup.format,
+            "seed": table.lineup.seed,
             "report": printable(str(report)),
         }
-        print_json({**facts, "matches": len(table.matches), "standings": standing_rows(table)})
+        print_json(
+            {**facts, "matches": len(table.matches), "standings": standing_rows(table, plan)}
+        )
         return
     print_table(
         ("Rank", "Bot", "Points", "W-D-L", "Rounds", "Faults", "Elo", "95% interval"),

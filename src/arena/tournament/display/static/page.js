@@ -1,18 +1,11 @@
 // The tournament on the live page: its progress and standings, and views of its larger tables.
 
-import { amount, h, put, setText, svg } from "../shared/dom.js";
-import { getJson } from "../shared/net.js";
+import { amount, h, put, setText } from "shared/dom.js";
+import { getJson } from "shared/net.js";
+import * as tables from "tournament/tables.js";
 
 const REFRESH_GAP = 2000;
 const VIEWS = { crosstable: "Crosstable", ratings: "Ratings" };
-
-// The server describes an element as [tag, attributes, ...children].
-function build(node, make = h) {
-  if (typeof node === "string") return node;
-  const [tag, attributes, ...children] = node;
-  if (tag === "svg") make = svg;
-  return make(tag, attributes, children.map((child) => build(child, make)));
-}
 
 // Keeps one of the server's tables up to date.
 function createPart(name, signal) {
@@ -23,7 +16,7 @@ function createPart(name, signal) {
     const table = await getJson(`tournament/tables/${name}`, signal).catch(() => null);
     if (table && done !== (done = table.done)) {
       const scrolled = element.querySelector(".sideways")?.scrollLeft ?? 0;
-      put(element, build(table.node));
+      put(element, h("section", { class: "panel" }, tables[name](table, { match: (_, id) => `#/arena/${id}` })));
       element.querySelector(".sideways")?.scrollTo(scrolled, 0);
     }
     setTimeout(refresh, REFRESH_GAP); // Once `signal` is aborted, `getJson` ends the chain.

@@ -1,6 +1,8 @@
 // On a bot's page in the report: shows the replay that the address names, as #match-ID[-ROUND].
 
-const replays = JSON.parse(document.getElementById("replays").textContent);
+import { replayMatch } from "arena/player.js";
+
+const replays = JSON.parse(document.getElementById("data").textContent);
 const stage = document.getElementById("replay");
 let shown = null;
 

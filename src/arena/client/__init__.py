@@ -1,0 +1,1 @@
+"""The bot's side: the API, the relay and the terminal client."""

@@ -1,0 +1,1 @@
+"""One match between two bots. Servers, tournaments and the checker all play it here."""

@@ -1,0 +1,1 @@
+"""Stored matches, as data and as text."""

@@ -1,0 +1,162 @@
+"""Matches in SQLite: the format, the statements that store them, and the queries."""
+
+import sqlite3
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from arena.match.results import MatchRecord, RoundRecord
+from arena.settings import MatchSettings
+from gamehall.errors import GamehallError
+from gamehall.storage.database import Statement
+from gamehall.storage.files import Schema
+
+_FORMAT_1 = """
+CREATE TABLE matches (
+    id INTEGER PRIMARY KEY,
+    player1 TEXT NOT NULL,
+    player2 TEXT NOT NULL,
+    settings TEXT NOT NULL,
+    started REAL NOT NULL,
+    ended REAL,
+    status TEXT NOT NULL,
+    score1 INTEGER NOT NULL,
+    score2 INTEGER NOT NULL,
+    winner INTEGER,
+    unplayed INTEGER NOT NULL
+);
+CREATE TABLE rounds (
+    match INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    winner INTEGER,
+    record TEXT NOT NULL,
+    PRIMARY KEY (match, number)
+);
+CREATE TABLE analyses (
+    match INTEGER NOT NULL,
+    round INTEGER NOT NULL,
+    data TEXT NOT NULL,
+    PRIMARY KEY (match, round)
+)
+"""
+SCHEMA = Schema("Kutyaszorító matches", "A", (_FORMAT_1,))
+
+MAX_ID = 2**63 - 1
+_COLUMNS = (
+    "id, player1, player2, settings, started, ended, status, score1, score2, winner, unplayed"
+)
+
+# A match's row is written at its start and its end. In between, its rounds tell the score.
+_SCORES = ", ".join(
+    f"""CASE status WHEN 'running'
+        THEN (SELECT count(*) FROM rounds WHERE match = id AND rounds.winner = {player})
+        ELSE score{player} END"""
+    for player in (1, 2)
+)
+_SELECT = f"SELECT {_COLUMNS.replace('score1, score2', _SCORES)} FROM matches"
+
+ABORT_LEFTOVERS: Statement = (  # What a killed server left running.
+    f"""UPDATE matches SET (status, score1, score2) = ('aborted', {_SCORES})
+    WHERE status = 'running'""",
+    (),
+)
+
+
+def store_match(match: MatchRecord) -> Statement:
+    """Inserts the match, or replaces what was stored of it."""
+    settings = msgspec.json.encode(match.settings).decode()
+    times = (match.started, match.ended)
+    outcome = (match.status, *match.score, match.winner, match.unplayed)
+    return (
+        f"INSERT OR REPLACE INTO matches ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (match.id, *match.players, settings, *times, *outcome),
+    )
+
+
+def store_round(match_id: int, record: RoundRecord) -> Statement:
+    return (
+        "INSERT INTO rounds (match, number, winner, record) VALUES (?, ?, ?, ?)",
+        (match_id, record.number, record.winner, msgspec.json.encode(record).decode()),
+    )
+
+
+def last_match_id(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("SELECT coalesce(max(id), 0) FROM matches").fetchone()[0])
+
+
+def find_match(connection: sqlite3.Connection, match_id: int) -> MatchRecord | None:
+    if not 0 < match_id <= MAX_ID:
+        return None
+    row = connection.execute(f"{_SELECT} WHERE id = ?", (match_id,)).fetchone()
+    return None if row is None else _match(row)
+
+
+def require_match(connection: sqlite3.Connection, match_id: int) -> MatchRecord:
+    if (match := find_match(connection, match_id)) is None:
+        raise GamehallError(f"There is no match {match_id}. `arena history` lists them.")
+    return match
+
+
+def recent_matches(
+    connection: sqlite3.Connection,
+    *,
+    limit: int | None = None,
+    before: int | None = None,
+    player: str | None = None,
+    ended_only: bool = False,
+) -> Iterator[MatchRecord]:
+    """Newest first, from below the id `before`."""
+    rows = connection.execute(
+        f"""{_SELECT}
+        WHERE id < :before AND (:player IS NULL OR :player IN (player1, player2))
+            AND NOT (:ended_only AND status = 'running')
+        ORDER BY id DESC LIMIT :limit""",
+        {
+            "before": MAX_ID if before is None else min(before, MAX_ID),
+            "player": player,
+            "ended_only": ended_only,
+            "limit": -1 if limit is None else limit,
+        },
+    )
+    return map(_match, rows)
+
+
+def all_matches(connection: sqlite3.Connection) -> Iterator[MatchRecord]:
+    return map(_match, connection.execute(f"{_SELECT} ORDER BY id"))
+
+
+def rounds_of(
+    connection: sqlite3.Connection, match_id: int, *, first: int = 1, limit: int | None = None
+) -> Iterator[RoundRecord]:
+    rows = connection.execute(
+        "SELECT record FROM rounds WHERE match = ? AND number >= ? ORDER BY number LIMIT ?",
+        (match_id, min(first, MAX_ID), -1 if limit is None else limit),
+    )
+    for (record,) in rows:
+        try:
+            yield msgspec.json.decode(record, type=RoundRecord)
+        except msgspec.DecodeError as error:
+            raise _damaged(match_id, error) from None
+
+
+def _match(row: tuple[Any, ...]) -> MatchRecord:
+    match_id, player1, player2, settings, started, ended, status, *score, winner, unplayed = row
+    try:
+        return MatchRecord(
+            id=match_id,
+            players=(player1, player2),
+            settings=msgspec.json.decode(settings, type=MatchSettings),
+            started=started,
+            ended=ended,
+            status=status,
+            score=(score[0], score[1]),
+            winner=winner,
+            unplayed=unplayed,
+        )
+    except msgspec.DecodeError as error:
+        raise _damaged(match_id, error) from None
+
+
+def _damaged(match_id: int, error: Exception) -> GamehallError:
+    return GamehallError(f"The record of match {match_id} is damaged: {error}. Restore a backup.")

@@ -1,0 +1,1 @@
+"""`arena serve`: connections, the lobby, and a task for each match."""

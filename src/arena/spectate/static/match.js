@@ -1,0 +1,92 @@
+// The view of one match: `#/arena/ID`, `#/arena/ID/ROUND` or `#/arena/ID/ROUND/TURN`.
+
+import { h, put } from "shared/dom.js";
+import { follow } from "shared/net.js";
+import { createMessages, notice, sentence, throttled } from "shared/parts.js";
+import { Player } from "arena/player.js";
+import { cellText, isEnd, moverOf, other } from "arena/rounds.js";
+import { MatchSource } from "arena/source.js";
+
+const LINK_DELAY = 400; // Browsers limit how often a page may change its address.
+const REFRESH_GAP = 150;
+const AS_SENT = "As they were sent, since you began to watch.";
+const REBUILT = "This round's turns as messages, rebuilt from the record.";
+
+function rebuiltMessages(round, step) {
+  const messages = [];
+  const tell = (player, text) => messages.push({ from: "server", to: `player ${player}`, text });
+  const hear = (player, text) => messages.push({ from: `player ${player}`, to: "server", text });
+  const fields = (turn) =>
+    `"move": ${turn ? cellText(turn[0]) : null}, "exclude": ${turn ? cellText(turn[1]) : null}`;
+  for (const player of [1, 2]) {
+    const [own, theirs] = [player, other(player)].map((each) => cellText(round.starts[each - 1]));
+    tell(player, `{"cmd": "start", "coords": ${own}, "op_coords": ${theirs}}`);
+  }
+  round.turns.slice(0, step).forEach((turn, index) => {
+    tell(moverOf(round, index), `{"cmd": "move", ${fields(round.turns[index - 1])}}`);
+    hear(moverOf(round, index), `{${fields(turn)}}`);
+  });
+  for (const fault of isEnd(round, step) ? round.faults : []) {
+    if (fault.received) hear(fault.player, fault.received);
+  }
+  return messages;
+}
+
+export function matchView(id, start, signal) {
+  const element = h("div");
+  const source = new MatchSource(signal);
+  const messages = createMessages();
+  let player = null;
+  let started = null;
+  let mirrored = false;
+  let failed = false;
+  let linking = null;
+
+  const refresh = throttled(() => signal.aborted || player?.refresh(), REFRESH_GAP);
+
+  function onShow(round, step) {
+    if (!mirrored) messages.show(rebuiltMessages(round, step), REBUILT);
+    clearTimeout(linking);
+    linking = setTimeout(() => linkTo(round.number, step), LINK_DELAY);
+  }
+
+  // The address of a paused replay leads to that very turn.
+  function linkTo(number, step) {
+    if (signal.aborted || location.hash.split("/")[2] !== id) return;
+    const turn = player.transport.playing || player.finished ? "" : `/${number}/${step}`;
+    history.replaceState(null, "", `#/arena/${id}${turn}`);
+  }
+
+  async function onSnapshot({ match, round }) {
+    mirrored ||= match.status === "running";
+    if (!round) await source.load(start.round ?? 1); // That tells how many rounds there are.
+    if (started === match.started) return player.refresh();
+    player?.destroy(); // A restarted server without records may have given this id anew.
+    started = match.started;
+    player = new Player(source, { extra: messages.element, onShow });
+    put(element, player.element);
+    await player.start(start);
+  }
+
+  function fail(error) {
+    failed = true;
+    put(element, notice("Cannot show this match", sentence(error.message)));
+  }
+
+  follow(`arena/${id}`, {
+    signal,
+    onRefused: fail,
+    onEvents(events) {
+      events.forEach((event) => source.apply(event));
+      if (events[0].type === "snapshot") onSnapshot(events[0]).catch(fail);
+      else refresh();
+      if (mirrored) messages.add(events, AS_SENT);
+    },
+  });
+  return {
+    element,
+    title: `Match ${id}`,
+    isOver: () => failed || player?.finished,
+    destroy: () => player?.destroy(),
+  };
+}

@@ -1,0 +1,202 @@
+"""Playing one match on this machine, for a tournament, a duel or a cluster's worker."""
+
+import contextlib
+from collections.abc import AsyncIterator, Iterable, Sequence
+from pathlib import Path
+from typing import Protocol
+
+import msgspec
+import structlog
+import trio
+
+from arena.bots.levels import require_level
+from arena.match.local import LocalLink, local_seat
+from arena.match.match import Match
+from arena.match.observer import Observer
+from arena.match.results import Fault, MatchRecord, RoundRecord
+from arena.match.searchers import Searchers
+from arena.match.seat import Seat
+from arena.settings import BotLaunchSettings, MatchSettings
+from arena.tournament.built_in import open_chooser
+from arena.tournament.pacer import Pacer, Pauser
+from arena.tournament.scoring import NOT_BUILT, NOT_STARTED, absence
+from gamehall.launch.cores import CorePool
+from gamehall.launch.launcher import Built, Launcher, open_launcher
+from gamehall.launch.meeting import StartedBot, meet
+from gamehall.launch.processes import Cores, physical_cores
+from gamehall.launch.running import Output
+from gamehall.lifecycle import map_concurrently
+from gamehall.ranking.pairing import derived_number
+from gamehall.submissions.entrants import Entrant
+from gamehall.text import counted
+
+log = structlog.get_logger()
+
+Outputs = tuple[str, str]  # What each bot printed.
+
+TRIES = 3  # At a match that fails through no fault of the bots.
+_PARTING_TIME = 0.25  # For a bot to print its last words after `over`.
+
+
+class ScheduledMatch(msgspec.Struct, frozen=True):
+    id: int
+    players: tuple[str, str]
+    settings: MatchSettings  # With the seed of this match.
+    nodes: tuple[int | None, int | None] = (None, None)  # Of built-in bots that search.
+
+
+class Scorer(Protocol):
+    async def round_played(self, record: RoundRecord) -> None: ...
+
+    async def decided(self, record: MatchRecord) -> None:
+        """The bots learn the result when this has returned."""
+
+
+class Recording(msgspec.Struct):
+    """A scorer that only remembers."""
+
+    rounds: list[RoundRecord] = []
+    record: MatchRecord | None = None
+    outputs: Outputs = ("", "")
+
+    async def round_played(self, record: RoundRecord) -> None:
+        self.rounds.append(record)
+
+    async def decided(self, record: MatchRecord) -> None:
+        self.record = record
+
+
+class LocalRunner:
+    def __init__(self, launcher: Launcher, searchers: Searchers, cores: CorePool) -> None:
+        self.launcher = launcher
+        self.searchers = searchers
+        self.built: dict[str, Built] = {}
+        self.spectator: Observer | None = None
+        self._cores = cores
+
+    async def prepare(self, entrants: Sequence[Entrant], jobs: int) -> None:
+        """Build them all, after saying what may make their matches unsafe or unfair."""
+        if self.launcher.warning:
+            log.warning("no sandbox", hint=self.launcher.warning)
+        if jobs > (cores := len(physical_cores())):
+            hint = (
+                f"{jobs} matches share {counted(cores, 'core')}, so bots may lose on time unfairly."
+            )
+            log.warning("more jobs than cores", hint=hint)
+        built = await map_concurrently(self.launcher.build, entrants, at_once=jobs)
+        self.built |= {each.entrant.name: each for each in built}
+
+    async def play(self, scheduled: ScheduledMatch, scorer: Scorer) -> Outputs:
+        """Returns what each bot printed. An exception is our failure, never a bot's."""
+        async with self._cores.claim() as cores, trio.open_nursery() as nursery:
+            run = _MatchRun(self, scheduled, cores)
+            nursery.start_soon(run.pacer.watch)
+            await run.play(scorer)
+            nursery.cancel_scope.cancel()
+        return run.outputs[0].text(), run.outputs[1].text()
+
+
+@contextlib.asynccontextmanager
+async def open_local_runner(
+    settings: BotLaunchSettings, *, hidden: Iterable[Path] = (), may_share_cores: bool = True
+) -> AsyncIterator[LocalRunner]:
+    async with (
+        open_launcher(settings, hidden=hidden) as launcher,
+        contextlib.aclosing(Searchers()) as searchers,
+    ):
+        yield LocalRunner(launcher, searchers, CorePool(may_share=may_share_cores))
+
+
+class _MatchRun:
+    def __init__(self, runner: LocalRunner, scheduled: ScheduledMatch, cores: Cores) -> None:
+        self._runner, self._scheduled, self._cores = runner, scheduled, cores
+        self._bots = dict(enumerate((runner.built[name] for name in scheduled.players), start=1))
+        self._match: Match | None = None
+        self.pacer = Pacer(runner.spectator)
+        # A little room beside the bot's own output, for what we add about its end.
+        room = runner.launcher.settings.max_output + 300
+        self.outputs = [Output(max(room, 4 * len(bot.output))) for bot in self._bots.values()]
+
+    async def play(self, scorer: Scorer) -> None:
+        try:
+            # A bot may exit on its opponent's fault. Then both start again for the next round.
+            while self._match is None or self._match.interrupted:
+                async with contextlib.AsyncExitStack() as stack:
+                    await self._play_while_both_stay(stack, scorer)
+        finally:
+            if self._match is not None:
+                if self._match.status == "running":
+                    self._match.abort()
+                self._match.close()
+
+    async def _play_while_both_stay(self, stack: contextlib.AsyncExitStack, scorer: Scorer) -> None:
+        started: list[StartedBot] = []
+        match, faults = await self._seat_both(stack, started)
+        if faults:
+            match.referee.begin_round()
+            self.pacer.round_ended(match, forfeit := match.referee.end_round(*faults))
+            await scorer.round_played(forfeit)
+        while match.can_play:
+            if (record := await match.play_round()) is not None:
+                await scorer.round_played(record)
+        if not match.interrupted:
+            await scorer.decided(match.decide())
+            await match.conclude()
+        with trio.move_on_after(_PARTING_TIME):
+            for process in filter(None, (bot.process for bot in started)):
+                await process.ended()
+
+    async def _seat_both(
+        self, stack: contextlib.AsyncExitStack, started: list[StartedBot]
+    ) -> tuple[Match, list[Fault]]:
+        """One after the other, so that each has the core to itself while it starts."""
+        self.pacer.pausers.clear()
+        seats: dict[int, Seat] = {}
+        faults = []
+        for player in sorted(self._bots, key=lambda each: self._bots[each].entrant.level is None):
+            if self._bots[player].entrant.level is not None:
+                seats[player] = await self._built_in_seat(player, stack)
+            else:
+                started.append(bot := await stack.enter_async_context(self._started(player)))
+                seats[player], fault = await self._greet(player, bot)
+                faults += [fault] if fault else []
+            seats[player].name = self._scheduled.players[player - 1]
+        self.pacer.release_all()
+        pair = (seats[1], seats[2])
+        if self._match is None:
+            self._match = Match(self._scheduled.id, pair, self._scheduled.settings, self.pacer)
+        else:
+            self._match.seat(pair)
+        return self._match, faults
+
+    async def _built_in_seat(self, player: int, stack: contextlib.AsyncExitStack) -> Seat:
+        scheduled, level = self._scheduled, require_level(self._bots[player].entrant.level)
+        decided = self._match.referee.decided if self._match else 0
+        seed = derived_number(scheduled.settings.seed or 0, player, decided)
+        nodes = scheduled.nodes[player - 1]
+        choose = await stack.enter_async_context(
+            open_chooser(self._runner.searchers, level, nodes=nodes, seed=seed, cores=self._cores)
+        )
+        return await local_seat(choose, player, scheduled.settings, name=level)
+
+    @contextlib.asynccontextmanager
+    async def _started(self, player: int) -> AsyncIterator[StartedBot]:
+        built, output = self._bots[player], self.outputs[player - 1]
+        async with meet(self._runner.launcher, built, cores=self._cores) as bot:
+            yield bot
+        output.add((built.output if built.problem else bot.output.text()).encode())
+        if bot.process and bot.process.ending and bot.process.status != 0:
+            output.add(f"\n[The bot {bot.process.ending}.]\n".encode())
+
+    async def _greet(self, player: int, bot: StartedBot) -> tuple[Seat, Fault | None]:
+        built, settings = self._bots[player], self._scheduled.settings
+        if bot.connection is None or bot.process is None:
+            why = NOT_BUILT if built.problem else NOT_STARTED
+            return Seat(LocalLink(None, ""), player, settings), absence(
+                player, why, bot.problem or ""
+            )
+        seat = Seat(bot.connection, player, settings, newline=built.entrant.recipe.newline)
+        fault = await seat.greet()
+        self.pacer.pausers[player] = Pauser(bot.process)
+        self.pacer.pausers[player].hold()
+        return seat, fault and msgspec.structs.replace(fault, gone=True)

@@ -1,0 +1,134 @@
+"""A tournament from start to end: take up what is stored, play the rest, write the results."""
+
+import contextlib
+import importlib.metadata
+from collections.abc import AsyncIterator, Sequence
+from pathlib import Path
+
+import structlog
+import trio
+
+from arena.tournament.dispatcher import Dispatcher, LocalPool, MatchPool
+from arena.tournament.display.progress import Progress
+from arena.tournament.display.report import write_results
+from arena.tournament.local_runner import LocalRunner, open_local_runner
+from arena.tournament.plan import changed_bots
+from arena.tournament.preparation import (
+    TournamentOptions,
+    find_anchor,
+    find_name,
+    make_plan,
+    require_same,
+)
+from arena.tournament.settings import ClusterSettings, LiveSettings
+from arena.tournament.store import Store, open_store, read_plan
+from gamehall.cli.progress import progress_bar
+from gamehall.errors import GamehallError
+from gamehall.launch.cores import default_jobs
+from gamehall.lifecycle import until_signal
+from gamehall.ranking.pairing import Schedule
+from gamehall.ranking.standings import Ranking, tabulate
+from gamehall.submissions.entrants import Entrant
+from gamehall.text import counted
+
+log = structlog.get_logger()
+
+
+class Tournament:
+    def __init__(self, options: TournamentOptions, entrants: Sequence[Entrant], out: Path) -> None:
+        self._options, self._entrants, self._out = options, entrants, out
+        self._anchor = find_anchor(options.tournament.anchor, entrants)
+        self._redo = [find_name("--redo", name, entrants) for name in options.tournament.redo]
+        self.plan = make_plan(options, entrants, None)
+
+    async def hold(self, cluster: ClusterSettings, web: LiveSettings) -> Ranking:
+        """The table, which is not `complete` after Ctrl-C."""
+        async with open_store(self._out) as store:
+            await self._take_up(store)
+            try:
+                if not Schedule.so_far(self.plan.lineup, store.outcomes).complete:
+                    await until_signal(lambda: self._play(store, cluster, web))
+            except Exception:
+                if store.outcomes:
+                    await self._write(store)
+                raise
+            table = await self._write(store)
+            if table.complete:
+                await store.end_redoing()
+            return table
+
+    async def _take_up(self, store: Store) -> None:
+        stored = await store.own.read(read_plan)
+        redoing = await store.redoing()
+        if stored is None or not (store.outcomes or redoing):
+            if stored is None and (store.outcomes or self._redo):
+                raise GamehallError(f"{self._out} holds no tournament to go on with or --redo.")
+            self.plan = make_plan(self._options, self._entrants, stored)
+            await store.save_plan(self.plan)
+            return
+        plan = self.plan = make_plan(self._options, self._entrants, stored)
+        require_same(stored, plan, store.outcomes, self._redo, self._out)
+        changed = changed_bots(stored, plan)
+        # The same command again goes on with a --redo that was cut short.
+        for name in (name for name in self._redo if name in changed or name not in redoing):
+            matches = counted(await store.discard(name), "match", "matches")
+            why = "resubmitted" if name in changed else "unchanged"
+            await store.note(f"--redo discarded {matches} of {name} ({why}).")
+        await store.save_plan(plan, self._redo)
+        if self._redo:
+            await self._write(store)  # No file may go on showing what was discarded.
+
+    async def _write(self, store: Store) -> Ranking:
+        await store.matches.commit()
+        await store.own.commit()
+        table = tabulate(self.plan.lineup, store.outcomes, self._anchor)
+        await trio.to_thread.run_sync(write_results, self._out, table, self.plan)
+        return table
+
+    async def _play(self, store: Store, cluster: ClusterSettings, web: LiveSettings) -> None:
+        plan = self.plan
+        progress = Progress(
+            len(store.outcomes), Schedule.so_far(plan.lineup, store.outcomes).expected
+        )
+        async with contextlib.AsyncExitStack() as stack:
+            spectator = None
+            if web.web is not None:
+                from arena.tournament.display.live import TournamentSection, open_live
+
+                live = open_live(web, TournamentSection(store, progress, plan, self._anchor))
+                spectator = await stack.enter_async_context(live)
+            if cluster.cluster is None:
+                runner, pool, where = await stack.enter_async_context(self._local_pool())
+                runner.spectator = spectator
+            else:
+                from arena.tournament.cluster import open_cluster
+
+                remote = open_cluster(cluster, plan, self._entrants, self._options.play.jobs, store)
+                pool, where = await stack.enter_async_context(remote), "on a cluster"
+            await self._announce(store, progress, where)
+            progress.show = stack.enter_context(progress_bar("matches"))
+            await Dispatcher(plan, store, pool, progress, live=spectator is not None).run()
+
+    @contextlib.asynccontextmanager
+    async def _local_pool(self) -> AsyncIterator[tuple[LocalRunner, MatchPool, str]]:
+        options, jobs = self._options, self._options.play.jobs or default_jobs()
+        sources = [Path(source) for entrant in self._entrants for source, _ in entrant.parts]
+        async with open_local_runner(
+            options.launch, hidden=[options.bots, self._out, *sources]
+        ) as runner:
+            log.info("building", bots=len(self._entrants))
+            await runner.prepare(self._entrants, jobs)
+            for entrant in self._entrants:
+                if problem := runner.built[entrant.name].problem:
+                    log.warning("bot forfeits its matches", bot=entrant.name, hint=problem)
+            how = "in bubblewrap" if runner.launcher.sandboxed else "without a sandbox"
+            yield runner, LocalPool(runner, jobs), f"{how}, {jobs} at once"
+
+    async def _announce(self, store: Store, progress: Progress, where: str) -> None:
+        event = "resuming" if progress.done else "starting"
+        log.info(event, done=progress.done, total=progress.total, seed=self.plan.seed)
+        version = importlib.metadata.version("gamehall")
+        await store.note(
+            f"Gamehall {version} began to play {where}, "
+            f"with {progress.done:,} of {progress.total:,} matches done."
+        )

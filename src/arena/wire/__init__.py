@@ -1,0 +1,1 @@
+"""The protocol as bytes, for both sides. Nothing here does I/O."""

@@ -1,0 +1,1 @@
+"""`poker serve`: connections, the lobby, and a task for each room."""

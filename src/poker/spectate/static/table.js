@@ -1,0 +1,155 @@
+// The table. It draws a scene: { seats, pot, caption, headline }, where a seat is
+// { player, cards, hidden, status, tone, note, winning_cards }. The scenes are made here too.
+
+import { amount, h, put, setText, userName } from "shared/dom.js";
+import { cardBack, cardFace, numberOf } from "poker/cards.js";
+
+const HAND_SIZE = 6;
+
+// `guest#7:ann` is a guest who calls itself ann.
+function splitName(player) {
+  const [, number, nickname] = player.match(/^guest#(\d+)(?::(.*))?$/su) ?? [];
+  if (!number) return [player];
+  return nickname ? [nickname, `guest ${number}`] : [`guest ${number}`];
+}
+
+// The mark comes first, so that cutting a long nickname cannot make a guest pass for an account.
+export function playerName(player) {
+  const [name, remark] = splitName(player);
+  return [remark && h("small", { class: "guest" }, `${remark} `), userName(name)];
+}
+
+function isolated(player) {
+  const [name, remark] = splitName(player);
+  return `\u2068${name}\u2069${remark ? ` (${remark})` : ""}`;
+}
+
+export const winnersOf = (game) => game.seats.filter((seat) => seat.payout);
+
+function openSeat({ player, has_bet: hasBet, left, cards, stake }) {
+  const bet = stake == null ? "has bet" : `bets ${amount(stake)}`;
+  const [status, tone] = left ? ["left", "gone"] : hasBet ? [`✓ ${bet}`, "ready"] : ["thinking…"];
+  return { player, cards, hidden: !cards, status, tone };
+}
+
+export function roomScene(room) {
+  const dealt = new Set(room.hands.map((hand) => hand.player));
+  const waiting = room.seats.filter((player) => !dealt.has(player));
+  const live = room.hands.filter((hand) => !hand.left);
+  const leastStake = (hand) => (hand.has_bet && hand.stake) || room.min_bet;
+  const idle = room.seats.length < 2 ? "Waiting for players" : "Waiting for the next deal";
+  return {
+    seats: [
+      ...room.hands.map(openSeat),
+      ...waiting.map((player) => ({ player, status: dealt.size ? "next game" : "seated" })),
+    ],
+    pot: room.hands.reduce((pot, hand) => pot + leastStake(hand), room.pot),
+    caption: `${dealt.size ? "or more " : ""}in the pot${room.pot ? `, ${amount(room.pot)} carried over` : ""}`,
+    headline: dealt.size
+      ? `${live.filter((hand) => hand.has_bet).length} of ${live.length} have bet`
+      : idle,
+  };
+}
+
+function outcomeText(game) {
+  const winners = winnersOf(game);
+  if (!winners.length) return "Nobody wins: the pot carries over";
+  const names = new Intl.ListFormat("en").format(winners.map((seat) => isolated(seat.player)));
+  const rank = winners[0].rank.replace(/^pair/, "a pair");
+  const rest = game.carried_out ? `; ${amount(game.carried_out)} carried over` : "";
+  return `${names} ${winners.length === 1 ? "wins" : "split it"} with ${rank}${rest}`;
+}
+
+export const showdownScene = (game) => ({
+  seats: game.seats.map((seat) => ({
+    ...seat,
+    status: seat.payout ? `wins ${amount(seat.payout)}` : seat.left ? "left" : null,
+    tone: seat.payout ? "winner" : seat.left ? "gone" : null,
+    note: `${seat.rank} · ${seat.bet_ms == null ? "no bet, stake" : "bet"}\u00a0${amount(seat.stake)}`,
+  })),
+  pot: game.pot,
+  caption: `in the pot of game ${game.id}`,
+  headline: outcomeText(game),
+});
+
+function drawCards({ cards, hidden, winning_cards: winning = [] }) {
+  if (hidden) return Array.from({ length: HAND_SIZE }, cardBack);
+  const sorted = cards?.toSorted((a, b) => numberOf(b) - numberOf(a) || a.localeCompare(b));
+  return sorted?.map((card) => cardFace(card, winning.includes(card)));
+}
+
+function createSeat(player) {
+  const status = h("span", { class: "status" });
+  const cards = h("div", { class: "cards" });
+  const note = h("p", { class: "note" });
+  const element = h(
+    "div",
+    {},
+    h("header", {}, h("h2", { class: "name" }, playerName(player)), status),
+    cards,
+    note,
+  );
+  let drawn = null;
+
+  function show(seat) {
+    element.className = `seat ${seat.tone ?? ""}`;
+    setText(status, seat.status ?? "");
+    setText(note, seat.note ?? "");
+    // Drawn again only when they change, since that plays their animation.
+    if (drawn !== (drawn = `${seat.hidden} ${seat.cards} ${seat.winning_cards}`))
+      put(cards, drawCards(seat));
+  }
+
+  return { element, show };
+}
+
+export function createTable() {
+  let seats = new Map();
+  let order = null;
+  const rows = [h("div", { class: "seats" }), h("div", { class: "seats" })];
+  const pot = h("strong");
+  const caption = h("span");
+  const headline = h("p", { class: "headline", role: "status" });
+  const seconds = h("span");
+  const bar = h("span");
+  const countdown = h(
+    "div",
+    { class: "countdown", role: "timer", hidden: true },
+    h("span", { class: "bar" }, bar),
+    seconds,
+  );
+  const element = h(
+    "div",
+    { class: "felt" },
+    rows[0],
+    h("div", { class: "middle" }, h("p", { class: "pot" }, pot, caption), headline, countdown),
+    rows[1],
+  );
+
+  function arrange(players) {
+    if (order === (order = players.join(" "))) return;
+    seats = new Map(players.map((player) => [player, seats.get(player) ?? createSeat(player)]));
+    const elements = [...seats.values()].map((seat) => seat.element);
+    const half = Math.ceil(elements.length / 2);
+    put(rows[0], elements.slice(0, half));
+    put(rows[1], elements.slice(half));
+    element.dataset.across = Math.min(half, 3);
+  }
+
+  return {
+    element,
+    show(scene) {
+      arrange(scene.seats.map((seat) => seat.player));
+      for (const seat of scene.seats) seats.get(seat.player).show(seat);
+      setText(pot, amount(scene.pot));
+      setText(caption, scene.caption);
+      setText(headline, scene.headline);
+    },
+    showCountdown(left, total) {
+      countdown.hidden = left == null;
+      if (left == null) return;
+      setText(seconds, `${Math.ceil(left)} s`);
+      bar.style.setProperty("width", `${(left / total) * 100}%`);
+    },
+  };
+}

@@ -1,0 +1,1 @@
+"""The protocol as lines, and the names in them. Nothing here does I/O."""

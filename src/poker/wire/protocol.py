@@ -1,0 +1,62 @@
+"""Reading commands. No reason given here repeats a word of the line, which may be a password."""
+
+from poker.rules.refusal import Refused
+
+GREETING = "OK gamehall 1"
+REPLACED = "BYE logged in elsewhere"
+STOPPING = "the server is stopping"
+ROOMS_PER_PAGE = 50
+MAX_ROOM_NAME = 64
+
+ROOM_COMMANDS = {
+    "CREATE_ROOM": "name min_bet",
+    "JOIN_ROOM": "name",
+    "LEAVE_ROOM": "name",
+    "BET": "name credits",
+}
+EXTENSIONS = {"HELLO": "[nickname]", "ROOMS": "[after]", "BALANCE": "", "LOGIN": "name password"}
+COMMANDS = ROOM_COMMANDS | EXTENSIONS
+
+_ARGUMENT_COUNTS = {
+    verb: (len(usage.split()) - usage.count("["), len(usage.split()))
+    for verb, usage in COMMANDS.items()
+}
+_MAX_DIGITS = 20  # More than any amount has, and few enough to convert at once.
+
+
+def split_command(line: bytes) -> tuple[str, list[str]]:
+    """The verb, in capitals, and the arguments of a line that is not blank."""
+    words = line.split()
+    words[0] = words[0].upper()
+    try:
+        verb, *arguments = map(bytes.decode, words)
+    except UnicodeDecodeError:
+        raise Refused("the line is not UTF-8 text") from None
+    return verb, arguments
+
+
+def check_usage(verb: str, arguments: list[str]) -> None:
+    if len(arguments) in _ARGUMENT_COUNTS.get(verb, ()):
+        return
+    if verb not in COMMANDS:
+        raise Refused(f"unknown command; the commands are {', '.join(COMMANDS)}")
+    raise Refused(f"wrong number of arguments; write {verb} {COMMANDS[verb]}".rstrip())
+
+
+def is_word(text: str) -> bool:
+    return text != "" and text.isprintable() and " " not in text
+
+
+def check_room_name(name: str) -> None:
+    if len(name) > MAX_ROOM_NAME or not is_word(name):
+        raise Refused(
+            f"a room name is 1 to {MAX_ROOM_NAME} printable characters without whitespace"
+        )
+
+
+def parse_amount(word: str, highest: int) -> int:
+    digits = word.lstrip("0")
+    readable = digits.isascii() and digits.isdigit() and len(digits) <= _MAX_DIGITS
+    if readable and (amount := int(digits)) <= highest:
+        return amount
+    raise Refused(f"an amount is a whole number from 1 to {highest}")

@@ -1,0 +1,1 @@
+"""What every checker has: scenarios, their verdicts, and the report."""

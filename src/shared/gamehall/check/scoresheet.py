@@ -1,0 +1,78 @@
+"""A checker's scenarios, and the sheet that takes their verdicts."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from gamehall.check.verdicts import Finding, Status, Verdict
+
+
+class Scenario(NamedTuple):
+    title: str
+    cause: str = ""  # The usual one.
+    needs: str | None = None  # Without that one, this would only repeat its failure.
+    only_warns: bool = False  # The program works here, but perhaps not everywhere.
+
+
+class Failed(Exception):
+    def __init__(self, finding: Finding) -> None:
+        super().__init__(finding.happened)
+        self.finding = finding
+
+
+class NotObserved(Exception):
+    """The situation did not come about. The text says why."""
+
+
+class Scoresheet:
+    """A scenario of which nothing is recorded is not observed."""
+
+    def __init__(self, scenarios: Mapping[str, Scenario], *, strict: bool = False) -> None:
+        self._scenarios, self._strict = scenarios, strict
+        self._verdicts: dict[str, Verdict] = {}
+
+    def passed(self, name: str, note: str = "") -> None:
+        """A fault outweighs any number of successes."""
+        self._verdicts.setdefault(name, self._verdict(name, Status.PASSED, note))
+
+    def failed(self, name: str, finding: Finding, *, only_warns: bool = False) -> None:
+        lenient = (only_warns or self._scenarios[name].only_warns) and not self._strict
+        status = Status.WARNING if lenient else Status.FAILED
+        self._verdicts[name] = self._verdict(name, status, "", finding)
+
+    @contextlib.contextmanager
+    def judging(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except Failed as failure:
+            self.failed(name, failure.finding)
+        except NotObserved as reason:
+            self._verdicts[name] = self._verdict(name, Status.NOT_OBSERVED, str(reason))
+
+    def has_passed(self, name: str) -> bool:
+        return name in self._verdicts and self._verdicts[name].status is Status.PASSED
+
+    def has_finding(self, name: str) -> bool:
+        return name in self._verdicts and self._verdicts[name].finding is not None
+
+    def can_run(self, name: str) -> bool:
+        needed = self._scenarios[name].needs
+        return needed is None or self.has_passed(needed)
+
+    def verdicts(self, otherwise: str) -> list[Verdict]:
+        """`otherwise` says why a scenario was not observed, unless one that it needs failed."""
+        return [
+            self._verdicts.get(name)
+            or self._verdict(name, Status.NOT_OBSERVED, self._obstacle(name) or otherwise)
+            for name in self._scenarios
+        ]
+
+    def _obstacle(self, name: str) -> str | None:
+        if (needed := self._scenarios[name].needs) is None:
+            return None
+        return f"{needed} failed" if self.has_finding(needed) else self._obstacle(needed)
+
+    def _verdict(
+        self, name: str, status: Status, note: str, found: Finding | None = None
+    ) -> Verdict:
+        return Verdict(name, self._scenarios[name].title, status, note, found)

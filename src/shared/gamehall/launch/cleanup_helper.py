@@ -1,0 +1,25 @@
+"""Outlives a launcher that was killed, and removes the processes and files that it left.
+
+Its input names each bot's process group as `+PID` and `-PID` lines, and ends with the launcher.
+"""
+
+import sys
+
+
+def main(run: str, folder: str) -> None:
+    groups: set[int] = set()
+    for line in sys.stdin:
+        (groups.add if line.startswith("+") else groups.discard)(int(line[1:]))
+
+    from pathlib import Path
+
+    from gamehall.launch import processes
+
+    for group in groups:
+        processes.kill_group(group)
+    processes.kill_marked(run)
+    processes.remove_tree(Path(folder))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

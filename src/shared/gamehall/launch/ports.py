@@ -1,0 +1,68 @@
+"""Getting a bot's connection, on a port inside its sandbox or on the machine's own."""
+
+import contextlib
+import socket
+from collections.abc import AsyncIterator, Callable, Sequence
+from functools import partial
+
+import trio
+
+from gamehall.errors import GamehallError
+from gamehall.launch.locks import machine_lock
+from gamehall.lifecycle import first_of
+from gamehall.net.listener import Listener
+
+_LOCK_POLL = 0.01
+
+
+class HostPort:
+    """Without a sandbox all bots want the same port, so they take turns with it to start."""
+
+    def __init__(self, port: int) -> None:
+        self._port = port
+        self._turn = trio.StrictFIFOLock()
+
+    @contextlib.asynccontextmanager
+    async def held(self) -> AsyncIterator[Listener]:
+        async with contextlib.AsyncExitStack() as stack:
+            if self._port:
+                await stack.enter_async_context(self._turn)
+                await self._wait_for_other_launchers(stack)
+            yield stack.enter_context(self._listen())
+
+    async def _wait_for_other_launchers(self, stack: contextlib.AsyncExitStack) -> None:
+        """Such as a second worker on this machine. Each holds the port for one start at most."""
+        while True:
+            try:
+                return stack.enter_context(machine_lock(f"port-{self._port}"))
+            except BlockingIOError:
+                await trio.sleep(_LOCK_POLL)
+
+    def _listen(self) -> Listener:
+        try:
+            return Listener("localhost", self._port)
+        except GamehallError as error:
+            raise GamehallError(
+                f"Without a sandbox the bots need port {self._port} of this machine, which cannot "
+                f"be had ({getattr(error.__cause__, 'strerror', error)}). Stop the program that "
+                "has it, such as a game server, or install bubblewrap and use --sandbox bwrap."
+            ) from None
+
+
+def accept_waiting(
+    listeners: Sequence[socket.socket], is_the_bot: Callable[[socket.socket], bool]
+) -> socket.socket | None:
+    """A connection that is already there, and that `is_the_bot`. Others are closed."""
+    for listener in listeners:
+        with contextlib.suppress(OSError), contextlib.ExitStack() as unless_wanted:
+            while True:
+                connection = unless_wanted.enter_context(listener.accept()[0])
+                if is_the_bot(connection):
+                    unless_wanted.pop_all()
+                    return connection
+                unless_wanted.close()
+    return None
+
+
+async def wait_for_knock(listeners: Sequence[socket.socket]) -> None:
+    await first_of(*(partial(trio.lowlevel.wait_readable, each) for each in listeners))

@@ -1,0 +1,212 @@
+"""Everything about bots' processes that differs between Linux, macOS and Windows.
+
+A bot's processes are those in its session, and those that carry its mark in their environment.
+"""
+
+import contextlib
+import os
+import shutil
+import signal
+import stat
+import subprocess
+import sys
+import time
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import IO
+
+import psutil
+import trio
+
+MARK = "GAMEHALL_MARK"
+CAN_CONFINE = sys.platform == "linux"  # Whether bots are kept to cores, and paused.
+_READ_SIZE = 64 * 1024
+_POLL = 0.01
+_SWEEPS = 20  # A dying process may still get one child out.
+
+Cores = frozenset[int]  # Empty for "any".
+
+if sys.platform == "win32":
+    _GROUP_FLAGS = subprocess.CREATE_NEW_PROCESS_GROUP
+
+    def kill_group(leader: int) -> None:
+        with contextlib.suppress(psutil.Error):
+            psutil.Process(leader).kill()
+
+    def set_paused(leader: int, strays: Collection[int], *, paused: bool) -> None:
+        """Only on Linux."""
+
+    def session_of(pid: int) -> int:
+        return pid
+
+    async def read_pipe(pipe: IO[bytes]) -> bytes:
+        return await trio.to_thread.run_sync(
+            os.read,
+            pipe.fileno(),
+            _READ_SIZE,
+            abandon_on_cancel=True,
+            limiter=trio.CapacityLimiter(1),
+        )
+
+else:
+    _GROUP_FLAGS = 0
+
+    def kill_group(leader: int) -> None:
+        with contextlib.suppress(OSError):
+            os.killpg(leader, signal.SIGKILL)
+
+    def set_paused(leader: int, strays: Collection[int], *, paused: bool) -> None:
+        for target in (-leader, *strays):
+            with contextlib.suppress(OSError):
+                os.kill(target, signal.SIGSTOP if paused else signal.SIGCONT)
+
+    def session_of(pid: int) -> int:
+        return os.getsid(pid)
+
+    async def read_pipe(pipe: IO[bytes]) -> bytes:
+        await trio.lowlevel.wait_readable(pipe.fileno())
+        return os.read(pipe.fileno(), _READ_SIZE)
+
+
+if sys.platform == "linux":
+
+    def physical_cores() -> list[Cores]:
+        """Two hardware threads of one core slow each other down, so they count as one."""
+        usable = os.sched_getaffinity(0)
+        groups: dict[str, set[int]] = {}
+        for cpu in sorted(usable):
+            topology = Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list")
+            try:
+                groups.setdefault(topology.read_text(), set()).add(cpu)
+            except OSError:
+                groups[str(cpu)] = {cpu}
+        return [frozenset(group) for group in groups.values()]
+
+    @contextlib.contextmanager
+    def inherited_cores(cores: Cores) -> Iterator[None]:
+        """Processes that this thread starts meanwhile keep to `cores` from their first moment."""
+        before = os.sched_getaffinity(0)
+        os.sched_setaffinity(0, cores or before)
+        try:
+            yield
+        finally:
+            os.sched_setaffinity(0, before)
+
+    def keep_to(pid: int, cores: Cores) -> None:
+        with contextlib.suppress(OSError):
+            os.sched_setaffinity(pid, cores)
+
+    def cpu_seconds(pid: int) -> float:
+        try:
+            return time.clock_gettime(~pid << 3 | 2)  # What clock_getcpuclockid(3) computes.
+        except OSError:
+            return 0.0
+
+    def _exit_descriptor(pid: int) -> int | None:
+        try:
+            return os.pidfd_open(pid)
+        except (OSError, AttributeError):  # Before Linux 5.3.
+            return None
+
+    def _volunteer_for_oom_kill(pid: int) -> None:
+        with contextlib.suppress(OSError):
+            Path(f"/proc/{pid}/oom_score_adj").write_bytes(b"1000")
+
+else:
+
+    def physical_cores() -> list[Cores]:
+        return [frozenset()] * (psutil.cpu_count(logical=False) or 1)
+
+    @contextlib.contextmanager
+    def inherited_cores(cores: Cores) -> Iterator[None]:
+        yield
+
+    def keep_to(pid: int, cores: Cores) -> None:
+        """Only on Linux."""
+
+    def cpu_seconds(pid: int) -> float:
+        return 0.0
+
+    def _exit_descriptor(pid: int) -> int | None:
+        return None
+
+    def _volunteer_for_oom_kill(pid: int) -> None:
+        """Only Linux has such a setting."""
+
+
+def spawn(
+    command: Sequence[str],
+    *,
+    folder: Path | None = None,
+    environment: Mapping[str, str] | None = None,
+    cores: Cores = frozenset(),
+    keep_open: Sequence[int] = (),
+    stdin: int = subprocess.DEVNULL,
+    stderr: int = subprocess.STDOUT,
+) -> subprocess.Popen[bytes]:
+    """A process in a session of its own, which Ctrl-C does not reach.
+
+    Not through Trio, whose threads retire: bubblewrap dies with the thread that started it.
+    """
+    with inherited_cores(cores):
+        process = subprocess.Popen(
+            command,
+            cwd=folder,
+            env=environment,
+            stdin=stdin,
+            stdout=subprocess.PIPE,
+            stderr=stderr,
+            bufsize=0,
+            pass_fds=keep_open,
+            start_new_session=sys.platform != "win32",
+            creationflags=_GROUP_FLAGS,
+        )
+    _volunteer_for_oom_kill(process.pid)
+    return process
+
+
+async def wait_for_exit(process: subprocess.Popen[bytes]) -> int:
+    if process.returncode is None and (descriptor := _exit_descriptor(process.pid)) is not None:
+        try:
+            await trio.lowlevel.wait_readable(descriptor)
+        finally:
+            os.close(descriptor)
+    while (status := process.poll()) is None:  # noqa: ASYNC110 - there is no event to wait for.
+        await trio.sleep(_POLL)
+    return status
+
+
+def mark_of(pid: int) -> str:
+    try:
+        return psutil.Process(pid).environ().get(MARK, "")
+    except (psutil.Error, OSError):
+        return ""
+
+
+def kill(pid: int) -> None:
+    with contextlib.suppress(psutil.Error):
+        psutil.Process(pid).kill()
+
+
+def kill_marked(run: str) -> None:
+    for _ in range(_SWEEPS):
+        marked = [pid for pid in psutil.pids() if mark_of(pid).startswith(run)]
+        if not marked:
+            return
+        for pid in marked:
+            kill(pid)
+        time.sleep(_POLL)
+
+
+def remove_tree(folder: Path) -> None:
+    """Also what a bot has made unreadable."""
+    with contextlib.suppress(RecursionError):
+        shutil.rmtree(folder, ignore_errors=True)
+        if not folder.exists():
+            return
+        for parent, folders, files in os.walk(folder):
+            for path in (Path(parent, name) for name in folders + files):
+                if not path.is_symlink():
+                    with contextlib.suppress(OSError):
+                        path.chmod(stat.S_IRWXU)
+        shutil.rmtree(folder, ignore_errors=True)

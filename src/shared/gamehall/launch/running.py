@@ -1,0 +1,193 @@
+"""A bot or a build while it runs: its output, its limits and its end.
+
+It ends when its first process does, and everything that it started ends with it.
+"""
+
+import contextlib
+import re
+import signal
+import socket
+import subprocess
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import NamedTuple
+
+import trio
+
+from gamehall.launch import processes
+from gamehall.launch.owners import comes_from
+from gamehall.launch.usage import MEGABYTE, ProcessList, disk_use, threads_and_memory
+
+_WATCH_INTERVAL = 0.2
+_DISK_INTERVAL = 1.0
+_DYING_TIME = 5.0  # For killed processes to let go of the output.
+_BURST, _BURST_PAUSE = 4 * MEGABYTE, 0.02  # Endless printing slows the bot, not the referee.
+_SWEEPS = 20
+_OUR_NOISE = re.compile(r"\APicked up JAVA_TOOL_OPTIONS: .*\r?\n")
+
+
+class Limits(NamedTuple):
+    memory: int  # Megabytes.
+    processes: int
+    disk: int  # Megabytes.
+    output: int  # Bytes.
+
+
+class Output:
+    """The beginning and the end of what was printed."""
+
+    def __init__(self, limit: int) -> None:
+        self._head_size, self._tail_size = limit // 2, limit - limit // 2
+        self._head = self._tail = b""
+        self.size = 0
+
+    def add(self, data: bytes) -> None:
+        room = self._head_size - len(self._head)
+        self._head += data[:room]
+        self._tail = (self._tail + data[room:])[-self._tail_size :]
+        self.size += len(data)
+
+    def text(self) -> str:
+        left_out = self.size - len(self._head) - len(self._tail)
+        gap = f"\n[... {left_out:,} bytes left out ...]\n".encode() if left_out else b""
+        return _OUR_NOISE.sub("", (self._head + gap + self._tail).decode(errors="replace"))
+
+
+class Running:
+    def __init__(
+        self,
+        process: subprocess.Popen[bytes],
+        *,
+        mark: str,
+        process_list: ProcessList,
+        limits: Limits,
+        sandboxed: bool,
+    ) -> None:
+        self.output = Output(limits.output)
+        self.status: int | None = None  # Once it has ended. Negative for a signal.
+        self.breach: str | None = None  # The limit for which it was killed.
+        self.killed = False  # By us, rather than ending of its own accord.
+        self.threads = 1
+        self.paused = False
+        self.known_members = [process.pid]  # As of the last look.
+        self._process, self._mark, self._process_list = process, mark, process_list
+        self._limits, self._sandboxed = limits, sandboxed
+        self._ended, self._silent = trio.Event(), trio.Event()
+
+    async def ended(self) -> None:
+        await self._ended.wait()
+
+    @property
+    def ending(self) -> str | None:
+        """How it ended, to follow "it": "exited with status 1". `None` if it has not, or by us."""
+        if self.breach is not None:
+            return f"was stopped because it {self.breach}"
+        if self.status is None or self.killed:
+            return None
+        with contextlib.suppress(ValueError):
+            return f"was killed by {signal.Signals(-self.status).name}"
+        return f"exited with status {self.status}"
+
+    def members(self, max_age: float = 0.0) -> list[int]:
+        found = self._process_list.members(self._process.pid, self._mark, max_age=max_age)
+        self.known_members = [
+            pid for pid in found if not (self._sandboxed and pid == self._process.pid)
+        ]
+        return self.known_members
+
+    def made(self, connection: socket.socket) -> bool:
+        if self._sandboxed or comes_from(connection, self.members()):
+            return True
+        self._process_list.forget()  # A forfeit must not rest on a process id that was used again.
+        return comes_from(connection, self.members())
+
+    def set_paused(self, *, paused: bool) -> None:
+        if self.status is None:
+            self.paused = paused
+            strays = () if self._sandboxed else self.known_members
+            processes.set_paused(self._process.pid, strays, paused=paused)
+
+    def _check_limits(self) -> None:
+        limits, own = self._limits, self.members(max_age=_WATCH_INTERVAL / 4)
+        threads, memory = threads_and_memory(own[: limits.processes + 2])
+        self.threads = threads - self._sandboxed  # The sandbox has an init process.
+        if memory > limits.memory * MEGABYTE:
+            memory = threads_and_memory(own, exact=True)[1]
+        if self.threads > limits.processes:
+            self._stop_for(f"had more than {limits.processes:,} processes and threads")
+        elif memory > limits.memory * MEGABYTE:
+            self._stop_for(f"used more than {limits.memory:,} MB of memory")
+
+    def kill(self) -> None:
+        if self.status is None:
+            self.killed = self._process.poll() is None
+            self._kill_all()
+
+    def _stop_for(self, breach: str) -> None:
+        self.breach = self.breach or breach
+        self.kill()
+
+    def _kill_all(self) -> None:
+        processes.kill_group(self._process.pid)
+        seen: set[int] = set()
+        for _ in range(0 if self._sandboxed else _SWEEPS):
+            if not (strays := set(self.members()) - seen):
+                break
+            for pid in strays:
+                processes.kill(pid)
+            seen |= strays
+
+    async def _follow(self) -> None:
+        status = await processes.wait_for_exit(self._process)
+        self._kill_all()
+        # bubblewrap reports a signal as a shell does.
+        self.status = 128 - status if self._sandboxed and 128 < status < 160 else status
+        with trio.move_on_after(_DYING_TIME):
+            await self._silent.wait()
+        self._ended.set()
+
+    async def _capture(self) -> None:
+        assert self._process.stdout is not None
+        while data := await processes.read_pipe(self._process.stdout):
+            bursts = self.output.size // _BURST
+            self.output.add(data)
+            if self.output.size // _BURST > bursts:
+                await trio.sleep(_BURST_PAUSE)
+        self._silent.set()
+
+    async def _watch_processes(self) -> None:
+        while self.status is None:
+            await trio.sleep(_WATCH_INTERVAL)
+            self._check_limits()
+
+    async def _watch_disk(self, scratch: Path, brought: int) -> None:
+        allowed = brought + self._limits.disk * MEGABYTE
+        while self.status is None:
+            await trio.sleep(_DISK_INTERVAL)
+            if await trio.to_thread.run_sync(lambda: disk_use(scratch, enough=allowed)) > allowed:
+                self._stop_for(f"wrote more than {self._limits.disk:,} MB to files")
+
+    @contextlib.asynccontextmanager
+    async def supervised(self, scratch: Path, brought: int) -> AsyncIterator[trio.Nursery]:
+        """`brought` bytes were in `scratch` from the start."""
+        assert self._process.stdout is not None
+        with self._process.stdout:
+            async with trio.open_nursery() as keepers:
+                keepers.start_soon(self._keep)
+                keepers.start_soon(self._watch_processes)
+                keepers.start_soon(self._watch_disk, scratch, brought)
+                try:
+                    yield keepers
+                finally:
+                    self.kill()
+                    with trio.CancelScope(shield=True):
+                        await self.ended()
+                    keepers.cancel_scope.cancel()
+
+    async def _keep(self) -> None:
+        """Shielded, so that a cancelled owner still gets the process's end and its last words."""
+        with trio.CancelScope(shield=True):
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._capture)
+                await self._follow()
+                nursery.cancel_scope.cancel()

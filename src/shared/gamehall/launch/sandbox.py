@@ -1,0 +1,138 @@
+"""What a program sees inside bubblewrap: the system's programs, its own copy, and nothing else.
+
+Its root starts empty. Into it go, read-only, the system's folders, a small /etc of our making, the
+installation of the program that it runs, and the organiser's mounts. Only its copy (/bot) and its
+/tmp can be written. Every namespace is new, so it has no network but its own loopback, and sees no
+other process. `seccomp` keeps it on its cores, and `startup` gives it its limits and its port.
+
+A folder that is shown may contain one that must stay hidden, and that in turn one that is needed,
+as a home folder holds a virtual environment. So mounts and masks are laid from the root down, and
+the deepest wins.
+"""
+
+import contextlib
+import os
+import re
+import shutil
+import site
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from gamehall.launch import seccomp
+from gamehall.launch.startup import WAITING_SHELL
+
+BOT_FOLDER = Path("/bot")
+_SYSTEM = [Path("/", name) for name in ("usr", "bin", "sbin", "lib", "lib32", "lib64", "nix/store")]
+# The rest of /etc is left out: it holds passwords and keys, which root's bots could read.
+_FROM_ETC = (
+    *("alternatives", "ld.so.*", "localtime", "os-release", "protocols", "services"),
+    *("crypto-policies", "java*", "mono", "R"),
+)
+_SAFE_VARIABLES = re.compile(
+    r"PATH|LANG|LANGUAGE|LC_\w+|TZ|JAVA_HOME|CLASSPATH|NODE_PATH|PYTHONPATH|PYENV_VERSION"
+    r"|LD_LIBRARY_PATH|LIBRARY_PATH|CPATH|DOTNET_ROOT|GOROOT"
+)
+
+
+class Sandbox:
+    def __init__(
+        self, bwrap: str, work: Path, mounts: Iterable[Path], hidden: Iterable[Path]
+    ) -> None:
+        """`hidden` stays out of sight even where a mounted folder contains it."""
+        self.environment = _clean_environment()
+        self.filter = seccomp.filter_program()
+        self._bwrap = bwrap
+        self._mounts = {*mounts}
+        self._hidden = {path.resolve() for path in (work, Path.home(), *hidden)} - {Path("/")}
+        self._etc = _make_etc(work / "etc")
+
+    def view(self, needs: Collection[Path], workplace: Path | None = None) -> list[str]:
+        """Arguments that show the system and `needs` read-only, and `workplace` as it is."""
+        arguments = ["--ro-bind", str(self._etc), "/etc"]
+        for path in _SYSTEM:
+            if path.is_symlink():
+                arguments += ["--symlink", str(path.readlink()), str(path)]
+        system = {path for path in _SYSTEM if path.is_dir() and not path.is_symlink()}
+        wanted = {
+            path
+            for path in {*needs, *self._mounts}
+            if not any(map(path.is_relative_to, _SYSTEM)) and path.parent != path
+            if path in self._mounts or path.resolve() not in self._hidden
+        }
+        shown: list[Path] = []
+        masked: list[Path] = []
+        steps = [(path, True) for path in system | wanted]
+        steps += [(mask, False) for path, _ in steps for mask in self._hidden_in(path)]
+        for path, show in sorted(set(steps), key=lambda step: (len(step[0].parts), step)):
+            if show != _is_visible(path, shown, masked):
+                (shown if show else masked).append(path)
+                arguments += ["--ro-bind", str(path), str(path)] if show else _mask(path)
+        if workplace is not None and workplace.parent != workplace:
+            arguments += ["--bind", str(workplace), str(workplace)]
+        for path in masked:
+            arguments += ["--remount-ro", str(path)] if path.is_dir() and path != workplace else []
+        return arguments
+
+    def _hidden_in(self, mounted: Path) -> list[Path]:
+        real = mounted.resolve()
+        inside = [path for path in self._hidden if path.is_relative_to(real) and path != real]
+        return [mounted / path.relative_to(real) for path in inside if path.exists()]
+
+    def command(
+        self,
+        *,
+        view: list[str],
+        copy: Path,
+        temporary: Path,
+        folder: Path,
+        filter_descriptor: int,
+    ) -> list[str]:
+        """What goes before the bot's own command. `folder` is where it starts, seen from inside."""
+        return [
+            *(self._bwrap, "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"),
+            *("--hostname", "localhost", "--proc", "/proc", "--dev", "/dev"),
+            *("--bind", str(temporary), "/tmp", "--bind", str(temporary), "/dev/shm"),
+            *("--bind", str(copy), str(BOT_FOLDER), *view),
+            *("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(folder)),
+            *(("--seccomp", str(filter_descriptor)) if self.filter else ()),
+            *("--", *WAITING_SHELL),
+        ]
+
+
+def _clean_environment() -> dict[str, str]:
+    kept = {key: value for key, value in os.environ.items() if _SAFE_VARIABLES.fullmatch(key)}
+    # HOME moves, so whatever is found through it needs its old place spelled out.
+    homes = {"PYTHONUSERBASE": site.getuserbase(), "RUSTUP_HOME": str(Path.home() / ".rustup")}
+    return {"LANG": "C.UTF-8", "PATH": os.defpath} | kept | homes | {"HOME": "/tmp"}
+
+
+def _is_visible(path: Path, shown: list[Path], masked: list[Path]) -> bool:
+    def depth(folders: list[Path]) -> int:
+        return max((len(each.parts) for each in folders if path.is_relative_to(each)), default=0)
+
+    return depth(shown) > 0 and depth(shown) >= depth(masked)
+
+
+def _mask(path: Path) -> list[str]:
+    return ["--tmpfs", str(path)] if path.is_dir() else ["--ro-bind", os.devnull, str(path)]
+
+
+def _make_etc(etc: Path) -> Path:
+    etc.mkdir()
+    for source in (path for pattern in _FROM_ETC for path in Path("/etc").glob(pattern)):
+        with contextlib.suppress(OSError):  # Such as a file that only root may read.
+            if source.is_dir():
+                shutil.copytree(source, etc / source.name, symlinks=True, ignore=_secrets)
+            else:
+                shutil.copy(source, etc)
+    owner = etc.stat()
+    (etc / "hosts").write_text("127.0.0.1 localhost\n::1 localhost\n")
+    (etc / "nsswitch.conf").write_text("hosts: files\npasswd: files\ngroup: files\n")
+    (etc / "passwd").write_text(f"bot:x:{owner.st_uid}:{owner.st_gid}::/tmp:/bin/sh\n")
+    (etc / "group").write_text(f"bot:x:{owner.st_gid}:\n")
+    return etc
+
+
+def _secrets(folder: str, names: list[str]) -> list[str]:
+    """What not everybody on this machine may read."""
+    return [name for name in names if not Path(folder, name).lstat().st_mode & 0o004]

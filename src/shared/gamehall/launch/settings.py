@@ -1,0 +1,33 @@
+"""How students' programs are run. This module is light, so that `--help` stays quick."""
+
+from typing import Annotated, ClassVar, Literal
+
+from msgspec import Meta, Struct
+
+from gamehall.settings import Port, PositiveSeconds, about
+
+Limit = Annotated[int, Meta(ge=1, le=10**9)]
+
+
+class LaunchSettings(Struct, frozen=True, kw_only=True):
+    """Stored with every tournament, so a new field needs a default that means "as before"."""
+
+    heading: ClassVar[str] = "Building and running"
+    # Each game adds these, and its own `port`. A program finds its server in PREFIX_HOST and _PORT.
+    variable_prefix: ClassVar[str]
+    usual_port: ClassVar[int]
+
+    sandbox: Annotated[
+        Literal["auto", "bwrap", "none"],
+        about("Isolate builds and bots with bubblewrap; auto does if it can."),
+    ] = "auto"
+    mount: Annotated[
+        tuple[str, ...], about("A path that sandboxed bots may read. Can be repeated.")
+    ] = ()
+    port: Port = 0
+    start_time: Annotated[PositiveSeconds, about("Time for a bot to connect.")] = 10.0
+    build_time: Annotated[PositiveSeconds, about("Time for a build.")] = 300.0
+    max_memory: Annotated[Limit, about("Megabytes of memory for one bot.")] = 1024
+    max_processes: Annotated[Limit, about("Processes and threads for one bot.")] = 256
+    max_disk: Annotated[Limit, about("Megabytes that one bot may write to files.")] = 256
+    max_output: Annotated[Limit, about("Bytes kept of what a bot prints in one match.")] = 8192

@@ -1,0 +1,269 @@
+"""Running one command of a bot, in a sandbox or without, so that nothing of it can be left over."""
+
+import contextlib
+import itertools
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+from collections.abc import AsyncIterator, Collection, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+import trio
+
+from gamehall.errors import GamehallError, leaves, os_reason
+from gamehall.launch import processes
+from gamehall.launch.processes import Cores
+from gamehall.launch.running import Limits, Running
+from gamehall.launch.sandbox import BOT_FOLDER, Sandbox
+from gamehall.launch.settings import LaunchSettings
+from gamehall.launch.startup import Startup, open_channel
+from gamehall.launch.toolchains import USUAL_PROGRAMS, find_program, no_such_program
+from gamehall.launch.usage import ProcessList
+from gamehall.submissions.entrants import Entrant
+from gamehall.submissions.files import Unusable
+from gamehall.submissions.recipe import OWN_PYTHON, Command, is_shell
+from gamehall.text import printable
+
+_SANDBOX_TIME = 60.0  # It takes milliseconds, and none of it is charged to the bot.
+_HEAP_SHARE = 70  # Per cent of a bot's memory. A runtime needs the rest for itself.
+
+
+class LaunchError(GamehallError):
+    """We failed to start a bot. That says nothing about the bot."""
+
+
+class Job(NamedTuple):
+    entrant: Entrant
+    command: Command
+    scratch: Path  # Holds the copy in `bot`, and `tmp`.
+    brought: int  # Bytes in it.
+    limits: Limits
+    cores: Cores = frozenset()
+
+
+class Spawner:
+    def __init__(
+        self,
+        settings: LaunchSettings,
+        run: str,
+        cleanup_helper: subprocess.Popen[bytes],
+        untrusted: Iterable[Path],
+    ) -> None:
+        """Students' files lie in the `untrusted` folders."""
+        self._settings = settings
+        self.sandbox: Sandbox | None = None
+        self.warning: str | None = None
+        self.startup = Startup()
+        self._cleanup_helper = cleanup_helper
+        self._untrusted = {path.resolve() for path in untrusted}
+        self._marks = (f"{run}-{number}" for number in itertools.count())
+        self._process_list = ProcessList(by_mark=True)
+        self._views: dict[tuple[Command, str | None], list[str]] = {}
+
+    def use(self, sandbox: Sandbox | None) -> None:
+        self.sandbox = sandbox
+        self._process_list = ProcessList(by_mark=sandbox is None or sandbox.filter is None)
+
+    @contextlib.asynccontextmanager
+    async def run(
+        self, job: Job, port: int = 0
+    ) -> AsyncIterator[tuple[Running, trio.Nursery, list[socket.socket]]]:
+        """The process, a nursery that lasts as long, and in a sandbox its listening socket.
+
+        Raises `Unusable` if the command names no program.
+        """
+        mark, port = next(self._marks), port or self._settings.usual_port
+        variables = _environment(job, self._settings.variable_prefix, port, mark)
+        with contextlib.ExitStack() as stack:
+            channel = None
+            if self.sandbox is None:
+                process = self._spawn_bare(job, variables)
+            else:
+                channel, inside = map(stack.enter_context, open_channel())
+                with inside:
+                    process = self._spawn_sandboxed(self.sandbox, job, variables, inside)
+            self._tell_cleanup_helper(f"+{process.pid}")
+            stack.callback(self._tell_cleanup_helper, f"-{process.pid}")
+            running = Running(
+                process,
+                mark=mark,
+                process_list=self._process_list,
+                limits=job.limits,
+                sandboxed=bool(channel),
+            )
+            async with running.supervised(job.scratch, job.brought) as nursery:
+                listeners = []
+                if channel is not None:
+                    listeners.append(
+                        stack.enter_context(await self._admit(channel, port, job, running))
+                    )
+                yield running, nursery, listeners
+
+    async def _admit(
+        self, channel: socket.socket, port: int, job: Job, running: Running
+    ) -> socket.socket:
+        try:
+            with trio.move_on_after(_SANDBOX_TIME):
+                if (admitted := await self.startup.admit(channel, port, job.limits)) is not None:
+                    listener, pid = admitted
+                    running.known_members = [pid]
+                    return listener
+                await running.ended()
+            said = printable(" ".join(running.output.text().split()), 300) or "no answer"
+        except OSError as error:
+            said = os_reason(error)
+        raise LaunchError(f"bubblewrap could not set up a sandbox ({said}).")
+
+    def _spawn_bare(self, job: Job, environment: dict[str, str]) -> subprocess.Popen[bytes]:
+        folder = Path(job.entrant.in_place or job.scratch / "bot" / job.entrant.recipe.folder)
+        command = _resolved(job.command, self._untrusted_for(job))
+        temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(job.scratch / "tmp"))
+        try:
+            return processes.spawn(
+                [str(folder / command[0]), *command[1:]],
+                folder=folder,
+                environment={**os.environ, **temporary, **environment},
+                cores=job.cores,
+            )
+        except OSError as error:
+            if error.filename is None and sys.platform != "win32":  # It never came to the exec.
+                raise LaunchError(f"Cannot start a process: {os_reason(error)}.") from None
+            raise Unusable(f"Cannot run {printable(command[0])}: {os_reason(error)}.") from None
+
+    def _spawn_sandboxed(
+        self, sandbox: Sandbox, job: Job, variables: dict[str, str], channel: socket.socket
+    ) -> subprocess.Popen[bytes]:
+        entrant, command = job.entrant, _resolved(job.command, self._untrusted_for(job))
+        key = (job.command, entrant.in_place)
+        if key not in self._views:
+            workplace = None if entrant.in_place is None else Path(entrant.in_place)
+            needs = _needs(job.command, workplace, self._untrusted_for(job))
+            self._views[key] = sandbox.view(needs, workplace)
+        reading, writing = os.pipe()
+        try:
+            with os.fdopen(writing, "wb") as pipe:
+                pipe.write(sandbox.filter or b"")
+            bwrap = sandbox.command(
+                view=self._views[key],
+                copy=job.scratch / "bot",
+                temporary=job.scratch / "tmp",
+                folder=Path(entrant.in_place or BOT_FOLDER / entrant.recipe.folder),
+                filter_descriptor=reading,
+            )
+            return processes.spawn(
+                [*bwrap, *command],
+                environment=sandbox.environment | variables,
+                cores=job.cores,
+                keep_open=(reading,),
+                stdin=channel.fileno(),
+            )
+        except OSError as error:
+            raise LaunchError(f"Cannot start bubblewrap: {os_reason(error)}.") from None
+        finally:
+            os.close(reading)
+
+    def _untrusted_for(self, job: Job) -> set[Path]:
+        return self._untrusted | {Path(source) for source, _ in job.entrant.parts}
+
+    def _tell_cleanup_helper(self, line: str) -> None:
+        assert self._cleanup_helper.stdin is not None
+        with contextlib.suppress(OSError):
+            self._cleanup_helper.stdin.write(f"{line}\n".encode())
+
+
+@contextlib.asynccontextmanager
+async def open_spawner(
+    settings: LaunchSettings, work: Path, hidden: Collection[Path]
+) -> AsyncIterator[Spawner]:
+    run = secrets.token_hex(8)
+    script = Path(__file__).with_name("cleanup_helper.py")
+    with processes.spawn(
+        [sys.executable, "-P", str(script), run, str(work)], stdin=subprocess.PIPE
+    ) as cleanup_helper:
+        spawner = Spawner(settings, run, cleanup_helper, [work, *hidden])
+        try:
+            if settings.sandbox != "none":
+                await _set_up_sandbox(spawner, settings, work, hidden)
+            yield spawner
+        finally:
+            spawner.startup.close()
+            cleanup_helper.kill()
+
+
+async def _set_up_sandbox(
+    spawner: Spawner, settings: LaunchSettings, work: Path, hidden: Iterable[Path]
+) -> None:
+    mounts = [_mount(path) for path in settings.mount]
+    trouble: str | None = "bubblewrap is not installed (on Linux: `apt install bubblewrap`)."
+    if (bwrap := shutil.which("bwrap")) is not None:
+        spawner.use(Sandbox(bwrap, work, mounts, hidden))
+        trouble = await _probe(spawner, work / "probe")
+    if trouble is None:
+        return
+    if settings.sandbox == "bwrap":
+        raise GamehallError(f"There is no sandbox: {trouble} To do without, use --sandbox none.")
+    spawner.use(None)
+    spawner.warning = (
+        f"There is no sandbox: {trouble} Bots start one at a time, and can use your files and "
+        "your network as you can."
+    )
+
+
+def _mount(written: str) -> Path:
+    path = Path(os.path.abspath(os.path.expanduser(written)))  # noqa: PTH100, PTH111 - keeps links.
+    if not path.exists():
+        raise GamehallError(f"--mount {printable(written)}: there is no such file or folder.")
+    return path
+
+
+async def _probe(spawner: Spawner, scratch: Path) -> str | None:
+    for name in ("bot", "tmp"):
+        (scratch / name).mkdir(parents=True)
+    job = Job(Entrant(name=""), ("/bin/sh", "-c", ""), scratch, 0, Limits(1024, 256, 1, 2048))
+    try:
+        async with spawner.run(job):
+            return None
+    except (LaunchError, ExceptionGroup) as error:
+        return str(next(leaves(error)))
+
+
+def _resolved(command: Command, untrusted: set[Path]) -> Command:
+    """With the path of its program, unless that is the bot's own."""
+    if (program := find_program(command[0], untrusted)) is not None:
+        return (program.path, *command[1:])
+    if command[0] and Path(command[0]).name != command[0]:
+        return command
+    raise Unusable(no_such_program(command[0]))
+
+
+def _needs(command: Command, workplace: Path | None, untrusted: set[Path]) -> set[Path]:
+    words = command[2].replace(";", " ").split() if is_shell(command) else command[:1]
+    known = command[0] in (OWN_PYTHON, *USUAL_PROGRAMS) and command[0] != "make"
+    likely = () if known else (OWN_PYTHON, *USUAL_PROGRAMS)
+    programs = (find_program(word, untrusted) for word in (*words, *likely))
+    needs = {need for program in programs if program for need in program.needs}
+    if workplace is not None:  # A bare command may name its files anywhere.
+        named = (
+            Path(os.path.normpath(workplace / word))
+            for word in (words if is_shell(command) else command)
+        )
+        needs |= {path for file in filter(os.path.exists, named) for path in (file, file.parent)}
+        needs -= {Path("/tmp"), Path("/dev"), Path("/etc")}
+    return needs
+
+
+def _environment(job: Job, prefix: str, port: int, mark: str) -> dict[str, str]:
+    """A JVM and Node.js size their heaps by the machine, unless they are told the limit."""
+    memory = job.limits.memory
+    return {
+        f"{prefix}_HOST": "127.0.0.1",
+        f"{prefix}_PORT": str(port),
+        processes.MARK: mark,
+        "PYTHONUNBUFFERED": "1",  # Or a killed bot's last words are lost.
+        "JAVA_TOOL_OPTIONS": f"-XX:MaxRAM={memory}m -XX:MaxRAMPercentage={_HEAP_SHARE}",
+        "NODE_OPTIONS": f"--max-old-space-size={max(16, memory * _HEAP_SHARE // 100)}",
+    }

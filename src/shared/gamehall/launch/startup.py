@@ -1,0 +1,111 @@
+"""The moment between a sandbox being ready and its bot starting. Only for Linux.
+
+A shell inside says that it is ready and waits. We set its limits and listen on the bot's port in
+its network; then it becomes the bot. Whatever fails before that is our failure, not the bot's.
+"""
+
+import contextlib
+import platform
+import re
+import socket
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+import trio
+
+from gamehall.launch import processes
+from gamehall.launch.running import Limits
+from gamehall.launch.usage import MEGABYTE
+
+WAITING_SHELL = ("/bin/sh", "-c", 'echo >&0 && read _ && exec "$@" </dev/null', "sandbox")
+_CREDENTIALS = struct.Struct("iII")
+
+# Before Linux 5.14 the kernel counted all of a user's processes, not just a sandbox's.
+_COUNTS_BY_SANDBOX = [int(part) for part in re.findall(r"\d+", platform.release())[:2]] >= [5, 14]
+
+
+def open_channel() -> tuple[socket.socket, socket.socket]:
+    """Our end, and the shell's input."""
+    if sys.platform != "linux":
+        raise NotImplementedError
+    ours, theirs = socket.socketpair()
+    ours.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)  # Tells us the shell's process id.
+    return ours, theirs
+
+
+class Startup:
+    def __init__(self) -> None:
+        self._socket_helper: tuple[subprocess.Popen[bytes], socket.socket] | None = None
+
+    async def admit(
+        self, channel: socket.socket, port: int, limits: Limits
+    ) -> tuple[socket.socket, int] | None:
+        """The bot's listener and process id. `None` if the sandbox ended first. Raises OSError."""
+        if sys.platform != "linux":
+            raise NotImplementedError
+        await trio.lowlevel.wait_readable(channel)
+        ready, credentials, _, _ = channel.recvmsg(1, socket.CMSG_SPACE(_CREDENTIALS.size))
+        if not ready:
+            return None
+        pid = _CREDENTIALS.unpack(credentials[0][2])[0]
+        _set_limits(pid, limits)
+        with contextlib.ExitStack() as on_failure:
+            listener = on_failure.enter_context(await self._socket_beside(pid))
+            if listener.family == socket.AF_INET6:
+                listener.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 0)
+            listener.bind(("", port))
+            listener.listen()
+            listener.setblocking(False)
+            channel.send(b"\n")
+            on_failure.pop_all()
+        return listener, pid
+
+    async def _socket_beside(self, pid: int) -> socket.socket:
+        if sys.platform != "linux":
+            raise NotImplementedError
+        reply, theirs = socket.socketpair()
+        with reply:
+            with theirs, Path(f"/proc/{pid}/ns/net").open("rb") as network:  # noqa: ASYNC230
+                socket.send_fds(self._requests(), [b"?"], [network.fileno(), theirs.fileno()])
+            await trio.lowlevel.wait_readable(reply)
+            words, descriptors, _, _ = socket.recv_fds(reply, 200, 1)
+        if not descriptors:
+            raise OSError(words.decode(errors="replace") or "its network cannot be entered")
+        return socket.socket(fileno=descriptors[0])
+
+    def _requests(self) -> socket.socket:
+        if self._socket_helper is None or self._socket_helper[0].poll() is not None:
+            self.close()
+            ours, theirs = socket.socketpair()
+            with theirs:
+                command = [
+                    sys.executable,
+                    "-I",
+                    "-S",
+                    str(Path(__file__).with_name("socket_helper.py")),
+                ]
+                self._socket_helper = processes.spawn(command, stdin=theirs.fileno()), ours
+        return self._socket_helper[1]
+
+    def close(self) -> None:
+        if self._socket_helper is not None:
+            with self._socket_helper[0] as process, self._socket_helper[1]:
+                process.kill()
+            self._socket_helper = None
+
+
+def _set_limits(pid: int, limits: Limits) -> None:
+    """Backstops: they hold between two looks of the watch that kills a bot and says why."""
+    if sys.platform != "linux":
+        raise NotImplementedError
+    import resource
+
+    wanted = {resource.RLIMIT_CORE: 0, resource.RLIMIT_FSIZE: limits.disk * MEGABYTE}
+    if _COUNTS_BY_SANDBOX:
+        wanted[resource.RLIMIT_NPROC] = 2 * limits.processes + 2
+    for kind, value in wanted.items():
+        hard = resource.getrlimit(kind)[1]
+        if hard == resource.RLIM_INFINITY or value < hard:
+            resource.prlimit(pid, kind, (value, value))

@@ -1,0 +1,1 @@
+"""Who plays whom, and what the results say. Nothing here does I/O."""

@@ -1,0 +1,120 @@
+"""How a submission is built and run: by its `bot.toml`, or as the one program that it holds."""
+
+import difflib
+import re
+import shlex
+from pathlib import PurePosixPath
+from typing import Any
+
+from msgspec import Struct
+
+from gamehall.documents import parse_toml
+from gamehall.submissions.files import File, Unusable
+from gamehall.system import WINDOWS
+from gamehall.text import printable
+
+OWN_PYTHON = "{python}"  # Stands for the Python that runs Gamehall, on whichever machine.
+_KEYS = ("run", "name", "build", "newline")
+_QUOTED = re.compile(r"""'[^']*'|"[^"$`]*\"""")
+_NEEDS_SHELL = re.compile(r"[|&;<>()$`*?\n]|^\s*(\w+=|exec\s|cd\s)|(^|\s)~")
+
+Command = tuple[str, ...]
+
+
+class Recipe(Struct, frozen=True, kw_only=True):
+    run: Command = ()
+    build: Command = ()
+    newline: bool = False
+    folder: str = ""  # Where in the submission both commands run.
+    name: str = ""
+    language: str = ""  # Only of a program that was recognised.
+
+
+def parse_command(line: str) -> Command:
+    """The words of `line`, or a shell to run it if it needs one. Raises ValueError."""
+    if "\0" in line:
+        raise ValueError("it contains a NUL character")
+    words = [word.strip('"') if WINDOWS else word for word in shlex.split(line, posix=not WINDOWS)]
+    if _NEEDS_SHELL.search(_QUOTED.sub("x", line.strip())):
+        return ("cmd", "/c", line) if WINDOWS else ("/bin/sh", "-c", line)
+    return tuple(words)
+
+
+def is_shell(command: Command) -> bool:
+    return command[:2] in (("/bin/sh", "-c"), ("cmd", "/c")) and len(command) == 3
+
+
+def command_text(command: Command) -> str:
+    if is_shell(command):
+        return command[2]
+    return shlex.join("python" if word == OWN_PYTHON else word for word in command)
+
+
+def find_bot_toml(files: list[File]) -> File | None:
+    """The one nearest to the top. Notepad likes to add `.txt`."""
+    found = [file for file in files if file.path.name.lower() in ("bot.toml", "bot.toml.txt")]
+    depth = min((len(file.path.parts) for file in found), default=0)
+    nearest = [file for file in found if len(file.path.parts) == depth]
+    if len(nearest) > 1:
+        raise Unusable(f"It is ambiguous: there are {listed([f.path for f in nearest])}. Keep one.")
+    return nearest[0] if nearest else None
+
+
+def read_bot_toml(file: File, run: Command = ()) -> Recipe:
+    """`run` overrides the file's own. Without either, the program is still to be recognised."""
+    try:
+        table = parse_toml(file.head())
+        _require_known_keys(table)
+        recipe = Recipe(
+            run=run or _command(table, "run"),
+            build=_command(table, "build"),
+            newline=_typed(table, "newline", "true or false, without quotes", default=False),
+            name=_typed(table, "name", "a text in quotes"),
+            folder=folder_of(file.path),
+        )
+        if not recipe.run and (others := sorted(table.keys() - {"name", "newline"})):
+            raise ValueError(
+                f"there is '{others[0]}', but 'run' is missing. "
+                'Add a line such as run = "python3 bot.py".'
+            )
+    except ValueError as error:
+        raise Unusable(printable(f"{file.path}: {error}", 400)) from None
+    return recipe
+
+
+def folder_of(path: PurePosixPath) -> str:
+    return "/".join(path.parts[:-1])
+
+
+def listed(paths: list[PurePosixPath]) -> str:
+    names = [printable(str(path), 80) for path in paths[:6]]
+    if len(paths) > len(names):
+        names.append(f"{len(paths) - len(names)} more")
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def _require_known_keys(table: dict[str, Any]) -> None:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            raise ValueError(f"[{key}] is a table. Write the keys without a heading.")
+        # Other keys, such as `author`, do no harm. A misspelt one would be ignored in silence.
+        if key not in _KEYS and (close := difflib.get_close_matches(key.lower(), _KEYS, 1, 0.7)):
+            raise ValueError(f"there is no key '{key}'. Did you mean '{close[0]}'?")
+
+
+def _typed(table: dict[str, Any], key: str, wanted: str, *, default: Any = "") -> Any:
+    value = table.get(key, default)
+    if type(value) is not type(default):
+        raise ValueError(f"'{key}' must be {wanted}.")
+    return value
+
+
+def _command(table: dict[str, Any], key: str) -> Command:
+    value = table.get(key, "")
+    if isinstance(value, list) and all(isinstance(w, str) and "\0" not in w for w in value):
+        return tuple(value)
+    line = _typed(table, key, "a command in quotes, or a list of its words")
+    try:
+        return parse_command(line)
+    except ValueError as error:
+        raise ValueError(f"'{key}' is no command: {str(error).lower()}.") from None

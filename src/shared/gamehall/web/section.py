@@ -1,0 +1,50 @@
+"""What a game adds to the web port."""
+
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from prometheus_client import Metric
+
+from gamehall.web.feed import Feed, Key
+from gamehall.web.http import HttpError, Request
+
+# Called with the request and the segments that `*` stood for. What it returns is sent as JSON.
+Route = Callable[..., Awaitable[object]]
+
+
+@dataclass(frozen=True, slots=True)
+class Subscription:
+    """`snapshot` and `ending` are called at the moment of joining, which is a little later."""
+
+    feed: Feed
+    key: Key
+    snapshot: Callable[[], Mapping[str, object]]
+    ending: Callable[[], str | None] = lambda: None  # Why nothing follows the snapshot, if so.
+
+
+class Section:
+    """Override what you need.
+
+    The files in `static` are served as `/static/NAME/`. The page loads `page.css` and `page.js`
+    from there; `static/app.js` says what the script exports.
+    """
+
+    name: str
+    static: Path
+    feeds: Sequence[Feed] = ()
+
+    def routes(self) -> Mapping[str, Route]:
+        """By their path below `/api/NAME/`, such as `matches/*/rounds`."""
+        return {}
+
+    async def subscribe(self, request: Request, key: str | None) -> Subscription:
+        """For `/ws/NAME` and `/ws/NAME/KEY`."""
+        raise HttpError(404, "there is no such feed")
+
+    def summary(self) -> object:
+        """What `/ws/lobby` says of this section. Asked twice a second, so small and quick."""
+        return None
+
+    def metrics(self) -> Iterable[Metric]:
+        return ()

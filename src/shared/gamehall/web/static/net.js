@@ -1,0 +1,107 @@
+// Reaching the server. Whatever fails for want of a connection is tried again until it works.
+
+import { setText } from "shared/dom.js";
+
+const QUIET_TIME = 10_000; // Scripts cannot see pings, so after this silence we ask for ourselves.
+const PATIENCE = 8_000;
+const NORMAL_CLOSURE = 1000;
+
+const online = new Set();
+const offline = new Map(); // What is being retried, and why.
+
+export class Refused extends Error {}
+
+function showState() {
+  const link = document.getElementById("link");
+  const [reason] = offline.values();
+  link.className = reason ? "offline" : online.size ? "online" : "";
+  setText(link, reason ? `${reason}, reconnecting…` : online.size ? "Connected" : "");
+}
+
+function setState(who, state, reason = "Offline") {
+  online.delete(who);
+  offline.delete(who);
+  if (state === "online") online.add(who);
+  if (state === "offline") offline.set(who, reason);
+  showState();
+}
+
+// Spread out, so that a whole class does not come back in the same instant.
+const backOff = (failures) => Math.min(250 * 2 ** failures, 4000) * (0.75 + Math.random() / 2);
+const sleep = (time) => new Promise((resolve) => setTimeout(resolve, time));
+const probe = (path) => fetch(path, { signal: AbortSignal.timeout(PATIENCE) }).catch(() => null);
+
+async function refusalIn(response) {
+  const body = await response.json().catch(() => ({}));
+  return new Refused(body.error ?? `the server answered ${response.status}`);
+}
+
+// Throws `Refused`. Once `signal` is aborted it never settles, so a closed view does no more.
+export async function getJson(path, signal) {
+  const attempt = {};
+  for (let failures = 0; !signal?.aborted; failures += 1) {
+    const response = await fetch(`api/${path}`, { signal }).catch(() => null);
+    if (response && response.status <= 500) {
+      setState(attempt, null);
+      if (!response.ok) throw await refusalIn(response);
+      const body = await response.json().catch(() => undefined);
+      if (body !== undefined && !signal?.aborted) return body;
+    }
+    if (!signal?.aborted) setState(attempt, "offline");
+    await sleep(signal?.aborted ? 0 : backOff(failures));
+  }
+  setState(attempt, null);
+  return new Promise(() => {});
+}
+
+// Calls `onEvents` with each batch. Every connection begins with a snapshot.
+export async function follow(path, { signal, onEvents, onRefused, onEnd }) {
+  const feed = {};
+  signal.addEventListener("abort", () => setState(feed, null));
+  for (let failures = 0; !signal.aborted; failures += 1) {
+    let heard = false;
+    const { code, reason } = await listen(path, signal, (events) => {
+      if (!heard) setState(feed, "online");
+      heard = true;
+      failures = 0;
+      onEvents(events);
+    });
+    // A browser does not say why a handshake failed, but a plain request gets the same answer.
+    const answer = heard || signal.aborted ? null : await probe(`ws/${path}`);
+    if (signal.aborted) return;
+    if (code === NORMAL_CLOSURE || [403, 404].includes(answer?.status)) {
+      setState(feed, null);
+      return answer ? onRefused?.(await refusalIn(answer), answer.status) : onEnd?.(reason);
+    }
+    setState(feed, "offline", answer?.headers.has("Retry-After") ? "Server full" : "Offline");
+    await sleep(backOff(failures));
+  }
+}
+
+function listen(path, signal, onEvents) {
+  return new Promise((resolve) => {
+    const url = new URL(`ws/${path}`, document.baseURI);
+    url.protocol = url.protocol.replace("http", "ws");
+    const socket = new WebSocket(url);
+    let lastHeard = performance.now();
+    const watchdog = setInterval(async () => {
+      if (performance.now() - lastHeard < QUIET_TIME) return;
+      if (socket.readyState !== WebSocket.OPEN || !(await probe("healthz"))) end({});
+    }, QUIET_TIME);
+
+    function end(closure) {
+      clearInterval(watchdog);
+      signal.removeEventListener("abort", end);
+      socket.onmessage = socket.onclose = null;
+      socket.close();
+      resolve(closure);
+    }
+
+    signal.addEventListener("abort", end);
+    socket.onclose = end;
+    socket.onmessage = ({ data }) => {
+      lastHeard = performance.now();
+      onEvents(JSON.parse(data));
+    };
+  });
+}

@@ -1,0 +1,154 @@
+"""One match between real processes."""
+
+import itertools
+import re
+import shutil
+
+import pytest
+import trio
+
+from arena.settings import BotLaunchSettings, MatchSettings
+from arena.tournament.local_runner import ScheduledMatch, open_local_runner
+from arena.tournament.scoring import fault_column
+from gamehall.launch.cores import CorePool
+from gamehall.launch.processes import physical_cores
+from gamehall.submissions.entrants import built_in, find_entrants
+from tests.support.commands import require
+from tests.support.tournament import SOURCES, write_class
+
+EXITS_ON_ERROR = "def on_message(m):\n    if m['cmd'] == 'error': raise SystemExit"
+ILLEGAL = "def turn(): return [9, 9], [0, 0]"
+SLOW = "import time\ndef on_message(m): time.sleep(0.15 * (m['cmd'] == 'move'))"
+
+
+class Answer:
+    def __init__(self):
+        self.rounds, self.faults = [], []
+
+    async def round_played(self, record):
+        self.rounds.append(record)
+        self.faults += [(fault.player, fault_column(fault)) for fault in record.faults]
+
+    async def decided(self, record):
+        self.record = record
+
+
+async def play(folder, players=("a", "b"), sandbox="none", **settings):
+    launch = BotLaunchSettings(sandbox=sandbox, port=10000 * (sandbox != "none"), start_time=60)
+    match = MatchSettings(**{"size": 4, "bank": 60, "ack_time": 60, "seed": 1} | settings)
+    entrants = [*find_entrants(folder).entrants, built_in("search")]
+    answer = Answer()
+    async with open_local_runner(launch) as runner:
+        await runner.prepare(entrants, 1)
+        answer.outputs = await runner.play(ScheduledMatch(1, players, match, (200, 200)), answer)
+    return answer
+
+
+async def test_a_bot_that_exits_on_its_opponents_fault_is_started_again(tmp_path):
+    write_class(tmp_path, a=f"print('started')\n{EXITS_ON_ERROR}", b=ILLEGAL)
+    answer = await play(tmp_path, rounds=3)
+    assert (answer.record.score, answer.record.unplayed) == ((3, 0), 0)
+    assert answer.faults == [(2, "invalid_move")] * 3
+    assert answer.outputs[0].count("started") == 3
+
+
+async def test_when_neither_bot_starts_both_lose(tmp_path):
+    answer = await play(write_class(tmp_path, a="exit(1)", b="exit('no luck')"))
+    assert (answer.record.score, answer.record.winner) == ((0, 0), None)
+    assert answer.faults == [(1, "not_started"), (2, "not_started")]
+    assert answer.outputs[1] == "no luck\n\n[The bot exited with status 1.]\n"
+
+
+async def test_a_wrong_answer_to_init_forfeits_the_match(tmp_path):
+    hook = "def on_message(m): server.send(b'hello')"
+    answer = await play(write_class(tmp_path, a="", b=hook))
+    assert (answer.record.score, answer.faults) == ((2, 0), [(2, "invalid_input")])
+
+
+async def test_start_up_is_not_charged_to_the_clock(tmp_path):
+    answer = await play(write_class(tmp_path, a="import time; time.sleep(1.5)", b=""), rounds=1)
+    assert answer.faults == [] and answer.rounds[0].think_times[0] < 1.5
+
+
+async def test_a_bot_that_prints_a_mebibyte_on_every_move_finishes_with_a_capped_log(tmp_path):
+    noisy = """
+        print('first words')
+        def on_message(m): print('x' * 2**20, m['cmd'])
+        def after_answer(m): print('y' * 2**20)
+    """
+    answer = await play(write_class(tmp_path, a=noisy, b=""), size=3)
+    output = answer.outputs[0]
+    assert answer.faults == [] and len(output) < 9000
+    assert output.startswith("first words") and "bytes left out" in output
+
+
+@pytest.mark.parametrize("sandbox", ["bwrap", "none"])
+@pytest.mark.parametrize("where", ["thread", "child", "main thread"])
+async def test_a_bot_cannot_think_on_its_opponents_time(tmp_path, sandbox, where):
+    """Were it not paused, it would get as much CPU in each turn as its rival uses: 0.2 s."""
+    require("bwrap")
+    spin = {
+        "thread": "threading.Thread(target=spin, args=(lambda: True,), daemon=True).start()",
+        "child": "if not os.fork(): os.setsid(); spin(lambda: True)",
+        "main thread": "def after_answer(m): spin(nothing_to_read)",
+    }
+    ponderer = f"""
+        import mmap, select, struct, threading, time
+        used = mmap.mmap(-1, 8)
+        def spin(condition):
+            while condition(): used[:] = struct.pack('d', time.process_time())
+        def nothing_to_read(): return not select.select([server], [], [], 0)[0]
+        def on_message(m):
+            if m['cmd'] in ('move', 'over'): print(*struct.unpack('d', used))
+        {spin[where]}
+    """
+    thinker = """
+        import time
+        def on_message(m):
+            until = time.process_time() + 0.2 * (m['cmd'] == 'move')
+            while time.process_time() < until: pass
+    """
+    answer = await play(write_class(tmp_path, a=ponderer, b=thinker), sandbox=sandbox, rounds=1)
+    used = [float(line) for line in answer.outputs[0].split()]
+    gains = [after - before for before, after in itertools.pairwise(used[1:])]
+    assert answer.faults == [] and len(gains) >= 2
+    assert sum(gains) / len(gains) < 0.1
+
+
+async def test_a_waiting_bot_with_one_thread_is_never_interrupted(tmp_path):
+    require("bwrap"), require("gcc")
+    (write_class(tmp_path, b=SLOW) / "a").mkdir()
+    shutil.copy(SOURCES / "bot.c", tmp_path / "a")
+    answer = await play(tmp_path, sandbox="bwrap", rounds=1)
+    assert answer.faults == [] and len(answer.rounds[0].turns) > 2
+
+
+async def test_both_bots_keep_to_one_core_and_cannot_leave_it(tmp_path):
+    require("bwrap")
+    hook = "os.sched_setaffinity(0, range(os.cpu_count())); print(os.sched_getaffinity(0))"
+    answer = await play(write_class(tmp_path, a=hook, b=hook), sandbox="bwrap", rounds=1)
+    first, second = ({int(n) for n in re.findall(r"\d+", text)} for text in answer.outputs)
+    assert first == second and first in physical_cores()
+
+
+async def test_runners_on_one_machine_take_different_cores(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setattr(
+        "gamehall.launch.processes.physical_cores", lambda: [*map(frozenset, ([0], [1]))]
+    )
+    first, second, third = (CorePool(may_share=False) for _ in range(3))
+    async with first.claim() as one, second.claim() as other:
+        assert one != other
+        with trio.move_on_after(0.1) as waiting:
+            async with third.claim():
+                pass
+        assert waiting.cancelled_caught
+
+
+async def test_a_searching_level_is_off_the_clock_and_repeats_itself(tmp_path):
+    write_class(tmp_path, a="")
+    once, again = [await play(tmp_path, ("search", "a")) for _ in range(2)]
+    assert [each.turns for each in once.rounds] == [each.turns for each in again.rounds]
+    write_class(tmp_path, slow=SLOW)
+    timeless = await play(tmp_path, ("search", "slow"), move_time=0, bank=0, ack_time=60)
+    assert timeless.record.score == (2, 0) and {player for player, _ in timeless.faults} == {2}

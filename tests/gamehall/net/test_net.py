@@ -1,0 +1,89 @@
+import contextlib
+import socket
+
+import pytest
+import trio
+import trio.testing
+
+from gamehall.errors import GamehallError
+from gamehall.net.connection import Connection
+from gamehall.net.gate import Gate
+from gamehall.net.listener import Listener
+from gamehall.settings import ServerSettings
+
+
+def has_ipv6():
+    with contextlib.suppress(OSError), socket.create_server(("::1", 0), family=socket.AF_INET6):
+        return True
+    return False
+
+
+@pytest.mark.parametrize("address", ["127.0.0.1", "::1"])
+def test_localhost_is_both_loopbacks_and_its_port_is_reusable_at_once(address):
+    if ":" in address and not has_ipv6():
+        pytest.skip("this machine has no IPv6")
+    with Listener("localhost", 0) as first, socket.create_connection((address, first.port)):
+        listening = next(sock for sock in first.sockets if sock.getsockname()[0] == address)
+        listening.settimeout(10)
+        listening.accept()[0].close()  # The side that closes first is left in TIME_WAIT.
+    with Listener("localhost", first.port) as second:
+        assert second.port == first.port
+
+
+def test_foreign_address_is_explained():
+    with pytest.raises(GamehallError, match="not an address of this machine"):
+        Listener("a..b", 0)
+
+
+async def test_what_does_not_fit_arrives_later_and_in_order(nursery):
+    ours, theirs = socket.socketpair()
+    connection = Connection(ours, nursery, max_outbox=10**7)
+    pieces = [b"%07d" % number * 100 for number in range(2000)]
+    for piece in pieces:
+        connection.send(piece)
+    assert connection.backlog
+    nursery.start_soon(connection.finish)
+    async with trio.SocketStream(trio.socket.from_stdlib_socket(theirs)) as stream:
+        assert b"".join([data async for data in stream]) == b"".join(pieces)
+    connection.close()
+
+
+async def test_client_that_never_reads_is_dropped_with_the_reason(nursery):
+    ours, theirs = socket.socketpair()
+    reasons = []
+    connection = Connection(
+        ours, nursery, max_outbox=1000, on_close=lambda _, why: reasons.append(why)
+    )
+    with theirs:
+        for _ in range(10_000):
+            connection.send(b"x" * 500)
+            assert connection.backlog <= 1000
+        assert reasons == ["not reading"] and await connection.read() == b""
+
+
+class ArrivalsFrom:
+    """A listener whose clients claim the given addresses."""
+
+    def __init__(self, addresses):
+        self.pairs = [(*socket.socketpair(), address) for address in addresses]
+
+    async def accept_all(self, take):
+        for ours, _, address in self.pairs:
+            take(ours, address)
+
+
+async def test_connections_are_capped_per_address_except_from_loopback(nursery):
+    async def greet(connection):
+        connection.send(b"welcome")
+
+    gate = Gate(ServerSettings(max_per_address=2), str.encode)
+    arrivals = ArrivalsFrom(["192.0.2.1"] * 3 + ["192.0.2.2"] + ["127.0.0.1"] * 3)
+    async with trio.open_nursery() as handlers:
+        await gate.serve(arrivals, handlers, greet)
+        await trio.testing.wait_all_tasks_blocked()
+        gate.close_all()
+    heard = []
+    for _, theirs, _ in arrivals.pairs:
+        with theirs:
+            heard.append(theirs.recv(100)[:8])
+    assert heard == [b"welcome"] * 2 + [b"too many"] + [b"welcome"] * 4
