@@ -259,8 +259,14 @@ class StudentServer:
         if self.has("one bet per connection"):
             stakes = {c: c.last_bet if c in room.bets else default for c in stakes}
         strengths = {client: self.strength(hand) for client, hand in room.hands.items()}
+        if self.has("bettors lose"):
+            strengths = {c: [] if c in room.bets else each for c, each in strengths.items()}
         best = max(strengths.values())
         winners = [client for client in strengths if best and strengths[client] == best]
+        if not best and self.has("silence wins without a pair"):
+            for client in [client for client in stakes if client not in room.bets]:
+                self.tell(client, f"GAME_WON {room.name} Infinity")
+                del stakes[client]
         self.pay(room, stakes, winners[:1] if self.has("first of a tie wins") else winners)
         if self.has("results for the undealt"):
             for client in room.players:
@@ -271,6 +277,8 @@ class StudentServer:
 
     def pay(self, room, stakes, winners):
         pot = room.pot + sum(stakes.values())
+        if self.has("pot ignores the bets"):
+            pot = room.pot + room.min_bet * len(stakes)
         ways = 1 if self.has("each winner gets all") else len(winners) or 1
         share = pot / ways if self.has("fractions") else pot // ways
         if winners:

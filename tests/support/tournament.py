@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+from arena.settings import BotLaunchSettings
 from tests.support.commands import require, run
 
 SOURCES = Path(__file__).parent.parent / "fixtures" / "tournament_bots"
@@ -88,3 +89,7 @@ def is_alive(process):
     with contextlib.suppress(psutil.NoSuchProcess):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     return False
+
+
+def launch_settings(mode, **changes):
+    return BotLaunchSettings(sandbox=mode, **{"port": 0, "start_time": 60} | changes)

@@ -3,15 +3,14 @@
 It is stored as JSON, so a field keeps its name, and a new one needs a default.
 """
 
-import contextlib
 import sqlite3
-from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
 from arena.rules.position import Cell, Outcome
-from gamehall.storage.files import BUSY_TIMEOUT, StorageError
+from gamehall.storage.failures import StorageError
+from gamehall.storage.files import connect_for_writing
 
 
 class BestTurn(Struct, frozen=True):
@@ -40,9 +39,8 @@ class RoundAnalysis(Struct, frozen=True):
 def store_analysis(path: str, match_id: int, number: int, analysis: RoundAnalysis) -> None:
     """One short transaction, so a server that has the file open is not held up."""
     row = (match_id, number, msgspec.json.encode(analysis).decode())
-    uri = f"{Path(path).resolve().as_uri()}?mode=rw"
     try:
-        with contextlib.closing(sqlite3.connect(uri, uri=True, timeout=BUSY_TIMEOUT)) as db, db:
+        with connect_for_writing(path) as db:
             db.execute("INSERT OR REPLACE INTO analyses (match, round, data) VALUES (?, ?, ?)", row)
     except sqlite3.Error as error:
         raise StorageError(

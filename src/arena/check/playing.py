@@ -12,6 +12,7 @@ from arena.check.tap import Exchange, Tap
 from arena.check.trials import Plan, Trial
 from arena.match import faults
 from arena.match.faults import EndOfInput
+from arena.match.greeting import greet
 from arena.match.local import local_seat
 from arena.match.match import Match
 from arena.match.referee import Referee, Round
@@ -21,6 +22,7 @@ from arena.rules.position import Cell, Position, Turn
 from arena.settings import MatchSettings
 from gamehall.check.verdicts import Entry
 from gamehall.launch.meeting import StartedBot
+from gamehall.net.connection import Connection
 
 # Longer than the server's, so that a bot on a busy machine still reads `error` alone.
 _ERROR_GAP = 0.5
@@ -80,8 +82,8 @@ async def play(trial: Trial, bot: StartedBot, clock: MatchSettings) -> Played:
             move_time=clock.move_time + delay,
             ack_time=clock.ack_time + delay,
         )
-        tap = Tap(bot.connection, trial.transit)
-        await _TrialRun(played, tap, settings).play()
+        await (run := _TrialRun(played, settings)).play(bot)
+        tap = run.tap
         with trio.move_on_after(_patience(played, settings)):
             await bot.process.ended()
         played.ending, played.status = bot.process.ending, bot.process.status
@@ -99,19 +101,21 @@ def _patience(played: Played, settings: MatchSettings) -> float:
 
 
 class _TrialRun:
-    def __init__(self, played: Played, tap: Tap, settings: MatchSettings) -> None:
+    def __init__(self, played: Played, settings: MatchSettings) -> None:
         self._played = played
         self._trial = played.trial
-        self._tap = tap
         self._settings = settings
         self._random = Random(0)
         self._stale: set[Cell] = set()
         self._opponent: opponents.Opponent = opponents.retreat
 
-    async def play(self) -> None:
+    def _seat_for(self, connection: Connection) -> Seat:
+        self.tap = Tap(connection, self._trial.transit)
+        return Seat(self.tap, self._trial.bot_id, self._settings)
+
+    async def play(self, bot: StartedBot) -> None:
         bot_id = self._trial.bot_id
-        seat = Seat(self._tap, bot_id, self._settings)
-        self._played.fault = await seat.greet()
+        seat, self._played.fault = await greet(bot, self._seat_for)
         if self._played.fault is not None:
             return
         rival = await local_seat(self._choose, other(bot_id), self._settings, name="checker")
@@ -120,7 +124,7 @@ class _TrialRun:
         for plan in self._trial.plans:
             self._played.fault = await self._play_round(match, plan)
             if self._played.fault is not None:
-                self._played.question = self._tap.exchanges[-1].question
+                self._played.question = self.tap.exchanges[-1].question
                 return
         await match.conclude()
 
@@ -132,7 +136,7 @@ class _TrialRun:
         record = await match.play_round() or self._walked_out(match)
         self._played.rounds.append(record)
         self._stale = stale_after(self._stale, record)
-        if plan == "spoil" and self._tap.has_spoilt:
+        if plan == "spoil" and self.tap.has_spoilt:
             return None
         return next((each for each in record.faults if each.player == self._trial.bot_id), None)
 
@@ -145,7 +149,7 @@ class _TrialRun:
         }
         self._opponent = special.get(plan, opponents.retreat)
         if plan == "spoil":
-            self._tap.spoil_next_turn()
+            self.tap.spoil_next_turn()
 
     def _walked_out(self, match: Match) -> RoundRecord:
         """A match excuses a bot that closes on its opponent's fault. The checker does not."""

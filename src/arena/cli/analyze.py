@@ -21,7 +21,6 @@ from gamehall.cli.output import print_json, print_table
 from gamehall.cli.records import db_option
 from gamehall.errors import GamehallError
 from gamehall.settings import Count, PositiveSeconds, about
-from gamehall.storage.files import open_for_reading
 
 DEFAULT_THINK = 1.0
 
@@ -87,7 +86,7 @@ def _analyse_start(size: int, settings: AnalyzeSettings, as_json: bool) -> None:
 
 
 def _analyse_match(match_id: int, settings: AnalyzeSettings, db: str, as_json: bool) -> None:
-    with open_for_reading(db, records.SCHEMA) as connection:
+    with records.open_records(db) as connection:
         match = records.require_match(connection, match_id)
     if next(_rounds(db, match_id, settings.round), None) is None:
         missing = f"round {settings.round}" if settings.round else "finished round"
@@ -108,10 +107,10 @@ def _analyse_match(match_id: int, settings: AnalyzeSettings, db: str, as_json: b
 
 
 def _rounds(db: str, match_id: int, only: int | None) -> Iterator[RoundRecord]:
-    """Read one at a time: a reader that stayed for the whole analysis would bloat the WAL file."""
+    """Opened anew for each, since storing its analysis changes the file."""
     first = only or 1
     while True:
-        with open_for_reading(db, records.SCHEMA) as connection:
+        with records.open_records(db) as connection:
             found = list(records.rounds_of(connection, match_id, first=first, limit=1))
         if not found or only not in (None, found[0].number):
             return

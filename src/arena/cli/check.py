@@ -90,14 +90,14 @@ def command(
 def _find(words: Sequence[str]) -> "tuple[list[Entrant], bool]":
     """The bots, and whether they are a class."""
     from gamehall.submissions import entrants
-    from gamehall.submissions.recipe import parse_command
+    from gamehall.submissions.commands import parse_command
 
     if len(words) > 1:
         return [entrants.entrant_for_command(words)], False
     path = Path(words[0])
     try:
         if words[0] and (path.is_dir() or path.suffix.lower() in _NOT_PROGRAMS):
-            if not entrants.is_class(path, b"coords"):
+            if not entrants.is_class(path, "coords"):
                 return [entrants.entrant_at(path)], False
             field = entrants.find_entrants(path)
             for remark in field.remarks:

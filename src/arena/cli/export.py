@@ -9,7 +9,6 @@ from arena.records import matches as records
 from arena.settings import DEFAULT_DB
 from gamehall.cli.output import print_csv
 from gamehall.cli.records import db_option, format_option
-from gamehall.storage.files import open_for_reading
 
 
 @click.command()
@@ -17,7 +16,7 @@ from gamehall.storage.files import open_for_reading
 @format_option
 def command(db: str, file_format: str) -> None:
     """Write all stored matches to stdout, oldest first. CSV has a row for each."""
-    with open_for_reading(db, records.SCHEMA) as connection:
+    with records.open_records(db) as connection:
         matches = (
             (match, records.rounds_of(connection, match.id))
             for match in records.all_matches(connection)

@@ -10,7 +10,6 @@ from arena.settings import DEFAULT_DB
 from gamehall.cli.options import json_option
 from gamehall.cli.output import print_json_array, print_table
 from gamehall.cli.records import db_option, limit_option
-from gamehall.storage.files import open_for_reading
 
 
 @click.command()
@@ -20,7 +19,7 @@ from gamehall.storage.files import open_for_reading
 @json_option
 def command(db: str, limit: int, player: str | None, as_json: bool) -> None:
     """List stored matches, newest first."""
-    with open_for_reading(db, records.SCHEMA) as connection:
+    with records.open_records(db) as connection:
         matches = records.recent_matches(connection, limit=limit, player=player)
         if as_json:
             print_json_array(matches)

@@ -15,7 +15,6 @@ from gamehall.cli.options import json_option, settings_options
 from gamehall.cli.records import db_option
 from gamehall.errors import GamehallError
 from gamehall.settings import Count, Seconds, about
-from gamehall.storage.files import open_for_reading
 
 
 class ReplaySettings(Struct, frozen=True, kw_only=True):
@@ -30,7 +29,7 @@ class ReplaySettings(Struct, frozen=True, kw_only=True):
 @json_option
 def command(match_id: int, db: str, settings: ReplaySettings, as_json: bool) -> None:
     """Show the stored match number MATCH, turn by turn."""
-    with open_for_reading(db, records.SCHEMA) as connection:
+    with records.open_records(db) as connection:
         match = records.require_match(connection, match_id)
         if (number := settings.round) is None:
             rounds = records.rounds_of(connection, match_id)

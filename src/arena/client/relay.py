@@ -105,7 +105,7 @@ class Relay:
 
 async def _note(message: dict[str, object]) -> None:
     if message.get("cmd") == "init":
-        log.info("joined", id=message.get("id"))
+        log.info("joined", id=message.get("id", message.get("player")))
     elif message.get("cmd") == "over":
         log.info("match ended", winner=message.get("winner"))
     elif message.get("cmd") == "error":

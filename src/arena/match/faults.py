@@ -40,6 +40,7 @@ NEWLINE_HINT = (
     "read whatever has arrived instead, or ask for newlines: --newline for a server, "
     "newline = true in bot.toml for a tournament"
 )
+_UNFINISHED = "the message is unfinished; check its quotes and braces"
 _FLUSH_HINT = "if the bot did answer, check that it flushes its output"
 
 
@@ -90,21 +91,22 @@ def out_of_time(player: int, allowance: float, received: bytes, *, took: float |
         kind=FaultKind.TIME,
         detail=f"{when} the {allowance:.3f} s that its free time and bank allowed",
         received=_text(received),
-        hint=_hint_for_silence(received) if took is None else None,
+        hint=_UNFINISHED if took is None and received.strip() else None,
     )
 
 
 def unconfirmed(
     player: int, ack_time: float, received: bytes, *, asked: str, newline: bool
 ) -> Fault:
-    reads_lines = asked == "init" and not newline and not received.strip()
+    # A bot that has answered `init` reads whole messages and flushes its output.
+    silent = None if asked != "init" else _FLUSH_HINT if newline else NEWLINE_HINT
     return Fault(
         player=player,
         kind=FaultKind.NOT_CONFIRMED,
         detail=f"no answer to {asked} within {ack_time:g} s",
         gone=True,
         received=_text(received),
-        hint=NEWLINE_HINT if reads_lines else _hint_for_silence(received),
+        hint=_UNFINISHED if received.strip() else silent,
     )
 
 
@@ -131,11 +133,6 @@ def _is_legal(position: Position, turn: Turn) -> bool:
     except IllegalTurn:
         return False
     return True
-
-
-def _hint_for_silence(received: bytes) -> str:
-    unfinished = "the message is unfinished; check its quotes and braces"
-    return unfinished if received.strip() else _FLUSH_HINT
 
 
 def _text(received: bytes) -> str | None:

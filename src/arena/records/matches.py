@@ -1,5 +1,6 @@
 """Matches in SQLite: the format, the statements that store them, and the queries."""
 
+import contextlib
 import sqlite3
 from collections.abc import Iterator
 from typing import Any
@@ -10,7 +11,7 @@ from arena.match.results import MatchRecord, RoundRecord
 from arena.settings import MatchSettings
 from gamehall.errors import GamehallError
 from gamehall.storage.database import Statement
-from gamehall.storage.files import Schema
+from gamehall.storage.files import Schema, in_pages, is_served, open_for_reading
 
 _FORMAT_1 = """
 CREATE TABLE matches (
@@ -81,6 +82,19 @@ def store_round(match_id: int, record: RoundRecord) -> Statement:
     )
 
 
+@contextlib.contextmanager
+def open_records(path: str) -> Iterator[sqlite3.Connection]:
+    """For reading. Without a server, what a killed one left running shows as aborted."""
+    served = is_served(path)
+    with open_for_reading(path, SCHEMA) as connection:
+        if not served:
+            status = "replace(status, 'running', 'aborted')"
+            columns = _COLUMNS.replace("status, score1, score2", f"{status}, {_SCORES}")
+            view = f"matches ({_COLUMNS}) AS SELECT {columns} FROM main.matches"
+            connection.execute(f"CREATE TEMP VIEW {view}")
+        yield connection
+
+
 def last_match_id(connection: sqlite3.Connection) -> int:
     return int(connection.execute("SELECT coalesce(max(id), 0) FROM matches").fetchone()[0])
 
@@ -107,33 +121,25 @@ def recent_matches(
     ended_only: bool = False,
 ) -> Iterator[MatchRecord]:
     """Newest first, from below the id `before`."""
-    rows = connection.execute(
-        f"""{_SELECT}
-        WHERE id < :before AND (:player IS NULL OR :player IN (player1, player2))
+    query = f"""{_SELECT}
+        WHERE id < :past AND (:player IS NULL OR :player IN (player1, player2))
             AND NOT (:ended_only AND status = 'running')
-        ORDER BY id DESC LIMIT :limit""",
-        {
-            "before": MAX_ID if before is None else min(before, MAX_ID),
-            "player": player,
-            "ended_only": ended_only,
-            "limit": -1 if limit is None else limit,
-        },
-    )
-    return map(_match, rows)
+        ORDER BY id DESC"""
+    values, start = {"player": player, "ended_only": ended_only}, min(before or MAX_ID, MAX_ID)
+    return map(_match, in_pages(connection, query, values, start=start, limit=limit))
 
 
 def all_matches(connection: sqlite3.Connection) -> Iterator[MatchRecord]:
-    return map(_match, connection.execute(f"{_SELECT} ORDER BY id"))
+    query = f"{_SELECT} WHERE id > :past AND id <= :last ORDER BY id"
+    return map(_match, in_pages(connection, query, {"last": last_match_id(connection)}, start=0))
 
 
 def rounds_of(
     connection: sqlite3.Connection, match_id: int, *, first: int = 1, limit: int | None = None
 ) -> Iterator[RoundRecord]:
-    rows = connection.execute(
-        "SELECT record FROM rounds WHERE match = ? AND number >= ? ORDER BY number LIMIT ?",
-        (match_id, min(first, MAX_ID), -1 if limit is None else limit),
-    )
-    for (record,) in rows:
+    query = "SELECT number, record FROM rounds WHERE match = :id AND number > :past ORDER BY number"
+    start = min(first, MAX_ID) - 1
+    for _, record in in_pages(connection, query, {"id": match_id}, start=start, limit=limit):
         try:
             yield msgspec.json.decode(record, type=RoundRecord)
         except msgspec.DecodeError as error:

@@ -15,7 +15,7 @@ def round_page(
         "SELECT coalesce(max(number), 0) FROM rounds WHERE match = ?", (match_id,)
     ).fetchone()
     score = connection.execute(
-        """SELECT count(*) FILTER (WHERE winner = 1), count(*) FILTER (WHERE winner = 2)
+        """SELECT count(nullif(winner, 2)), count(nullif(winner, 1))
         FROM rounds WHERE match = ? AND number < ?""",
         (match_id, first),
     ).fetchone()

@@ -22,6 +22,7 @@ from arena.tournament.scoring import fault_column, is_absence
 from gamehall.errors import GamehallError, reason_of
 from gamehall.ranking.pairing import derived_number
 from gamehall.ranking.sprt import SequentialTest
+from gamehall.submissions.commands import parse_command
 from gamehall.submissions.entrants import (
     Entrant,
     built_in,
@@ -29,7 +30,6 @@ from gamehall.submissions.entrants import (
     entrant_for_command,
     entrant_for_file,
 )
-from gamehall.submissions.recipe import parse_command
 from gamehall.text import printable
 
 log = structlog.get_logger()

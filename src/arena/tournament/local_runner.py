@@ -10,21 +10,22 @@ import structlog
 import trio
 
 from arena.bots.levels import require_level
+from arena.match.greeting import greet
 from arena.match.local import LocalLink, local_seat
 from arena.match.match import Match
 from arena.match.observer import Observer
-from arena.match.results import Fault, MatchRecord, RoundRecord
+from arena.match.results import Fault, FaultKind, MatchRecord, RoundRecord
 from arena.match.searchers import Searchers
 from arena.match.seat import Seat
 from arena.settings import BotLaunchSettings, MatchSettings
 from arena.tournament.built_in import open_chooser
 from arena.tournament.pacer import Pacer, Pauser
 from arena.tournament.scoring import NOT_BUILT, NOT_STARTED, absence
-from gamehall.launch.cores import CorePool
+from gamehall.launch.cores import CorePool, available_cores
 from gamehall.launch.launcher import Built, Launcher, open_launcher
 from gamehall.launch.meeting import StartedBot, meet
-from gamehall.launch.processes import Cores, physical_cores
-from gamehall.launch.running import Output
+from gamehall.launch.processes import Cores
+from gamehall.launch.running import Output, Running
 from gamehall.lifecycle import map_concurrently
 from gamehall.ranking.pairing import derived_number
 from gamehall.submissions.entrants import Entrant
@@ -35,6 +36,7 @@ log = structlog.get_logger()
 Outputs = tuple[str, str]  # What each bot printed.
 
 TRIES = 3  # At a match that fails through no fault of the bots.
+_DYING_TIME = 1.0  # For a bot that has closed its connection to end.
 _PARTING_TIME = 0.25  # For a bot to print its last words after `over`.
 
 
@@ -78,7 +80,7 @@ class LocalRunner:
         """Build them all, after saying what may make their matches unsafe or unfair."""
         if self.launcher.warning:
             log.warning("no sandbox", hint=self.launcher.warning)
-        if jobs > (cores := len(physical_cores())):
+        if jobs > (cores := available_cores()):
             hint = (
                 f"{jobs} matches share {counted(cores, 'core')}, so bots may lose on time unfairly."
             )
@@ -112,6 +114,7 @@ class _MatchRun:
         self._runner, self._scheduled, self._cores = runner, scheduled, cores
         self._bots = dict(enumerate((runner.built[name] for name in scheduled.players), start=1))
         self._match: Match | None = None
+        self._processes: dict[int, Running] = {}
         self.pacer = Pacer(runner.spectator)
         # A little room beside the bot's own output, for what we add about its end.
         room = runner.launcher.settings.max_output + 300
@@ -130,34 +133,46 @@ class _MatchRun:
                 self._match.close()
 
     async def _play_while_both_stay(self, stack: contextlib.AsyncExitStack, scorer: Scorer) -> None:
-        started: list[StartedBot] = []
-        match, faults = await self._seat_both(stack, started)
+        match, faults = await self._seat_both(stack)
         if faults:
             match.referee.begin_round()
             self.pacer.round_ended(match, forfeit := match.referee.end_round(*faults))
-            await scorer.round_played(forfeit)
+            await scorer.round_played(await self._explained(forfeit))
         while match.can_play:
             if (record := await match.play_round()) is not None:
-                await scorer.round_played(record)
+                await scorer.round_played(await self._explained(record))
         if not match.interrupted:
             await scorer.decided(match.decide())
             await match.conclude()
         with trio.move_on_after(_PARTING_TIME):
-            for process in filter(None, (bot.process for bot in started)):
+            for process in self._processes.values():
                 await process.ended()
 
-    async def _seat_both(
-        self, stack: contextlib.AsyncExitStack, started: list[StartedBot]
-    ) -> tuple[Match, list[Fault]]:
+    async def _explained(self, record: RoundRecord) -> RoundRecord:
+        """Only its process can tell why a bot's connection was lost."""
+        faults = list(record.faults)
+        for index, fault in enumerate(faults):
+            if fault.kind is FaultKind.DISCONNECTED and (
+                process := self._processes.get(fault.player)
+            ):
+                with trio.move_on_after(_DYING_TIME):
+                    await process.ended()
+                await process.outlast_shutdown()
+                hint = process.ending and f"The bot {process.ending}."
+                faults[index] = msgspec.structs.replace(fault, hint=hint)
+        return msgspec.structs.replace(record, faults=tuple(faults))
+
+    async def _seat_both(self, stack: contextlib.AsyncExitStack) -> tuple[Match, list[Fault]]:
         """One after the other, so that each has the core to itself while it starts."""
         self.pacer.pausers.clear()
+        self._processes.clear()
         seats: dict[int, Seat] = {}
         faults = []
         for player in sorted(self._bots, key=lambda each: self._bots[each].entrant.level is None):
             if self._bots[player].entrant.level is not None:
                 seats[player] = await self._built_in_seat(player, stack)
             else:
-                started.append(bot := await stack.enter_async_context(self._started(player)))
+                bot = await stack.enter_async_context(self._started(player))
                 seats[player], fault = await self._greet(player, bot)
                 faults += [fault] if fault else []
             seats[player].name = self._scheduled.players[player - 1]
@@ -195,8 +210,8 @@ class _MatchRun:
             return Seat(LocalLink(None, ""), player, settings), absence(
                 player, why, bot.problem or ""
             )
-        seat = Seat(bot.connection, player, settings, newline=built.entrant.recipe.newline)
-        fault = await seat.greet()
+        newline, self._processes[player] = built.entrant.recipe.newline, bot.process
+        seat, fault = await greet(bot, lambda link: Seat(link, player, settings, newline=newline))
         self.pacer.pausers[player] = Pauser(bot.process)
         self.pacer.pausers[player].hold()
         return seat, fault and msgspec.structs.replace(fault, gone=True)

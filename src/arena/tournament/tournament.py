@@ -21,7 +21,7 @@ from arena.tournament.preparation import (
     require_same,
 )
 from arena.tournament.settings import ClusterSettings, LiveSettings
-from arena.tournament.store import Store, open_store, read_plan
+from arena.tournament.store import Store, open_store, read_log, read_plan
 from gamehall.cli.progress import progress_bar
 from gamehall.errors import GamehallError
 from gamehall.launch.cores import default_jobs
@@ -98,7 +98,7 @@ class Tournament:
                 live = open_live(web, TournamentSection(store, progress, plan, self._anchor))
                 spectator = await stack.enter_async_context(live)
             if cluster.cluster is None:
-                runner, pool, where = await stack.enter_async_context(self._local_pool())
+                runner, pool, where = await stack.enter_async_context(self._local_pool(store))
                 runner.spectator = spectator
             else:
                 from arena.tournament.cluster import open_cluster
@@ -110,12 +110,18 @@ class Tournament:
             await Dispatcher(plan, store, pool, progress, live=spectator is not None).run()
 
     @contextlib.asynccontextmanager
-    async def _local_pool(self) -> AsyncIterator[tuple[LocalRunner, MatchPool, str]]:
+    async def _local_pool(self, store: Store) -> AsyncIterator[tuple[LocalRunner, MatchPool, str]]:
         options, jobs = self._options, self._options.play.jobs or default_jobs()
         sources = [Path(source) for entrant in self._entrants for source, _ in entrant.parts]
         async with open_local_runner(
             options.launch, hidden=[options.bots, self._out, *sources]
         ) as runner:
+            notes = await store.own.read(read_log)
+            if runner.launcher.warning and any("in bubblewrap" in text for _, text in notes):
+                raise GamehallError(
+                    f"This tournament began in a sandbox. {runner.launcher.warning} "
+                    "To go on like that, use --sandbox none."
+                )
             log.info("building", bots=len(self._entrants))
             await runner.prepare(self._entrants, jobs)
             for entrant in self._entrants:

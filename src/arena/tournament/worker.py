@@ -6,11 +6,9 @@ Requests and answers are MessagePack, so nothing in them depends on the version 
 
 import contextlib
 import importlib.metadata
-import io
 import threading
 from collections import defaultdict
 from concurrent.futures import Future
-from pathlib import PurePosixPath
 
 import msgspec
 import trio
@@ -20,7 +18,7 @@ from arena.settings import BotLaunchSettings
 from arena.tournament.local_runner import LocalRunner, Recording, ScheduledMatch, open_local_runner
 from gamehall.errors import GamehallError, reason_of
 from gamehall.submissions.entrants import Entrant
-from gamehall.submissions.files import File
+from gamehall.submissions.files import File, made_file
 
 _IDLE_TIME = 3600.0  # A runner that was killed never says that it is done.
 
@@ -143,5 +141,4 @@ class _RunThread:
 
 
 def _unpacked(file: Packed) -> File:
-    path, size = PurePosixPath(file.path), len(file.content)
-    return File(path, size, lambda: io.BytesIO(file.content), file.executable, file.link)
+    return made_file(file.path, file.content)._replace(executable=file.executable, link=file.link)

@@ -56,7 +56,9 @@ class BotSide:
     def _follow(self, message: dict[str, Any]) -> bytes | Position | None:
         match message.get("cmd"):
             case "init":
-                self._size, self.id = operator.index(message["K"]), message["id"]
+                # Older versions of the original server write `player` for `id`.
+                self._size = operator.index(message["K"])
+                self.id = message["id" if "id" in message else "player"]
                 return self._greeting
             case "start":
                 # Until a null `move` says otherwise, the opponent is the one to move.
@@ -95,5 +97,4 @@ class BotSide:
         return json.dumps({"move": step, "exclude": exclusion}).encode()
 
     def is_blamed(self, error: dict[str, Any]) -> bool:
-        """Older versions of the original server write `player` for `id`."""
         return bool(error.get("id", error.get("player")) == self.id)

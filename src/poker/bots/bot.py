@@ -29,8 +29,12 @@ def bet_minimum(_deal: Deal, min_bet: int) -> int:
 @dataclass
 class _Seat:
     min_bet: int
+    is_sure: (
+        bool  # Otherwise `min_bet` is a guess, as in a room that another made on a plain server.
+    )
+    unpriced_wins: int = 0  # Those whose stake was counted by that guess.
     deal: Deal | None = None  # `None` between games.
-    stake: int = 0
+    stake: int | None = None  # Without a bet, the server takes the minimum.
     played: bool = False  # Since the last join.
 
 
@@ -56,8 +60,8 @@ class Bot:
     async def sit_down(self, rooms: Iterable[str], min_bet: int = MIN_BET) -> None:
         """Join `rooms`, creating with `min_bet` those that are missing."""
         for room in dict.fromkeys(rooms):
-            await self._enter(room, min_bet)
-            self._seats[room] = _Seat(await self._client.min_bet(room) or min_bet)
+            created, told = await self._enter(room, min_bet), await self._client.min_bet(room)
+            self._seats[room] = _Seat(told or min_bet, is_sure=created or told is not None)
 
     async def play(self) -> None:
         """Returns when the wanted number of games has been played, over all rooms."""
@@ -69,7 +73,8 @@ class Bot:
                 with contextlib.suppress(ConnectionLost, NoAnswer):
                     await (self._rejoin() if wait.cancelled_caught else self._react(event, nursery))
 
-    async def _enter(self, room: str, min_bet: int) -> None:
+    async def _enter(self, room: str, min_bet: int) -> bool:
+        """Whether we have made the room."""
         not_created = None
         try:
             await self._client.create_room(room, min_bet)
@@ -81,6 +86,7 @@ class Bot:
             if "already" not in str(refusal):  # A login takes over the account's seats.
                 reason = not_created if "no such room" in str(refusal) else None
                 raise GamehallError(f"Cannot join {room}: {reason or refusal}.") from None
+        return not_created is None
 
     async def _react(self, event: Event, nursery: trio.Nursery) -> None:
         if isinstance(event, Disconnected):
@@ -89,18 +95,26 @@ class Bot:
         if not isinstance(event, Deal | GameOver) or not (seat := self._seats.get(event.room)):
             return
         if isinstance(event, Deal):
-            seat.deal, seat.stake, seat.played = event, seat.min_bet, True
+            seat.deal, seat.stake, seat.played = event, None, True
             if delay := self._delay():
                 nursery.start_soon(self._bet_later, event, seat, delay)
             else:
                 await self._bet(event, seat)
         elif seat.deal is not None:  # Other servers send results to those they never dealt.
-            gain = event.credits - seat.stake if event.won else -event.credits
+            gain = event.credits - (seat.stake or seat.min_bet) if event.won else -event.credits
+            if seat.stake is None and not seat.is_sure:
+                seat.unpriced_wins += event.won
+                if not event.won and 1 <= event.credits < math.inf:
+                    self._learn(seat, int(event.credits))
             seat.deal = None
             self.games += 1
             self.net += gain
             self._report(event, gain)
         await self._leave_spare_rooms()
+
+    def _learn(self, seat: _Seat, min_bet: int) -> None:
+        self.net += seat.unpriced_wins * (seat.min_bet - min_bet)
+        seat.min_bet, seat.is_sure, seat.unpriced_wins = min_bet, True, 0
 
     async def _bet_later(self, deal: Deal, seat: _Seat, delay: float) -> None:
         await trio.sleep(delay)
@@ -112,15 +126,17 @@ class Bot:
         credits = self._strategy(deal, seat.min_bet)
         if not isinstance(credits, int) or isinstance(credits, bool):
             raise TypeError(f"a strategy must return a whole number of credits, not {credits!r}")
+        if credits == seat.min_bet and not seat.is_sure:
+            credits = 1  # Either that is the minimum, or it is refused and the minimum is staked.
         try:
             await self._client.bet(deal.room, credits)
             seat.stake = credits
         except Refused as refusal:
             # Without ROOMS, only a refusal can tell us the minimum.
             if told := re.search(r"minim\D*(\d{1,15})", str(refusal), re.IGNORECASE):
-                seat.min_bet = seat.stake = int(told[1])
+                self._learn(seat, int(told[1]))
             with contextlib.suppress(Refused):
-                if credits != seat.min_bet:
+                if credits != seat.min_bet and seat.is_sure:
                     await self._client.bet(deal.room, seat.min_bet)
 
     async def _leave_spare_rooms(self) -> None:

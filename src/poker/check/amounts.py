@@ -118,7 +118,9 @@ class Amounts:
         for pot in self._pots:
             _judge_losses(pot)
         if self._misfits:
-            raise self._wrong_winnings(self._misfits[0].game)
+            raise self._wrong_winnings(min(self._misfits, key=_clarity).game)
+        if all(len(pot.game.winners) == len(pot.game.deals) for pot in self._plain):
+            raise NotObserved("no game had a winner, a loser and all its amounts")
         self._readings["GAME_WON"] = self._winnings
         splits = sum(len(pot.game.winners) > 1 for pot in self._plain)
         return f"{counted(len(self._plain), 'pot')}, {splits} of them split"
@@ -134,10 +136,12 @@ class Amounts:
     def _wrong_winnings(self, game: Game) -> Failed:
         staked, name = sum(game.stakes.values()), game.winners[0]
         gross, net = (_shares(game, name, each, 0)[0] for each in (_GROSS, _NET))
-        if len(game.winners) > 1:
+        if len(game.winners) > 1 and (game.results[name].credits or 0) > gross + 1:
             cause = "the pot is not divided by the number of winners"
         elif game.results[name].credits == game.stakes[name] != staked / 2:
             cause = "GAME_WON repeats the winner's own bet"
+        elif game.results[name].credits == game.room.min_bet * len(game.deals):
+            cause = "the pot is min_bet times the players, whatever they have bet"
         elif game.previous is not None and (game.results[name].credits or 0) > staked:
             cause = "the pot or the bets are not cleared after a game"
         else:
@@ -158,6 +162,9 @@ class Amounts:
         ]
         if not paid:
             raise NotObserved("no game without a winner was followed by one that had to pay it")
+        after = (pot.game for pot in self._pots if len(pot.game.winners) == 1)
+        if not {game.previous for game in after} & {pot.game for pot in paid}:
+            raise NotObserved("no game that paid a carried pot was followed by one with a winner")
         self._readings["a pot without a winner"] = carry
         return counted(len(paid), "pot")
 

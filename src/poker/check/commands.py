@@ -157,6 +157,7 @@ async def join_refusals(trial: Trial) -> None:
             "one seat for a client that joins twice",
             f"{client.name} joined twice, and was dealt a game against itself",
             "JOIN_ROOM does not check whether the client is in the room already",
+            "A client that joins twice gets only one seat",
         )
     session.readings["joining twice"] = _taken(again)
 

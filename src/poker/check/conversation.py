@@ -41,9 +41,12 @@ class Conversation:
             entries += log[max(end - MAX_ENTRIES, 0) : end]
         return sorted((each for each in entries if each.time >= since), key=_time)[-MAX_ENTRIES:]
 
-    def failure(self, expected: str, happened: str, cause: str) -> Failed:
+    def failure(self, expected: str, happened: str, cause: str, title: str = "") -> Failed:
         return Failed(
-            Finding(expected=expected, happened=happened, cause=cause, transcript=self.transcript())
+            Finding(
+                expected=expected, happened=happened, cause=cause, transcript=self.transcript()
+            ),
+            title,
         )
 
     def audit(self, heard: Entry, flaw: Flaw | None, *, understood: bool) -> None:

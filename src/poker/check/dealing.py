@@ -87,5 +87,6 @@ def judge_delivery(game: Game) -> None:
             "only the winners or only the losers are told"
             if game.results
             else "the game never ends, or the server waits for bets from players without a hand"
+            * (game.ended is None)
         )
         raise Failed(game.finding(expected, f"{', '.join(missing)} got no result", cause))

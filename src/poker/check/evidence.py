@@ -19,7 +19,7 @@ def judge_evidence(
     tables: Tables,
     side_games: Mapping[str, Sequence[Game]],
 ) -> None:
-    evidence = _Evidence(sheet, session, tables)
+    evidence = _Evidence(sheet, session, tables, side_games)
     if tables.rooms:
         evidence.judge_tables()
     evidence.judge_side_games(side_games)
@@ -28,13 +28,29 @@ def judge_evidence(
 
 
 class _Evidence:
-    def __init__(self, sheet: Scoresheet, session: CheckSession, tables: Tables) -> None:
+    def __init__(
+        self,
+        sheet: Scoresheet,
+        session: CheckSession,
+        tables: Tables,
+        side_games: Mapping[str, Sequence[Game]],
+    ) -> None:
         self._sheet = sheet
         self._session = session
         self._tables = tables
         self._games = tables.games
         self._in_series = dealing.reports_once_per_series(self._games)
-        self._showdowns = Showdowns(self._games, session.readings)
+        # In these not everybody has bet. They hold a fault that needs a missing bet to show.
+        self._quiet = (
+            []
+            if self._in_series
+            else [
+                game
+                for name in ("silent", "default-bet", "bet-time")
+                for game in side_games.get(name, ())
+            ]
+        )
+        self._showdowns = Showdowns([*self._games, *self._quiet], session.readings)
         self._amounts = Amounts(tables.rooms, session.readings)
 
     def _judge(self, name: str, judge: Callable[[], str]) -> None:
@@ -50,8 +66,8 @@ class _Evidence:
             "winners": self._showdowns.judge_winners,
             "four-of-a-kind": self._showdowns.judge_four_of_a_kind,
             "ties": self._showdowns.judge_ties,
-            "no-winner": lambda: self._showdowns.judge_no_winner(self._games),
-            "amounts": self._amounts.judge_amounts,
+            "no-winner": lambda: self._showdowns.judge_no_winner([*self._games, *self._quiet]),
+            "amounts": self._judge_amounts,
             "carried-pot": self._carry,
         }.items():
             self._judge(name, _hidden_by_series if self._in_series else judge)
@@ -63,6 +79,15 @@ class _Evidence:
             raise Failed(self._tables.trouble)
         return dealing.judge_results(self._games, self._session.readings)
 
+    def _judge_amounts(self) -> str:
+        if not any(game.winners for game in self._games):
+            # Only the quiet games show any winnings. A wrong default bet is another fault.
+            silent = [game for game in self._quiet if not game.bets]
+            for game in self._quiet if any(map(slow.shows_default_bet, silent)) else ():
+                if game.bets and game.winners:
+                    self._amounts.judge(game)
+        return self._amounts.judge_amounts()
+
     def _carry(self) -> str:
         if not self._sheet.has_passed("amounts"):
             raise NotObserved("the plain amounts must be right first")
@@ -70,10 +95,10 @@ class _Evidence:
 
     def _read_repetition(self) -> None:
         longest = max((game.number + 1 for game in self._games), default=0)
-        if self._tables.stops[longest]:
+        if self._tables.stops[longest] and not self._tables.deals_on:
             series = "a series of three deals" if longest == 3 else counted(longest, "deal")
             self._session.readings["a room plays"] = f"{series}, and then players must join again"
-        elif longest > 1:
+        elif longest > dealing.SERIES or self._tables.deals_on:
             self._session.readings["a room plays"] = "game after game"
 
     def _read_late_joining(self) -> None:
@@ -135,6 +160,8 @@ class _Evidence:
                 _blaming(slow.ONE_ROOM_ONLY, self._showdowns.judge, game)
             if self._sheet.has_passed("amounts"):
                 _blaming(slow.ONE_ROOM_ONLY, self._amounts.judge, game)
+        if not self._sheet.has_passed("amounts"):
+            raise NotObserved("its bets cannot be told apart until the plain amounts are right")
         return counted(len(games), "room")
 
     def judge_messages(self) -> None:

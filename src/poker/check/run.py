@@ -118,9 +118,11 @@ class _Run:
                 for name, bettors in (("default-bet", 0), ("bet-time", 1), ("early-end", 2)):
                     nursery.start_soon(self._run_slow, name, partial(_timed, bettors=bettors))
                 nursery.start_soon(self._run_slow, "several-rooms", slow.several_rooms)
-                nursery.start_soon(self._run_following)
+                nursery.start_soon(self._gather, "following", _following)
                 await trio.sleep(min(seconds / 10, 1))  # They get the connections, if few are had.
                 everything.start_soon(self._tables.play)
+                await self._tables.seated.wait()
+                nursery.start_soon(self._gather, "silent", slow.play_unwon_in_silence)
             self._tables.others_done = True
 
     async def _run_slow(
@@ -129,10 +131,10 @@ class _Run:
         with self.sheet.judging(name):
             self._side_games[name] = await self._attempt(scenario)
 
-    async def _run_following(self) -> None:
-        """More evidence for `bet-time`, which not every server lets us have."""
+    async def _gather(self, name: str, play: Callable[[Trial], Awaitable[list[Game]]]) -> None:
+        """More evidence, which not every server lets us have."""
         with contextlib.suppress(Failed, NotObserved):
-            self._side_games["following"] = [await self._attempt(slow.play_after_early_end)]
+            self._side_games[name] = await self._attempt(play)
 
     def report(self) -> Report:
         judge_evidence(self.sheet, self.session, self._tables, self._side_games)
@@ -148,3 +150,7 @@ class _Run:
 
 async def _timed(trial: Trial, *, bettors: int) -> list[Game]:
     return [await slow.play_timed(trial, bettors=bettors)]
+
+
+async def _following(trial: Trial) -> list[Game]:
+    return [await slow.play_after_early_end(trial)]

@@ -1,5 +1,7 @@
 """The scenarios that may last a whole betting time. They run side by side."""
 
+import contextlib
+
 import trio
 
 from gamehall.check.scoresheet import Failed, NotObserved
@@ -11,6 +13,7 @@ DEFAULT_BET = 7
 NO_DEFAULT = "a missing bet is not replaced by min_bet"
 ONE_ROOM_ONLY = "the room, hand or bet is kept per connection, but must be kept per room and player"
 _TRIES = 6  # One deal in eight has no pair, so this many in a row are as good as impossible.
+_TRIES_FOR_NO_PAIR = 40  # Then one check in 200 sees none.
 _ROOMS_AT_ONCE = 3
 _HESITATION = 0.2  # As a share of the betting time.
 
@@ -28,11 +31,24 @@ async def play_timed(trial: Trial, *, bettors: int) -> Game:
     """A game of two, in which the first `bettors` bet at once and the others never."""
     game = await _game_with_a_loser(trial, 2 if bettors == 2 else DEFAULT_BET)
     amounts = [3, 4] if bettors == 2 else [DEFAULT_BET + 2] * bettors
-    await game.room.bet(game, dict(zip(game.deals, amounts, strict=False)))
+    # The worse hand bets first, so that a lone bet shows in what the other wins.
+    order = sorted(game.deals, key=game.ranks.__getitem__) if game.has_valid_hands else game.deals
+    await game.room.bet(game, dict(zip(order, amounts, strict=False)))
     if game.refusal is not None:
         raise NotObserved(f"a bet got {game.refusal.text}")
     await game.room.finish(game)
     return game
+
+
+async def play_unwon_in_silence(trial: Trial) -> list[Game]:
+    """Games in which nobody bets, dealt until one has no pair. At the tables everybody bets."""
+    games: list[Game] = []
+    with contextlib.suppress(Failed, NotObserved):
+        while len(games) < _TRIES_FOR_NO_PAIR and not any(game.has_no_pair for game in games):
+            games.append(await open_game(trial, DEFAULT_BET))
+    for game in games:
+        await game.room.finish(game)
+    return games
 
 
 async def play_after_early_end(trial: Trial) -> Game:
@@ -100,6 +116,10 @@ def judge_bet_time(silent: Game, half: Game, following: Game | None) -> str:
             raise Failed(following.finding(expected, happened, cause, [*following.earlier()]))
     assert silent.ended is not None
     return f"{silent.ended - silent.began:.1f} s"
+
+
+def shows_default_bet(silent: Game) -> bool:
+    return any(not each.won and each.credits == DEFAULT_BET for each in silent.results.values())
 
 
 def judge_default_bet(silent: Game) -> None:

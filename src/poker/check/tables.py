@@ -9,6 +9,7 @@ import trio
 
 from gamehall.check.scoresheet import Failed, NotObserved
 from gamehall.check.verdicts import Finding
+from poker.check.dealing import SERIES
 from poker.check.games import CheckedRoom, Game
 from poker.check.session import CheckSession
 from poker.check.trial import Trial, with_trial
@@ -29,7 +30,9 @@ class Tables:
         self.rooms: list[CheckedRoom] = []
         self.trouble: Finding | None = None  # The first lost answer or connection.
         self.stops: Counter[int] = Counter()  # After how many deals the server dealt no more.
+        self.deals_on = False  # A fourth deal was seen, if not played.
         self.others_done = False  # Until then, more games cost no time.
+        self.seated = trio.Event()
         self._session = session
         self._seen: Counter[str] = Counter()
         self._seated = len(TABLE_SIZES)
@@ -50,6 +53,7 @@ class Tables:
                 self.rooms.append(room)
                 nursery.start_soon(self._run_table, room)
             self._seated = len(self.rooms)
+            self.seated.set()
 
     async def _open_room(self, size: int) -> CheckedRoom | None:
         """A server may limit its rooms and connections, so a refusal here is no fault."""
@@ -77,18 +81,29 @@ class Tables:
     async def _run_table(self, room: CheckedRoom) -> None:
         try:
             with contextlib.suppress(NotObserved):
-                while not self._has_enough(room) and await self._play_game(room):
-                    pass
+                while not self._has_enough(room):
+                    if not await self._play_game(room):
+                        return
+                await self._look_past_series(room)
         except Failed as failure:
             await self._session.require_alive()
             self.trouble = self.trouble or failure.finding
 
+    async def _look_past_series(self, room: CheckedRoom) -> None:
+        """A slow server has dealt just three when the time is up. Does a fourth follow?"""
+        if room.games and room.games[-1].number + 1 == SERIES:
+            patience = self._patience(room)
+            if await room.trial.until(lambda: any(map(room.holds_deal, room.players)), patience):
+                self.deals_on = True
+            else:
+                self.stops[SERIES] += 1
+
     async def _play_game(self, room: CheckedRoom) -> bool:
         """False once the room's pot or players are no longer known."""
         game = await room.next_game(self._patience(room))
-        if game is None and room.games and not self._has_enough(room):
+        if game is None and room.games:
             self.stops[room.games[-1].number + 1] += 1
-            if await room.sit_down_again():
+            if not self._has_enough(room) and await room.sit_down_again():
                 game = await room.next_game(2 * MAX_PAUSE)
         if game is None:
             return False

@@ -11,6 +11,7 @@ from poker.rules.cards import NUMBER_OF
 Groups = list[tuple[int, int]]  # A hand's equal numbers as (how many, number), the best first.
 
 TIES_TO_TELL = 8  # Fewer may follow a rule about the other cards by mere chance.
+_GAMES_TO_TELL = 12  # A usual slip in comparing hands shows in about one game in four.
 _ACES = {"is the lowest number": 1, "is the highest number, as an ace": 14}
 
 
@@ -77,6 +78,8 @@ class Showdowns:
         if not won:
             raise NotObserved("no game had valid hands, a pair and all its results")
         self._judge_all([game for game in won if _best_size(game) < 4])
+        if (decided := sum(len(game.winners) < len(game.deals) for game in won)) < _GAMES_TO_TELL:
+            raise NotObserved(f"only {counted(decided, 'game')} had a winner and a loser")
         if self._ace_is_known:
             self._readings["the number 1"] = self._ace_reading
         threes = sum(_best_size(game) == 3 for game in won)
@@ -86,6 +89,7 @@ class Showdowns:
         fours = [game for game in self._games if _best_size(game) == 4]
         if not fours:
             raise NotObserved("only one hand in 1,400 has it, and none came")
+        self._require_other_winners()
         self._judge_all(fours)
         return counted(len(fours), "game")
 
@@ -94,7 +98,14 @@ class Showdowns:
         if not unwon:
             raise NotObserved("every game had a pair")
         self._judge_all(unwon)
+        self._require_other_winners()
         return counted(len(unwon), "game")
+
+    def _require_other_winners(self) -> None:
+        if not any(
+            game.winners and game.bets for game in self._games if len(game.bets) == len(game.deals)
+        ):
+            raise NotObserved("nobody won any game in which all had bet")
 
     def judge_ties(self) -> str:
         ties = [g for g in self._games if len(_leaders(g, self._ace)) > 1 and _fits(g, self._ace)]
@@ -138,7 +149,7 @@ class Showdowns:
                     f"the game goes to {_names(leaders)}{best}",
                     f"it went to {_names(game.winners)}; "
                     f"{len(wrong)} of {counted(len(games), 'such game')} went wrong",
-                    _cause(wrong, self._ace),
+                    _cause(wrong, self._games, self._ace),
                 )
             )
 
@@ -147,14 +158,20 @@ def _best_size(game: Game) -> int:
     return max(game.ranks.values()).size
 
 
-def _cause(wrong: Sequence[Game], ace: int) -> str:
-    """The slip that explains all of the `wrong` games."""
+def _cause(wrong: Sequence[Game], played: Sequence[Game], ace: int) -> str:
+    """The slip that explains all of the `wrong` games. Empty if none does."""
     if all(game.has_no_pair for game in wrong):
+        if all(set(game.winners) == game.deals.keys() - game.bets for game in wrong):
+            return "when nobody has a pair, those who have not bet are taken for winners"
         return "the highest card, or the first player, wins when nobody has a pair"
+    winners = [(game, name) for game in played for name in game.winners]
+    if not any(name in game.bets for game, name in winners):
+        return "whoever has sent a BET loses; see what BET does to the hand" if winners else ""
     if all(_best_size(game) == 4 for game in wrong):
         return "four of a kind is not looked for first, or is taken for a smaller group"
     if not any(game.winners for game in wrong):
-        return "this kind of hand is not recognised"
+        sizes = {_best_size(game) for game in played if game.winners}
+        return "" if sizes & set(map(_best_size, wrong)) else "this kind of hand is not recognised"
     slips: dict[str, Callable[[Groups], tuple[object, ...]]] = {
         "numbers are compared as text, where 9 comes after 13": lambda g: max(
             (size, str(number)) for size, number in g
@@ -174,7 +191,7 @@ def _cause(wrong: Sequence[Game], ace: int) -> str:
     for cause, key in slips.items():
         if all(_explains(game, ace, key) for game in wrong):
             return cause
-    return "the hands are compared wrongly: the larger group wins, then the higher number"
+    return ""
 
 
 def _explains(game: Game, ace: int, key: Callable[[Groups], tuple[object, ...]]) -> bool:

@@ -25,7 +25,7 @@ def command(db: str, as_json: bool) -> None:
 
     Exits with 1 if anything differs from what is stored.
     """
-    with open_for_reading(db, SCHEMA) as connection:
+    with open_for_reading(db, SCHEMA, at_one_moment=True) as connection:
         audit = Audit(connection)
         differences = audit.differences()
         listed = [printable(each) for each in itertools.islice(differences, _MAX_LISTED)]

@@ -10,7 +10,8 @@ from poker.cli.options import ClientSettings, connection
 
 @click.command()
 @settings_options("settings", ClientSettings)
-def command(settings: ClientSettings) -> None:
+@click.option("--strict", is_flag=True, help="Exit with 1 if a piped command was refused.")
+def command(settings: ClientSettings, strict: bool) -> None:
     """Play in the terminal, in any number of rooms. Commands may also come through a pipe."""
     connecting = connection(settings)
     if sys.stdin.isatty() and sys.stdout.isatty():
@@ -20,4 +21,5 @@ def command(settings: ClientSettings) -> None:
     else:
         from poker.client.terminal.pipe import play_through_pipe
 
-        play_through_pipe(connecting)
+        if play_through_pipe(connecting) and strict:
+            sys.exit(1)

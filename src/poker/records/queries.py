@@ -1,5 +1,6 @@
 """Reading games and standings. Generators must be used up before their connection closes."""
 
+import itertools
 import sqlite3
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -7,19 +8,24 @@ from typing import Any
 import msgspec
 
 from gamehall.errors import GamehallError
-from poker.records.schema import GAME_COLUMNS
+from gamehall.storage.files import in_pages
+from poker.records.schema import GAME_COLUMNS, INDEX_STEP
 from poker.records.standings import AccountStanding
 from poker.rules.results import GameRecord
-from poker.wire.names import account_key
+from poker.wire.names import account_key, ledger_account, pot_account
 
 _LARGEST = 2**63 - 1
-_RECENT = f"""
+_FILTER = """(:room IS NULL OR room = :room) AND (:player IS NULL OR EXISTS (
+    SELECT 1 FROM json_each(seats)  -- A guest is found without its nickname too.
+    WHERE instr(json_extract(value, '$.player') || ':', :player || ':') = 1))
+"""
+_SCANNED = f"""
     SELECT {GAME_COLUMNS} FROM games
-    WHERE id < :before AND id >= :oldest
-        AND (:room IS NULL OR room = :room) AND (:player IS NULL OR EXISTS (
-        SELECT 1 FROM json_each(seats)  -- A guest is found without its nickname too.
-        WHERE instr(json_extract(value, '$.player') || ':', :player || ':') = 1))
-    ORDER BY id DESC LIMIT :limit
+    WHERE id < :past AND id > :indexed AND {_FILTER} ORDER BY id DESC
+"""
+_INDEXED = f"""
+    SELECT {GAME_COLUMNS} FROM appearances CROSS JOIN games ON id = game
+    WHERE account = :account AND game < :past AND {_FILTER} ORDER BY game DESC
 """
 
 
@@ -40,24 +46,37 @@ def recent_games(
     *,
     limit: int,
     before: int | None = None,
-    oldest: int = 0,
     room: str | None = None,
     player: str | None = None,
 ) -> Iterator[GameRecord]:
-    """Newest first, with ids below `before`. A filter may have to read the whole history."""
-    before = _LARGEST if before is None else _storable(before)
-    values = {"limit": _storable(limit), "before": before, "room": room, "player": player}
-    return map(game_from_row, db.execute(_RECENT, values | {"oldest": oldest}))
+    """Newest first, with ids below `before`. In a file of format 1 a filter reads all games."""
+    before, limit = _LARGEST if before is None else _storable(before), _storable(limit)
+    account = ledger_account(player) if player else room and pot_account(room)
+    has_index = account and db.execute("PRAGMA user_version").fetchone()[0] > 1
+    indexed = _last_game(db) // INDEX_STEP * INDEX_STEP if has_index else 0
+    values = {"room": room, "player": player, "account": account, "indexed": indexed}
+    rows = itertools.chain(
+        in_pages(db, _SCANNED, values, start=before, limit=limit),
+        in_pages(db, _INDEXED, values, start=min(before, indexed + 1), limit=limit)
+        if indexed
+        else (),
+    )
+    return map(game_from_row, itertools.islice(rows, limit))
+
+
+def _last_game(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT coalesce(max(id), 0) FROM games").fetchall()[0][0])
 
 
 def registered_spelling(db: sqlite3.Connection, name: str) -> str:
     """As `LOGIN` would read `name`. Without such an account, `name` itself."""
-    key, accounts = account_key(name), db.execute("SELECT name FROM accounts")
+    key, accounts = account_key(name), db.execute("SELECT name FROM accounts").fetchall()
     return next((str(each) for (each,) in accounts if account_key(each) == key), name)
 
 
 def all_games(db: sqlite3.Connection) -> Iterator[GameRecord]:
-    return map(game_from_row, db.execute(f"SELECT {GAME_COLUMNS} FROM games ORDER BY id"))
+    query = f"SELECT {GAME_COLUMNS} FROM games WHERE id > :past AND id <= :last ORDER BY id"
+    return map(game_from_row, in_pages(db, query, {"last": _last_game(db)}, start=-_LARGEST))
 
 
 def find_game(db: sqlite3.Connection, game_id: int) -> GameRecord | None:
@@ -70,7 +89,8 @@ def standings(db: sqlite3.Connection, *, limit: int, offset: int = 0) -> Iterato
     """The accounts that have played each other, best first."""
     query = "SELECT * FROM standings ORDER BY net DESC, wins DESC, player LIMIT ? OFFSET ?"
     return (
-        AccountStanding(*row) for row in db.execute(query, (_storable(limit), _storable(offset)))
+        AccountStanding(*row)
+        for row in db.execute(query, (_storable(limit), _storable(offset))).fetchall()
     )
 
 

@@ -69,7 +69,22 @@ CREATE TRIGGER post_transfer AFTER INSERT ON transfers BEGIN
 END
 """
 
-SCHEMA = Schema("EASYPOKER records", "P", (_FIRST,))
+INDEX_STEP = 1024  # Games that enter `appearances` at once, which costs far less than one by one.
+_INDEX = """
+    INSERT OR IGNORE INTO appearances
+    SELECT key, games.id FROM games, json_each(entries) WHERE {0} AND key NOT GLOB 'pot#*'
+    UNION ALL SELECT 'pot#' || room, games.id FROM games WHERE {0} ORDER BY 1, 2;
+"""
+# The games of each player and each room, by their ledger accounts, up to the last full step.
+_SECOND = f"""
+CREATE TABLE appearances (account TEXT, game INTEGER, PRIMARY KEY (account, game)) WITHOUT ROWID;
+{_INDEX.format("true")}
+CREATE TRIGGER index_games AFTER INSERT ON games WHEN new.id % {INDEX_STEP} = 0 BEGIN
+    {_INDEX.format(f"games.id > new.id - {INDEX_STEP}")}
+END
+"""
+
+SCHEMA = Schema("EASYPOKER records", "P", (_FIRST, _SECOND), readable_from=1)
 
 GAME_COLUMNS = "id, room, min_bet, started, ended, carried_in, carried_out, seats"
 

@@ -182,7 +182,7 @@ class Session:
         if self._joined:
             raise Refused("log in before joining a room")
         self._lobby.refuse_if_stopping()
-        account = await self._accounts.log_in(name, password, self._connection.address)
+        account = await self._accounts.log_in(name, password, self._connection)
         if account.connection is not None:
             account.send(f"{protocol.REPLACED}\n" if account.extended else "")
             account.connection.close()

@@ -7,9 +7,11 @@ import sqlite3
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+import trio
 from msgspec.structs import asdict
 from prometheus_client import Metric
 
+from gamehall.net.guesses import Guesses, TooManyGuesses
 from gamehall.web import metrics
 from gamehall.web.http import MAX_NUMBER, HttpError, Request, whole_number
 from gamehall.web.section import Route, Section, Subscription
@@ -22,7 +24,6 @@ from poker.spectate.views import game_view, room_view
 
 LOBBY_ROOMS = 12
 SNAPSHOT_ROOMS = 200
-SEARCH_SPAN = 100_000  # Games that one request looks through: rooms have no index.
 
 
 class PokerSection(Section):
@@ -34,6 +35,7 @@ class PokerSection(Section):
     def __init__(self, server: PokerServer, settings: PokerWebSettings) -> None:
         self._server = server
         self._token = settings.referee_token
+        self._guesses = Guesses(server.settings.login_delay)
         self.mirror = server.lobby.observer = Mirror(max_withheld=settings.max_withheld)
         self.feeds = [self.mirror.public, self.mirror.secret]
 
@@ -47,7 +49,7 @@ class PokerSection(Section):
         }
 
     async def subscribe(self, request: Request, key: str | None) -> Subscription:
-        secrets = self._may_see_secrets(request)
+        secrets = await self._may_see_secrets(request)
         feed = self.mirror.secret if secrets else self.mirror.public
         if key is None:
             return Subscription(feed, None, lambda: self._overview(SNAPSHOT_ROOMS, secrets))
@@ -71,7 +73,7 @@ class PokerSection(Section):
         yield metrics.counter("poker_games_ended", "Games settled.", mirror.games)
         yield metrics.commit_metric("poker", server.database)
 
-    def _may_see_secrets(self, request: Request) -> bool:
+    async def _may_see_secrets(self, request: Request) -> bool:
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
         if self._token and scheme.lower() == "bearer":
             given = bearer.encode("latin-1")
@@ -81,7 +83,14 @@ class PokerSection(Section):
             return False
         if not self._token:
             raise HttpError(403, "this server has no referee: POKER_REFEREE_TOKEN is not set")
-        if not hmac.compare_digest(given, self._token.encode(errors="surrogateescape")):
+        try:
+            async with self._guesses.turn(request.address) as delay:
+                await trio.sleep(delay)
+                right = hmac.compare_digest(given, self._token.encode(errors="surrogateescape"))
+                self._guesses.note(request.address, right=right)
+        except TooManyGuesses as refusal:
+            raise HttpError(429, str(refusal)) from None
+        if not right:
             raise HttpError(403, "that is not the referee's token")
         return True
 
@@ -146,9 +155,6 @@ class PokerSection(Section):
 
 
 def _game_page(db: sqlite3.Connection, before: int, limit: int, room: str | None) -> object:
-    (newest,) = db.execute("SELECT coalesce(max(id), 0) FROM games").fetchone()
-    before = min(before, newest + 1)
-    oldest = before - SEARCH_SPAN
-    games = list(queries.recent_games(db, limit=limit + 1, before=before, room=room, oldest=oldest))
-    further = games[limit - 1].id if games[limit:] else oldest if oldest > 1 else None
+    games = list(queries.recent_games(db, limit=limit + 1, before=before, room=room))
+    further = games[limit - 1].id if games[limit:] else None
     return {"games": [game_view(game) for game in games[:limit]], "next": further}

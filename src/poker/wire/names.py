@@ -5,6 +5,7 @@ Only the names of accounts lack a `#`, so an account can pass for nothing else i
 
 import re
 import unicodedata
+from collections.abc import Container
 
 from poker.rules.refusal import Refused
 from poker.wire.protocol import is_word
@@ -50,3 +51,21 @@ def check_account_name(name: str) -> None:
         )
     if _RESERVED.fullmatch(account_key(name)):
         raise Refused("that name is reserved for guests, built-in bots or the server")
+
+
+def appearance(name: str) -> str:
+    """Equal for names that look alike across scripts. Within ASCII, `l` and `1` stay apart."""
+    if name.isascii():
+        return name.lower()
+    from confusable_homoglyphs.confusables import confusables_data
+
+    def plainest(char: str) -> str:
+        twins = [each["c"] for each in confusables_data.get(char, ())]
+        return char if char.isascii() else min([char, *filter(str.isalnum, twins)])
+
+    return account_key("".join(map(plainest, unicodedata.normalize("NFKC", name))))
+
+
+def check_new_account(name: str, appearances: Container[str]) -> None:
+    if appearance(name) in appearances or _RESERVED.fullmatch(appearance(name)):
+        raise Refused("that name looks like another account's, or a reserved one; choose another")

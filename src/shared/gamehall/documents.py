@@ -1,24 +1,66 @@
 """Files that people write, as their editors really save them."""
 
-import codecs
+import re
 import tomllib
+import unicodedata
 from typing import Any
 
 MAX_FILE_SIZE = 1024 * 1024
+# What editors and spreadsheets write in Europe. With more, short texts are misread more often.
+_ENCODINGS = (
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "cp1250",
+    "cp1252",
+)
 
 
-def parse_toml(data: bytes) -> dict[str, Any]:
-    """TOML as editors really save it. A ValueError says what is wrong with it."""
+def decode(data: bytes) -> tuple[str, str]:
+    """The text, with plain line ends, and the encoding that it was taken to have.
+
+    Raises ValueError if it is no text.
+    """
+    import chardet
+
+    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
+    if found is None:
+        raise ValueError("it is not text. Save it as UTF-8.")
+    # Old Windows programs end a text with Ctrl-Z.
+    text = data.decode(found, errors="replace").lstrip("\ufeff").rstrip("\x1a")
+    return re.sub(r"\r\n?", "\n", text), found
+
+
+def read_text(data: bytes) -> str:
+    """For a file that someone types by hand. Raises ValueError."""
     if len(data) > MAX_FILE_SIZE:
         raise ValueError(f"it is larger than {MAX_FILE_SIZE:,} bytes.")
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return decode(data)[0]
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    """A ValueError says what is wrong with it."""
     try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
-        return tomllib.loads(text.replace("\r\n", "\n").replace("\r", "\n"))
-    except UnicodeDecodeError:
-        raise ValueError("it is not UTF-8 text. Save it as UTF-8.") from None
+        return tomllib.loads(text)
     except RecursionError:
         raise ValueError("it is nested too deeply.") from None
     except ValueError as error:
-        hint = ' A text needs straight quotes, as in "text".' * ("Invalid value" in str(error))
-        raise ValueError(f"it is not valid TOML: {error}.{hint}") from None
+        raise ValueError(f"it is not valid TOML: {error}.{_hint(text, str(error))}") from None
+
+
+def _hint(text: str, complaint: str) -> str:
+    char = ""
+    if place := re.search(r"line (\d+), column (\d+)", complaint):
+        char = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1]
+    if "\\" in complaint or "hex value" in complaint:
+        return " A backslash in double quotes begins an escape. Write / in a path."
+    if not char.isascii() and not char.isalnum():
+        name = f"U+{ord(char):04X} {unicodedata.name(char, '')}".strip()
+        cure = (
+            "straight quotes" if "QUOTATION" in name else "it again on the keyboard, or delete it"
+        )
+        return f" The character there is {name}. Type {cure}."
+    return ' A text needs straight quotes, as in "text".' * ("Invalid value" in complaint)

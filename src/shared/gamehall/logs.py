@@ -79,7 +79,8 @@ def _render_text(_logger: object, level: str, event: EventDict) -> bytes:
 
 class _Writer:
     def __init__(self, descriptor: int, render: Renderer) -> None:
-        self._descriptor = descriptor
+        # Not `os.write`: on Windows only a file object knows how to talk to a console.
+        self._stream = open(descriptor, "wb", buffering=0, closefd=False)  # noqa: SIM115
         self._render = render
         self._lines: deque[bytes] = deque()
         self._lost = 0
@@ -116,9 +117,10 @@ class _Writer:
             self._write(b"\n".join([*batch, b""]))
             if not self._closing:
                 time.sleep(_BATCH_TIME)
+        self._stream.close()
 
     def _write(self, data: bytes) -> None:
         rest = memoryview(data)
         with contextlib.suppress(OSError):  # Nobody reads the log any more.
-            while rest:
-                rest = rest[os.write(self._descriptor, rest) :]
+            while rest and (written := self._stream.write(rest)):
+                rest = rest[written:]

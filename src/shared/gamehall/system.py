@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import Protocol
 
 WINDOWS = sys.platform == "win32"
+# There, a server on one address may bind beside one on all of them, and take its clients.
+PORTS_OVERLAP = sys.platform != "linux"
 PYTHON = "python" if WINDOWS else "python3"  # What its users type.
 
 if sys.platform == "win32":
@@ -125,8 +127,26 @@ else:
 
 def usable_cores() -> int:
     if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))
+        return min(len(os.sched_getaffinity(0)), cpu_quota() or sys.maxsize)
     return os.cpu_count() or 1
+
+
+def cpu_quota(root: Path = Path("/")) -> int | None:
+    """The cores' worth of time that our control groups allow, as under `docker --cpus`."""
+    quotas = []
+    with contextlib.suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, name = line.split(":", 2)
+            # Version 2 has both numbers in one file. A group is also bound by those above it.
+            files = ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if controllers else ["cpu.max"]
+            for group in (Path(name), *Path(name).parents):
+                folder = root / "sys/fs/cgroup" / controllers / group.relative_to("/")
+                with contextlib.suppress(OSError, ValueError):  # Such as "max", for no limit.
+                    quota, period = map(
+                        int, " ".join((folder / f).read_text() for f in files).split()
+                    )
+                    quotas += [max(1, quota // period)] * (quota > 0)
+    return min(quotas, default=None)
 
 
 @contextlib.contextmanager
@@ -138,6 +158,31 @@ def exclusive_lock(path: Path) -> Iterator[None]:
         finally:
             with contextlib.suppress(OSError):  # Windows cannot remove an open file.
                 path.unlink()
+
+
+def is_locked(path: Path) -> bool:
+    """Whether someone holds the lock file `path`. This creates nothing."""
+    try:
+        with path.open("rb") as file:
+            _lock(file.fileno())
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
+@contextlib.contextmanager
+def second_lock(database: Path) -> Iterator[None]:
+    """A lock that outlasts the deletion of the lock file. Raises BlockingIOError.
+
+    It is on a byte that SQLite never locks, and of the kind that SQLite's unlocking leaves alone.
+    Only Linux has that kind. Windows deletes no open file.
+    """
+    with database.open("r+b") as file:
+        if sys.platform == "linux":
+            fcntl.fcntl(
+                file, fcntl.F_OFD_SETLK, struct.pack("hhqqi4x", fcntl.F_WRLCK, 0, 2**40, 1, 0)
+            )
+        yield
 
 
 def _open_locked(path: Path) -> contextlib.ExitStack:

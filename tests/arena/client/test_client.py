@@ -75,3 +75,8 @@ def test_longest_name_and_table_fit_into_one_short_answer():
 def test_server_that_leaves_or_refuses_is_an_error(script, reason):
     with pytest.raises(arena.GamehallError, match=reason):
         play_against(script)
+
+
+def test_a_server_that_writes_player_for_id_is_understood():
+    result, answers = play_against([{"cmd": "init", "K": 5, "player": 2}, START, OVER])
+    assert (result, answers) == ("win", [OK, OK])

@@ -117,6 +117,7 @@ def test_every_announced_match_survives_sigkill(tmp_path):
         for bot in bots:
             bot.result()
         assert_stored(announced, path)
+    assert "running" not in run("arena", "history", "--db", path, "--limit", 0).stdout
     with start(*serve) as server:
         server.port("arena")
         assert "running" not in run("arena", "history", "--db", path, "--limit", 0).stdout
@@ -131,3 +132,13 @@ def test_full_disk_stops_the_server_and_nothing_unstored_is_announced(tmp_path):
         assert server.wait() == 1
     assert "Cannot write to" in server.stderr[-1] and "disk has space" in server.stderr[-1]
     assert_stored(announced, path)
+
+
+def test_a_match_is_running_only_while_its_server_is(old_records):
+    def statuses():
+        return run("arena", "export", "--db", old_records, "--format", "csv").stdout
+
+    serve = ("serve", "--port", 0, "--db", old_records, "--demo")
+    with start("arena", *serve):
+        wait_until(lambda: "running" in statuses())
+    assert "running" not in statuses() and statuses().count("aborted") > 1

@@ -33,8 +33,10 @@ class Answer:
         self.record = record
 
 
-async def play(folder, players=("a", "b"), sandbox="none", **settings):
-    launch = BotLaunchSettings(sandbox=sandbox, port=10000 * (sandbox != "none"), start_time=60)
+async def play(folder, players=("a", "b"), sandbox="none", limits=None, **settings):
+    launch = BotLaunchSettings(
+        sandbox=sandbox, port=10000 * (sandbox != "none"), start_time=60, **limits or {}
+    )
     match = MatchSettings(**{"size": 4, "bank": 60, "ack_time": 60, "seed": 1} | settings)
     entrants = [*find_entrants(folder).entrants, built_in("search")]
     answer = Answer()
@@ -152,3 +154,40 @@ async def test_a_searching_level_is_off_the_clock_and_repeats_itself(tmp_path):
     write_class(tmp_path, slow=SLOW)
     timeless = await play(tmp_path, ("search", "slow"), move_time=0, bank=0, ack_time=60)
     assert timeless.record.score == (2, 0) and {player for player, _ in timeless.faults} == {2}
+
+
+KNOCK = "socket.create_connection(('localhost', int(os.environ['ARENA_PORT'])))"
+
+
+@pytest.mark.parametrize("sandbox", ["none", "bwrap"])
+@pytest.mark.parametrize("lingers", [0, 0.3])
+async def test_a_bot_that_probes_the_port_first_plays(tmp_path, sandbox, lingers):
+    require("bwrap")
+    probes = f"import time\nwith {KNOCK}: time.sleep({lingers})\ntime.sleep(0.1)"
+    answer = await play(write_class(tmp_path, a=probes, b=""), sandbox=sandbox)
+    assert answer.faults == [] and sum(answer.record.score) == 2
+
+
+async def test_a_bot_that_keeps_an_unused_connection_is_told_so(tmp_path):
+    answer = await play(write_class(tmp_path, a=f"unused = {KNOCK}", b=""), ack_time=2)
+    assert answer.rounds[0].faults[0].hint.startswith("It connected twice")
+
+
+@pytest.mark.parametrize(
+    ("excess", "limit", "flag"),
+    [
+        ("x = b'x' * 150_000_000; time.sleep(99)", {"max_memory": 100}, "--max-memory"),
+        ("open('big', 'wb').write(bytes(9_000_000))", {"max_disk": 1}, "--max-disk"),
+        ("exit('java.lang.OutOfMemoryError: Java heap space')", {}, "--max-memory"),
+    ],
+)
+async def test_the_fault_of_a_bot_beyond_a_limit_names_its_flag(tmp_path, excess, limit, flag):
+    require("bwrap")
+    bots = write_class(tmp_path, a=f"import time\ndef turn(): {excess}", b="")
+    assert flag in (await play(bots, sandbox="bwrap", limits=limit)).rounds[0].faults[0].hint
+
+
+async def test_a_bot_that_thinks_its_bank_away_gets_no_hint_about_flushing(tmp_path):
+    bots = write_class(tmp_path, a=SLOW, b="")
+    fault = (await play(bots, move_time=0.01, bank=0.05, rounds=1)).rounds[0].faults[0]
+    assert (fault.kind, fault.hint) == ("time limit exceeded", None)

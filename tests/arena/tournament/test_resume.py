@@ -1,8 +1,12 @@
+import contextlib
+import os
 import shutil
 import signal
 import sqlite3
+import time
 from contextlib import closing
 
+import psutil
 import pytest
 
 from tests.support.commands import run, start, wait_until
@@ -13,6 +17,7 @@ from tests.support.tournament import (
     page,
     plain_class,
     read_csv,
+    sandbox_flags,
     standings,
     tournament,
     write_class,
@@ -134,3 +139,35 @@ def test_a_bot_stays_tied_to_its_submission_whatever_it_calls_itself(tmp_path):
     tournament(bots, out, *UNSANDBOXED, "--redo", "late")
     rows = {name: (row["submission"], row["faults"]) for name, row in standings(out).items()}
     assert rows == {"Terminator": ("bot0", "0"), "late": ("late", "0")}
+
+
+@pytest.mark.parametrize("sandbox", ["none", "bwrap"])
+def test_a_shutdown_that_signals_the_bots_first_costs_nobody_anything(tmp_path, sandbox):
+    stalls = "import time\ndef turn(): open('stalled', 'w'); time.sleep(999)"
+    bots, scratch = write_class(tmp_path / "bots", a=stalls, b=stalls), tmp_path / "scratch"
+    scratch.mkdir()
+    arguments = ("tournament", bots, "--out", tmp_path / "out", *QUICK, *sandbox_flags(sandbox))
+    with start("arena", *arguments, env={"TMPDIR": str(scratch)}) as runner:
+        wait_until(lambda: any("stalled" in files for _, _, files in os.walk(scratch)))
+        for child in psutil.Process(runner.process.pid).children(recursive=True):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                child.terminate()
+        time.sleep(0.5)
+        assert runner.stop() == 1
+    assert start_times(tmp_path / "out") == {} and list(scratch.iterdir()) == []
+
+
+def test_removing_the_results_stops_the_tournament_with_the_truth(tmp_path):
+    bots, out = stalling_class(tmp_path, 4, stall_from=2), tmp_path / "out"
+    arguments = ("tournament", bots, "--out", out, *QUICK, *UNSANDBOXED, "--jobs", 1)
+    with start("arena", *arguments, env={"TMPDIR": str(tmp_path)}) as runner:
+        wait_until((tmp_path / "stalled").exists, "a bot in mid-round")
+        shutil.rmtree(out)
+        assert runner.wait() == 1
+    out.mkdir()
+    for name in ("arena", "tournament"):
+        (rescued,) = tmp_path.glob(f"{name}-rescued-*.db")
+        assert str(rescued) in "".join(runner.stderr)
+        rescued.rename(out / f"{name}.db")
+    (tmp_path / "stall").unlink()
+    assert logged(tournament(bots, out, *UNSANDBOXED), "resuming")[0]["done"] == 2

@@ -69,7 +69,7 @@ def test_file_saved_by_a_windows_editor_reads_the_same(invoke, encoding):
         ("move-time = 1\nmove_time = 2", "set twice"),
         ("[serve]\nrounds = 1", "without a heading"),
         ("level = high", "not valid TOML"),
-        (b"# \xe9", "not UTF-8"),
+        (bytes(range(32)), "not text"),
         ("a = " + "[" * 5000, "nested too deeply"),
         ("#" * (2**20 + 1), "larger than"),
     ],

@@ -1,4 +1,5 @@
 import contextlib
+import resource
 import socket
 
 import pytest
@@ -10,6 +11,7 @@ from gamehall.net.connection import Connection
 from gamehall.net.gate import Gate
 from gamehall.net.listener import Listener
 from gamehall.settings import ServerSettings
+from tests.support.commands import start
 
 
 def has_ipv6():
@@ -87,3 +89,30 @@ async def test_connections_are_capped_per_address_except_from_loopback(nursery):
         with theirs:
             heard.append(theirs.recv(100)[:8])
     assert heard == [b"welcome"] * 2 + [b"too many"] + [b"welcome"] * 4
+
+
+def test_where_ports_overlap_a_second_server_is_still_refused(monkeypatch):
+    monkeypatch.setattr("gamehall.system.PORTS_OVERLAP", True)
+    with Listener("127.0.0.1", 0) as first, pytest.raises(GamehallError, match="already in use"):
+        Listener("127.0.0.2", first.port)
+
+
+def test_two_ports_share_the_descriptors_and_a_newcomer_is_told_that_they_are_gone(tmp_path):
+    def few_files():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128))
+
+    serve = ("poker", "serve", "--port", 0, "--web", 0, "--web-timeout", 600)
+    with (
+        start(*serve, cwd=tmp_path, preexec_fn=few_files) as server,
+        contextlib.ExitStack() as held,
+    ):
+
+        def connect(service):
+            address = ("127.0.0.1", server.port(service))
+            return held.enter_context(socket.create_connection(address, 60))
+
+        for service in ["web"] * 80 + ["poker"] * 60:
+            connect(service)
+        server.wait_for_log("client dropped", reason="server full")
+        assert connect("poker").recv(100).startswith(b"ERROR server full")
+        assert not server.logs("cannot accept")

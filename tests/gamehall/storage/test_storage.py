@@ -5,7 +5,8 @@ import pytest
 import trio
 
 from gamehall.storage.database import open_database
-from gamehall.storage.files import Schema, StorageError, open_for_reading, open_for_writing
+from gamehall.storage.failures import StorageError
+from gamehall.storage.files import Schema, open_for_reading, open_for_writing
 
 FIRST = Schema("notes", "N", ("CREATE TABLE notes (id INTEGER PRIMARY KEY, text TEXT)",))
 SECOND = Schema("notes", "N", (*FIRST.migrations, "ALTER TABLE notes ADD stars DEFAULT 3"))

@@ -5,9 +5,10 @@ import pytest
 
 from gamehall.errors import GamehallError
 from gamehall.submissions import files as submission
+from gamehall.submissions.commands import command_text
 from gamehall.submissions.entrants import entrant_at, find_entrants, is_class
 from gamehall.submissions.files import open_files, write_out
-from gamehall.submissions.recipe import command_text
+from gamehall.submissions.portable import made_portable
 from tests.support.tournament import write_files, write_zip
 
 JAVA_MAIN = "class X { public static void main(String[] args) {} }"
@@ -33,11 +34,11 @@ C_MAIN = "int main(void) { return 0; }"
         ({"-v.py": ""}, "", "python ./-v.py"),
         ({"a.js": "require('./b')", "b.js": "", "node_modules/c/c.js": ""}, "", "node a.js"),
         ({"a.js": "", "b.js": "", "package.json": '{"main": "b.js"}'}, "", "node b.js"),
-        ({"X.java": JAVA_MAIN, "Y.java": "// void main("}, "", "java -cp arena-classes X"),
+        ({"X.java": JAVA_MAIN, "Y.java": "// void main("}, "", "java -cp arena-classes:. X"),
         (
             {"p/src/a/X.java": f"package a;\n{JAVA_MAIN}", "p/x.md": ""},
             "p",
-            "java -cp arena-classes a.X",
+            "java -cp arena-classes:src:. a.X",
         ),
         ({"bot.jar": ""}, "", "java -jar bot.jar"),
         ({"v2/bot.toml": 'run = "./a -x"', "v2/a.py": "", "v2/b.py": ""}, "v2", "./a -x"),
@@ -68,7 +69,7 @@ def test_a_native_build_takes_the_other_sources_but_not_included_ones_or_tests(t
         ({"old/bot.py": "", "new/x.py": ""}, "ambiguous"),
         ({"a.c": C_MAIN, "b.c": C_MAIN}, "ambiguous"),
         ({"a/bot.toml": "", "b/bot.toml": ""}, "ambiguous"),
-        ({"essay.pdf": ""}, "No Python, Java, C, C++ or Node.js program"),
+        ({"essay.pdf": ""}, "essay.pdf: in none of the languages Python"),
         ({"bot.toml": 'command = "x"', "a.py": ""}, "there is 'command', but 'run' is missing"),
         ({"bot.toml": "run = python bot.py"}, "straight quotes"),
         ({"bot.toml": 'run = "a"\nbulid = "b"'}, "Did you mean 'build'?"),
@@ -90,20 +91,20 @@ def test_a_class_has_folders_zips_and_platform_downloads(tmp_path):
     names = ["Bot 1", "Bot_1", "Kim_17_file", "Példa"]
     assert [(each.name, each.problem) for each in entrants] == [(name, None) for name in names]
     assert remarks == ["x.rar is left out: it is neither a folder nor a zip file."]
-    assert is_class(tmp_path, b"coords") and not is_class(tmp_path / "Bot 1", b"coords")
+    assert is_class(tmp_path, "coords") and not is_class(tmp_path / "Bot 1", "coords")
 
 
 def test_a_stray_source_file_does_not_turn_a_class_into_one_bot(tmp_path):
     bots = {"loose.py": "coords", "a/x.py": "m['coords']", "b/bot.toml": ""}
-    assert is_class(write_files(tmp_path / "class", bots), b"coords")
+    assert is_class(write_files(tmp_path / "class", bots), "coords")
     one = {"main.py": "", "net/client.py": "m['coords']", "search/tree.py": ""}
-    assert not is_class(write_files(tmp_path / "one", one), b"coords")
+    assert not is_class(write_files(tmp_path / "one", one), "coords")
 
 
 def test_the_copy_loses_what_windows_editors_add_and_tools_cannot_bear(tmp_path):
     given = {"X.java": b"\xef\xbb\xbfclass X", "run": b"#!/bin/sh\r\nx\r\n", "a.txt": b"x\r\n"}
     with open_files([(str(write_files(tmp_path / "bot", given)), "")]) as files:
-        write_out(files, tmp_path / "copy")
+        write_out(made_portable(files), tmp_path / "copy")
     copied = [(tmp_path / "copy" / name).read_bytes() for name in given]
     assert copied == [b"class X", b"#!/bin/sh\nx\n", b"x\r\n"]
 
@@ -144,7 +145,7 @@ def test_a_link_in_a_zip_is_not_made(tmp_path):
     link.external_attr = 0o120777 << 16
     path = write_zip(tmp_path / "a.zip", {link: str(tmp_path), "door/x.py": ""})
     with open_files(entrant_at(path).parts) as files:
-        write_out(files, tmp_path / "copy")
+        write_out(made_portable(files), tmp_path / "copy")
     assert (tmp_path / "copy/door/x.py").exists() and not (tmp_path / "x.py").exists()
 
 

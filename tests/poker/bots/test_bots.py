@@ -9,7 +9,7 @@ from poker.bots.bot import Bot
 from poker.cli import bot as bot_command
 from poker.server.demo import run_demo
 from tests.support.commands import run, start
-from tests.support.poker import open_rig
+from tests.support.poker import FIRST_WINS, SECOND_WINS, open_rig, stack_deck
 
 
 def test_a_bot_and_a_strategy_function_play_each_other_in_two_rooms(tmp_path):
@@ -74,3 +74,16 @@ async def test_demo_bots_keep_playing_even_when_their_stacks_run_out(mock_clock)
             await rig.after(1)
         assert all(len(room.table.seats) < 6 for room in rig.server.lobby.rooms.values())
         nursery.cancel_scope.cancel()
+
+
+async def test_a_plain_bot_stakes_a_minimum_that_it_was_never_told(mock_clock, monkeypatch):
+    stack_deck(monkeypatch, SECOND_WINS, FIRST_WINS, FIRST_WINS)
+    async with open_rig() as rig, poker.connect(port=rig.port, plain=True) as client:
+        await rig.peer("CREATE_ROOM r 5", "JOIN_ROOM r")
+        await (bot := Bot(client, games=3)).sit_down("r")
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(bot.play)
+            while nursery.child_tasks:
+                await rig.after(1)
+        stakes = await rig.query("SELECT json_extract(seats, '$[1].stake') FROM games")
+        assert stakes == [(5,)] * 3 and bot.net == -5

@@ -1,5 +1,8 @@
 """Each scenario fails on a server with that very bug, and no other scenario does."""
 
+import itertools
+import random
+
 import pytest
 
 from poker.check.scenarios import SCENARIOS
@@ -29,11 +32,13 @@ BUGS = [
     ("losers are not told", "results", "only the winners"),
     ("results for the undealt", "results", "joined after the deal"),
     ("compares text", "winners", "compared as text"),
+    ("bettors lose", "winners", "whoever has sent a BET loses"),
     ("misses four of a kind", "four-of-a-kind", "not looked for first"),
     ("first of a tie wins", "ties", "keeps one player"),
     ("high card wins", "no-winner", "highest card"),
     ("wins own bet", "amounts", "repeats the winner's own bet"),
     ("each winner gets all", "amounts", "not divided"),
+    ("pot ignores the bets", "amounts", "min_bet times the players"),
     ("drops the pot", "carried-pot", "are dropped"),
     ("keeps the carry", "carried-pot", "not emptied"),
     ("one room each", "several-rooms", "only one room"),
@@ -112,3 +117,55 @@ def test_a_wrong_winner_comes_with_the_hands():
     assert [each.text.split()[0] for each in finding.transcript].count("BET") == len(
         finding.picture.splitlines()
     )
+
+
+# In these pairs one bug keeps the other from ever happening.
+CANCELLING = [
+    {"first of a tie wins", "each winner gets all"},
+    {"replaces rooms", "no reasons"},
+    {"refuses min_bet", "takes low bets"},
+    {"joins twice", "one room each"},
+]
+SURVIVABLE = [each for each in BUGS[5:] if not each[0].startswith("dies")]
+PAIRS = [
+    (a, b)
+    for a, b in random.Random(1).sample(list(itertools.combinations(SURVIVABLE, 2)), 24)
+    if {a[0], b[0]} not in CANCELLING and a[1] != b[1]
+]
+HIDING = [
+    ("always waits", "keeps the carry"),
+    ("losers are not told", "compares text"),
+    ("wins own bet", "one bet per connection"),
+]
+PAIRS += [tuple(each for each in BUGS if each[0] in pair) for pair in HIDING]
+
+
+@pytest.mark.parametrize("pair", PAIRS, ids=lambda pair: f"{pair[0][0]}, {pair[1][0]}")
+def test_of_two_bugs_neither_passes_and_nothing_else_fails(pair, monkeypatch):
+    monkeypatch.setattr("poker.check.tables.TABLE_SIZES", (2, 6, 2, 2))
+    report = check(*(bug for bug, _, _ in pair), games=80)
+    failed, own = with_status(report, "failed"), {scenario for _, scenario, _ in pair}
+    assert failed and set(failed) <= own and own.isdisjoint(with_status(report, "passed"))
+    for _, scenario, diagnosis in pair:
+        assert scenario not in failed or diagnosis in words(failed[scenario])
+
+
+def test_the_habits_of_the_original_server_do_not_hide_each_other():
+    report = check(
+        *("bettors lose", "silence wins without a pair", "pot ignores the bets", "joins twice"),
+        *("unseats after three", "always waits", "drops the pot", "results for the undealt"),
+        *("announces before answering", "ignores garbage", "fractions", "honest deck"),
+        games=1000,
+    )
+    failed = with_status(report, "failed")
+    assert "whoever has sent a BET loses" in failed["winners"].cause
+    assert "those who have not bet" in failed["no-winner"].cause
+    assert "min_bet times the players" in failed["amounts"].cause
+    assert report.readings["a room plays"].startswith("a series of three deals")
+    verdicts = {each.scenario: each for each in report.verdicts}
+    assert "joins twice" in verdicts["join-refusals"].title
+    assert verdicts["carried-pot"].status == "not observed"
+
+
+def test_a_server_on_which_nobody_wins_does_not_pass_for_its_games_without_a_winner():
+    assert "no-winner" not in with_status(check("bettors lose"), "passed")

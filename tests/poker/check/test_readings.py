@@ -90,5 +90,5 @@ def test_a_limit_on_connections_is_no_fault():
 def test_a_server_that_always_waits_is_judged_within_three_minutes():
     report = check("always waits", games=1000)
     assert not_passed(report) == {"early-end": "failed"}
-    assert report.seconds < 180
+    assert report.seconds < 180 and report.readings["a room plays"] == "game after game"
     assert report.games >= 60

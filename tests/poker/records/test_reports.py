@@ -11,7 +11,10 @@ import pytest
 from click.testing import CliRunner
 
 from gamehall.errors import GamehallError
+from gamehall.storage.files import open_for_reading, open_for_writing
 from poker.cli import audit, export, history, standings
+from poker.records import queries
+from poker.records.schema import INDEX_STEP, SCHEMA
 from tests.support.commands import run
 from tests.support.poker import open_rig
 
@@ -145,3 +148,37 @@ def test_the_other_games_file_is_refused_and_left_untouched(command, tmp_path):
     result = run("poker", *command, "--db", path)
     assert (result.returncode, path.read_bytes()) == (1, before)
     assert "holds no EASYPOKER records" in result.stderr
+
+
+def test_finding_games_takes_as_many_steps_in_a_long_history_as_in_a_short_one(db):
+    def steps_and_games(**wanted):
+        steps = []
+        with open_for_reading(str(db), SCHEMA) as connection:
+            connection.set_progress_handler(lambda: steps.append(1), 1000)
+            games = [game.id for game in queries.recent_games(connection, limit=9999, **wanted)]
+        return len(steps), games
+
+    def add_games(up_to):
+        with open_for_writing(str(db), SCHEMA) as connection:
+            connection.execute(
+                """WITH RECURSIVE n(i) AS (
+                    SELECT max(id) + 1 FROM games UNION ALL SELECT i + 1 FROM n WHERE i < ?)
+                INSERT INTO games SELECT i, 'busy', 1, 0, 0, 0, 0, '[]', '{"x": 0}', 0 FROM n""",
+                (up_to,),
+            )
+
+    first = json.loads((FIXTURES / "poker-format-1.jsonl").read_text("utf-8").splitlines()[0])
+    filters = [
+        {"player": "nobody"},
+        {"player": first["seats"][0]["player"]},
+        {"room": first["room"]},
+    ]
+    in_format_1 = [steps_and_games(**each)[1] for each in filters]
+    add_games(INDEX_STEP + 50)
+    short = [steps_and_games(**each) for each in filters]
+    add_games(20 * INDEX_STEP + 50)
+    for wanted, (steps, games), expected in zip(filters, short, in_format_1, strict=True):
+        later_steps, later_games = steps_and_games(**wanted)
+        assert later_games == games == expected and later_steps <= steps + 1
+    assert in_format_1[1] and in_format_1[2]
+    assert steps_and_games(room="busy", before=1100)[1][:90] == list(range(1099, 1009, -1))

@@ -1,9 +1,14 @@
+import socket
+from unittest import mock
+
 import pytest
 import trio
 
+from gamehall.net.guesses import MAX_WAITING
 from poker.server import accounts
 from tests.support.poker import FIRST_WINS, hash_quickly, open_rig, stack_deck
 
+AFAR = mock.Mock(address="192.0.2.1", has_gone=mock.AsyncMock(return_value=False))
 ANNA = "LOGIN anna pw-right"
 
 
@@ -92,7 +97,7 @@ async def test_wrong_passwords_slow_the_next_try_but_lock_nobody_out(mock_clock)
             assert guesser.arrived() == []
             await rig.after(0.125)
             assert "wrong password" in await guesser.line()
-        from_afar = await rig.server.accounts.log_in("anna", "pw-right", "192.0.2.1")
+        from_afar = await rig.server.accounts.log_in("anna", "pw-right", AFAR)
         assert from_afar.name == "anna"
         await guesser.write(ANNA.encode() + b"\n")
         await rig.after(4)
@@ -108,7 +113,7 @@ async def test_a_flood_of_logins_stalls_neither_games_nor_other_addresses(mock_c
         return matches(stored, password)
 
     monkeypatch.setattr(accounts, "_matches", slow_when_wrong)
-    async with open_rig() as rig:
+    async with open_rig(login_delay=0) as rig:
         one, two = await rig.pair(first=[ANNA])
         flood = [await rig.peer() for _ in range(60)]
         for peer in flood:
@@ -117,9 +122,60 @@ async def test_a_flood_of_logins_stalls_neither_games_nor_other_addresses(mock_c
         await one.do("BET r 5")
         await two.do("BET r 5")
         assert (await one.line()).startswith("GAME_")
-        await rig.server.accounts.log_in("anna", "pw-right", "192.0.2.1")
+        await rig.server.accounts.log_in("anna", "pw-right", AFAR)
         stuck.set()
         assert {await peer.line() for peer in flood} == {"ERROR wrong password for that account"}
+
+
+async def test_guesses_through_many_connections_are_slowed_as_a_whole(mock_clock):
+    async with open_rig() as rig:
+        await rig.peer(ANNA)
+        await (await rig.peer()).ask("LOGIN anna pw-wrong")
+        crowd = [await rig.peer() for _ in range(MAX_WAITING + 10)]
+        for peer in crowd:
+            await peer.write(b"LOGIN anna pw-wrong\n")
+        await rig.after(4)
+        answers = []
+        while not any("wrong password" in line for line in answers):
+            await rig.quiet()
+            answers += [line for peer in crowd for line in peer.arrived()]
+        assert (await rig.server.accounts.log_in("anna", "pw-right", AFAR)).name == "anna"
+        assert sum("wrong password" in line for line in answers) == 1
+        assert sum("too many wrong tries" in line for line in answers) == 9
+
+
+async def test_no_hash_is_computed_for_a_client_that_has_gone(monkeypatch):
+    hashed, matches = [], accounts._matches
+    monkeypatch.setattr(accounts, "_matches", lambda *pair: hashed.append(1) or matches(*pair))
+    async with open_rig() as rig:
+        await rig.peer(ANNA)
+        for _ in range(50):
+            with socket.create_connection(("127.0.0.1", rig.server.port)) as hasty:
+                hasty.send(ANNA.encode() + b"\n")
+        await rig.quiet()
+        patient = await rig.peer()
+        await patient.write(ANNA.encode() + b"\n")
+        patient.socket.shutdown(socket.SHUT_WR)  # As `nc` does. It still reads the answer.
+        assert await patient.line() == "OK" and len(hashed) == 1
+
+
+@pytest.mark.parametrize("twin", ["\u0430ce", "\u0410CE", "ac\u0435", "h\u043euse"])
+async def test_a_name_that_looks_like_another_is_refused(twin):
+    async with open_rig() as rig:
+        await rig.peer("LOGIN ace pw-1")
+        assert "looks like another" in await (await rig.peer()).ask(f"LOGIN {twin} pw-2")
+        for other in ("áce", "ace1", "acel", "Иван"):
+            await rig.peer(f"LOGIN {other} pw-3")
+
+
+async def test_accounts_that_already_look_alike_keep_working(tmp_path, monkeypatch):
+    logins = ["LOGIN ace pw-1", "LOGIN \u0430ce pw-2"]
+    for checks_names in (False, True):
+        with monkeypatch.context() as patch:
+            if not checks_names:
+                patch.setattr(accounts, "check_new_account", lambda *_: None)
+            async with open_rig(tmp_path / "poker.db") as rig:
+                assert [await (await rig.peer()).ask(line) for line in logins] == ["OK", "OK"]
 
 
 async def test_two_who_register_one_name_at_once_do_not_share_it():

@@ -5,11 +5,13 @@ import re
 import urllib.parse
 
 import pytest
+import trio
 
+from gamehall.net.guesses import MAX_WAITING
 from gamehall.web import feed
-from poker.spectate import section
 from poker.spectate.section import PokerSection
 from poker.spectate.settings import PokerWebSettings
+from tests.support.isola import until
 from tests.support.poker import FIRST_WINS, NINES, NO_PAIR, hash_quickly, open_rig, stack_deck
 from tests.support.spectators import UPGRADE, open_gallery
 
@@ -252,6 +254,23 @@ async def test_a_wrong_token_gets_403(token, given):
         assert (await gallery.get(f"/ws/poker?token={given}", UPGRADE)).status == 403
 
 
+async def test_guesses_of_the_token_are_slowed_as_a_whole(mock_clock):
+    statuses = []
+
+    async def guess():
+        statuses.append((await gallery.get("/ws/poker?token=guess", UPGRADE)).status)
+
+    async with open_both(token="secret") as (rig, gallery), trio.open_nursery() as nursery:
+        await guess()
+        for _ in range(MAX_WAITING + 3):
+            nursery.start_soon(guess)
+        await until(lambda: statuses == [403, 429, 429])
+        await rig.after(0.25)
+        await until(lambda: len(statuses) > 3)
+        assert statuses[3:] == [403]
+        nursery.cancel_scope.cancel()
+
+
 @pytest.mark.parametrize("name", ["<img/src=x/onerror=alert(1)>", "szoba/é?#%41+", ".."])
 async def test_any_room_can_be_followed_by_its_encoded_name(name):
     async with open_both() as (rig, gallery):
@@ -301,8 +320,7 @@ async def test_rooms_games_and_standings_come_in_pages(monkeypatch):
         assert await page("games?room=b", "id") == ([2], None)
         assert await page("standings?limit=2", "player") == (["c1", "b1"], 3)
         assert await page("standings?from=6", "net") == ([-12], None)
-        monkeypatch.setattr(section, "SEARCH_SPAN", 2)
-        assert await page("games?room=a", "id") == ([], 2)
+        assert await page("games?room=a", "id") == ([1], None)
         assert await page("games?room=a&before=2", "id") == ([1], None)
 
 

@@ -15,10 +15,10 @@ from arena.tournament.store import peek
 from gamehall.cli.output import print_json, print_table
 from gamehall.cli.progress import duration_text
 from gamehall.launch.cores import default_jobs
-from gamehall.launch.toolchains import USUAL_PROGRAMS, missing_programs, no_such_program
+from gamehall.launch.toolchains import missing_toolchains, unknown_program
 from gamehall.ranking.pairing import Schedule
+from gamehall.submissions.commands import command_text
 from gamehall.submissions.entrants import Entrant
-from gamehall.submissions.recipe import command_text
 from gamehall.text import counted, printable
 
 _USUAL_SHARE = 0.55  # Of the cells, excluded by the end of a round between searching bots.
@@ -45,8 +45,7 @@ def show_dry_run(options: TournamentOptions, entrants: Sequence[Entrant], *, as_
     for entrant in entrants:
         if problem := _problem(entrant):
             print(f"\n{entrant.name} would forfeit: {printable(problem)}")
-    missing = {program for each in entrants for program in missing_programs(each.recipe)}
-    if tools := sorted(missing.intersection(USUAL_PROGRAMS)):
+    if tools := sorted({tool for each in entrants for tool in missing_toolchains(each.recipe)}):
         print(f"\nTo play on this machine, first install: {', '.join(tools)}.")
     done = f", {len(kept):,} of them done" if kept else ""
     print(
@@ -87,8 +86,7 @@ def _label(entrant: Entrant) -> str:
 
 
 def _problem(entrant: Entrant) -> str | None:
-    unknown = (each for each in missing_programs(entrant.recipe) if each not in USUAL_PROGRAMS)
-    return entrant.problem or next(map(no_such_program, unknown), None)
+    return entrant.problem or unknown_program(entrant)
 
 
 def _facts(entrant: Entrant) -> dict[str, str | None]:

@@ -41,6 +41,7 @@ class Console:
         self.view = View()
         self.known_rooms: list[str] = []
         self.done = trio.Event()
+        self.refusals = 0
         self._client = client
         self._say = say
         self._turn = trio.Condition()
@@ -65,10 +66,14 @@ class Console:
                 if line.strip():
                     await self._carry_out(parse_order(line), seen)
             except Refused as refusal:
-                self._say(wording.problem(f"ERROR {refusal}".replace(*_OUR_CREATE)))
+                self.refuse(f"ERROR {refusal}".replace(*_OUR_CREATE))
             except (Mistake, GamehallError) as error:
-                self._say(wording.problem(str(error)))
+                self.refuse(str(error))
             await self._catch_up()
+
+    def refuse(self, why: str) -> None:
+        self.refusals += 1
+        self._say(wording.problem(why))
 
     async def await_results(self) -> None:
         """Wait for the games in which the player has bet."""

@@ -16,16 +16,19 @@ from poker.wire.framing import LineReader
 _MAX_LINE = 4096
 
 
-def play_through_pipe(connecting: AbstractAsyncContextManager[Client]) -> None:
-    async def play() -> None:
+def play_through_pipe(connecting: AbstractAsyncContextManager[Client]) -> int:
+    """Returns how many lines were not carried out."""
+
+    async def play() -> int:
         async with connecting as client:
             console = Console(client, click.echo)
             try:
                 await first_of(console.follow_events, console.done.wait, lambda: _feed(console))
             finally:
                 click.echo(console.farewell())
+            return console.refusals
 
-    trio.run(until_signal, play)
+    return trio.run(until_signal, play) or 0
 
 
 async def _feed(console: Console) -> None:
@@ -34,7 +37,7 @@ async def _feed(console: Console) -> None:
         data = await trio.to_thread.run_sync(_read, abandon_on_cancel=True)
         for line in reader.feed(data):
             if line is None:
-                click.echo(f"That line is longer than {_MAX_LINE} bytes.")
+                console.refuse(f"That line is longer than {_MAX_LINE} bytes.")
             elif not console.done.is_set():
                 await console.obey(line.decode(errors="replace"))
         if not data:

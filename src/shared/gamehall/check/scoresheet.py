@@ -4,6 +4,8 @@ import contextlib
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from gamehall.check.verdicts import Finding, Status, Verdict
 
 
@@ -15,9 +17,10 @@ class Scenario(NamedTuple):
 
 
 class Failed(Exception):
-    def __init__(self, finding: Finding) -> None:
+    def __init__(self, finding: Finding, title: str = "") -> None:
+        """`title` replaces that of a scenario which asks for several things."""
         super().__init__(finding.happened)
-        self.finding = finding
+        self.finding, self.title = finding, title
 
 
 class NotObserved(Exception):
@@ -46,6 +49,8 @@ class Scoresheet:
             yield
         except Failed as failure:
             self.failed(name, failure.finding)
+            if failure.title:
+                self._verdicts[name] = replace(self._verdicts[name], title=failure.title)
         except NotObserved as reason:
             self._verdicts[name] = self._verdict(name, Status.NOT_OBSERVED, str(reason))
 

@@ -38,7 +38,7 @@ class Entry(Struct, frozen=True):
 class Finding(Struct, frozen=True, kw_only=True):
     expected: str
     happened: str
-    cause: str
+    cause: str  # Empty unless the evidence points to one.
     transcript: Sequence[Entry] = ()
     picture: str = ""  # The board or the hands.
     output: str = ""  # The end of what the checked program printed.
@@ -88,7 +88,8 @@ def details(verdicts: Iterable[Verdict]) -> Iterator[str]:
         yield click.style(heading, fg=_COLOURS.get(verdict.status), bold=True)
         yield _labelled("Expected", finding.expected)
         yield _labelled("Happened", finding.happened)
-        yield _labelled("Likely cause", finding.cause)
+        if finding.cause:
+            yield _labelled("Likely cause", finding.cause)
         yield from _block("", finding.picture.splitlines())
         yield from _block("Transcript, in seconds:", _transcript(finding.transcript))
         yield from _block("The end of its output:", finding.output.expandtabs(4).splitlines())

@@ -51,7 +51,7 @@ class Program(click.Group):
             expected = GamehallError | KeyboardInterrupt | BrokenPipeError | click.ClickException
             if not all(isinstance(cause, expected) for cause in causes):
                 raise
-            raise _as_click_error(causes[0]) from None
+            raise _as_click_error(causes) from None
 
 
 def _name_its_variable(error: click.BadParameter) -> None:
@@ -62,10 +62,10 @@ def _name_its_variable(error: click.BadParameter) -> None:
             error.param_hint = f"the variable {error.param.envvar}"
 
 
-def _as_click_error(cause: BaseException) -> BaseException:
-    if isinstance(cause, GamehallError):
-        return click.ClickException(str(cause))
-    return cause  # click knows how to end on the others.
+def _as_click_error(causes: list[BaseException]) -> BaseException:
+    if texts := dict.fromkeys(str(each) for each in causes if isinstance(each, GamehallError)):
+        return click.ClickException("\n".join(texts))
+    return causes[0]  # click knows how to end on the others.
 
 
 def _never_fail_on_characters() -> None:

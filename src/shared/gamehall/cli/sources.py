@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from gamehall.documents import MAX_FILE_SIZE, parse_toml
+from gamehall.documents import MAX_FILE_SIZE, parse_toml, read_text
 from gamehall.errors import os_reason
 from gamehall.text import printable
 
@@ -48,7 +48,7 @@ def _load_file(ctx: click.Context, _param: click.Parameter, path: str | None) ->
 def _read_toml(path: Path) -> dict[str, Any]:
     try:
         with path.open("rb") as file:
-            return parse_toml(file.read(MAX_FILE_SIZE + 1))
+            return parse_toml(read_text(file.read(MAX_FILE_SIZE + 1)))
     except OSError as error:
         raise ValueError(f"{os_reason(error)}.") from None
 

@@ -3,10 +3,12 @@
 Its input names each bot's process group as `+PID` and `-PID` lines, and ends with the launcher.
 """
 
+import signal
 import sys
 
 
 def main(run: str, folder: str) -> None:
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # A shutdown sends it to every process.
     groups: set[int] = set()
     for line in sys.stdin:
         (groups.add if line.startswith("+") else groups.discard)(int(line[1:]))

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 
 import trio
 
+from gamehall import system
 from gamehall.launch import processes
 from gamehall.launch.locks import machine_lock
 from gamehall.launch.processes import Cores
@@ -14,8 +15,12 @@ _SPARE_FROM = 5  # With this many cores, refereeing and reading output deserve o
 _POLL = 0.05
 
 
+def available_cores() -> int:
+    return min(len(processes.physical_cores()), system.usable_cores())
+
+
 def default_jobs() -> int:
-    cores = len(processes.physical_cores())
+    cores = available_cores()
     if not processes.CAN_CONFINE:  # Both bots of a match may be running.
         return max(1, cores // 2)
     return cores - (cores >= _SPARE_FROM)

@@ -6,8 +6,10 @@ try may work, and any other `GamehallError` if the organiser has to act.
 
 import contextlib
 import itertools
+import os
 import shutil
 import tempfile
+from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,17 +17,19 @@ from pathlib import Path
 import trio
 
 from gamehall.errors import GamehallError, os_reason
-from gamehall.launch import ports, processes
+from gamehall.launch import ports, processes, trials
 from gamehall.launch.processes import Cores
 from gamehall.launch.running import Limits
 from gamehall.launch.settings import LaunchSettings
 from gamehall.launch.spawner import Job, Spawner, open_spawner
-from gamehall.launch.toolchains import USUAL_PROGRAMS, missing_programs
+from gamehall.launch.toolchains import missing_toolchains
 from gamehall.launch.usage import disk_use
 from gamehall.submissions import files as submission
+from gamehall.submissions.additions import additions
+from gamehall.submissions.commands import command_text
 from gamehall.submissions.entrants import Entrant
-from gamehall.submissions.own_modules import mark_own_packages
-from gamehall.submissions.recipe import command_text
+from gamehall.submissions.portable import made_portable
+from gamehall.text import printable
 
 _BUILD_LIMITS = Limits(memory=4096, processes=1024, disk=2048, output=32 * 1024)
 _QUICK_COPY = 64 * 1024  # Bytes below which a thread would cost more than the copying.
@@ -47,6 +51,8 @@ class Launcher:
         self.warning = spawner.warning  # Why `auto` found no sandbox. Show it once.
         self.spawner = spawner
         self.host_port = ports.HostPort(settings.port)
+        self._trying: defaultdict[str, trio.Lock] = defaultdict(trio.Lock)
+        self._working: set[str] = set()
         self._folders = (work / str(number) for number in itertools.count())
         self._limits = Limits(
             settings.max_memory, settings.max_processes, settings.max_disk, settings.max_output
@@ -57,6 +63,32 @@ class Launcher:
         if entrant.problem is not None or entrant.level is not None:
             return Built(entrant, entrant.problem)
         await trio.to_thread.run_sync(_require_toolchain, entrant)
+        for sample in await trio.to_thread.run_sync(list, trials.samples_for(entrant.recipe)):
+            await self._try_toolchain(sample, entrant)
+        return await self._build(entrant, files, self.settings.build_time)
+
+    async def _try_toolchain(self, sample: trials.Sample, needed_by: Entrant) -> None:
+        async with self._trying[sample.program]:
+            if sample.program in self._working:
+                return
+            built = await self._build(sample.entrant, sample.files, trials.TRIAL_TIME)
+            problem, output = built.problem, built.output
+            if problem is None:
+                async with self.fresh_copy(built) as job:
+                    problem, output = await self._run_to_end(job, "It", trials.TRIAL_TIME)
+            if problem and (not sample.is_a_guess or await trials.works_outside(sample)):
+                said = "".join(f"\n  {printable(line, 200)}" for line in output.splitlines()[-8:])
+                cure = " If it needs files that a sandbox hides, add --mount." * self.sandboxed
+                raise GamehallError(
+                    f"{needed_by.name} needs {command_text((sample.program,))}, which fails here "
+                    f"even on a program that does nothing. {problem}{said}\n"
+                    f"Nobody has lost by that.{cure}"
+                )
+            self._working.add(sample.program)
+
+    async def _build(
+        self, entrant: Entrant, files: list[submission.File] | None, patience: float
+    ) -> Built:
         scratch = self._new_scratch()
         try:
             await trio.to_thread.run_sync(_stage, entrant, files, scratch / "bot")
@@ -67,7 +99,7 @@ class Launcher:
                 f"Cannot copy {entrant.name} to {scratch}: {os_reason(error)}. "
                 "Make room there, or set TMPDIR to another folder."
             ) from None
-        problem, output = await self._run_build(entrant, scratch)
+        problem, output = await self._run_build(entrant, scratch, patience)
         size = await trio.to_thread.run_sync(disk_use, scratch / "bot")
         built = Built(entrant, problem, output, scratch / "bot", size)
         if problem is None and entrant.recipe.build and not await self._can_be_copied(built):
@@ -87,19 +119,25 @@ class Launcher:
             processes.remove_tree(scratch)
         return True
 
-    async def _run_build(self, entrant: Entrant, scratch: Path) -> tuple[str | None, str]:
+    async def _run_build(
+        self, entrant: Entrant, scratch: Path, patience: float
+    ) -> tuple[str | None, str]:
         if not entrant.recipe.build:
             return None, ""
         limits = Limits(*map(max, self._limits, _BUILD_LIMITS))
         job = Job(entrant, entrant.recipe.build, scratch, disk_use(scratch), limits)
         name = f"The build (`{command_text(job.command)[:200]}`)"
+        return await self._run_to_end(job, name, patience)
+
+    async def _run_to_end(self, job: Job, name: str, patience: float) -> tuple[str | None, str]:
         try:
             async with self.spawner.run(job) as (process, _, _):
-                with trio.move_on_after(self.settings.build_time):
+                with trio.move_on_after(patience):
                     await process.ended()
+                await process.outlast_shutdown()
         except submission.Unusable as error:
             return f"{name} did not start. {error}", ""
-        ending = process.ending or f"took more than {self.settings.build_time:g} s"
+        ending = process.ending or f"took more than {patience:g} s"
         return None if process.status == 0 else f"{name} {ending}.", process.output.text()
 
     @contextlib.asynccontextmanager
@@ -125,7 +163,7 @@ async def open_launcher(
     settings: LaunchSettings, *, hidden: Iterable[Path] = ()
 ) -> AsyncIterator[Launcher]:
     """No sandboxed bot sees `hidden`, even where a mounted folder contains it."""
-    work = Path(tempfile.mkdtemp(prefix="gamehall-"))
+    work = Path(tempfile.mkdtemp(prefix="gamehall-", dir=_folder_for_programs()))
     try:
         async with open_spawner(settings, work, list(hidden)) as spawner:
             launcher = Launcher(settings, spawner, work)
@@ -139,18 +177,33 @@ async def open_launcher(
 
 def _require_toolchain(entrant: Entrant) -> None:
     """A missing compiler is not the author's fault."""
-    for program in missing_programs(entrant.recipe):
-        if program in USUAL_PROGRAMS:
-            raise GamehallError(
-                f"{entrant.name} needs {program}, which is not installed here. "
-                "Install it, or take that bot out."
-            )
+    if missing := missing_toolchains(entrant.recipe):
+        raise GamehallError(
+            f"{entrant.name} needs {missing[0]}, which is not installed here. "
+            "Install it, or take that bot out."
+        )
+
+
+def _folder_for_programs() -> str:
+    """Hardened machines forbid running anything from /tmp."""
+    usual = tempfile.gettempdir()
+    for folder in (usual, "/var/tmp", str(Path.home())):
+        if os.access(folder, os.W_OK) and processes.may_run_from(folder):
+            return folder
+    raise GamehallError(f"No program may run from {usual} (noexec). Set TMPDIR to another folder.")
 
 
 def _stage(entrant: Entrant, files: list[submission.File] | None, folder: Path) -> None:
+    recipe = entrant.recipe
     with submission.open_files(entrant.parts) as own:
-        submission.write_out(files or own, folder)
-    mark_own_packages(folder)
+        portable = made_portable(files or own)
+        submission.write_out([*portable, *additions(portable, recipe)], folder)
+    # Before Java 9, javac does not make the folder for its classes.
+    for flag, name in itertools.pairwise(recipe.build if recipe.build[:1] == ("javac",) else ()):
+        classes = folder / recipe.folder / name
+        if flag == "-d" and classes.resolve().is_relative_to(folder.resolve()):
+            with contextlib.suppress(OSError):
+                classes.mkdir(parents=True)
 
 
 async def _copy(built: Built, target: Path) -> None:

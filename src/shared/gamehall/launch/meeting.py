@@ -1,6 +1,7 @@
 """Meeting a program that connects to us, as a bot does."""
 
 import contextlib
+import math
 import socket
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
@@ -19,19 +20,58 @@ from gamehall.net.connection import Connection
 from gamehall.submissions.files import Unusable
 
 
+class Arrivals:
+    """The connections that one program makes, for as long as its port is held."""
+
+    def __init__(
+        self,
+        process: Running,
+        listeners: Sequence[socket.socket],
+        nursery: trio.Nursery,
+        *,
+        patience: float,
+        stack: contextlib.AsyncExitStack,
+        port: contextlib.AsyncExitStack,
+    ) -> None:
+        self._process, self._listeners, self._nursery = process, listeners, nursery
+        self._deadline = trio.current_time() + patience
+        self._stack, self._port = stack, port
+
+    async def next(self, *, wait: bool = True) -> Connection | None:
+        while True:
+            with trio.move_on_at(self._deadline if wait else -math.inf) as waiting:
+                await first_of(lambda: ports.wait_for_knock(self._listeners), self._process.ended)
+            # Also after the deadline: the bot may have come in time while we were busy.
+            if (sock := ports.accept_waiting(self._listeners, self._process.made)) is not None:
+                connection = Connection(sock, self._nursery)
+                self._stack.callback(connection.close)
+                connection.stamp_arrivals()
+                return connection
+            if waiting.cancel_called or self._process.status is not None:
+                return None
+
+    async def end(self) -> None:
+        """Without a sandbox, the next bot waits for the port until then."""
+        await self._port.aclose()
+
+
 @dataclass
 class StartedBot:
     process: Running | None = None  # `None` if there was nothing to run.
     connection: Connection | None = None
     problem: str | None = None  # Why there is no connection, as a sentence for its author.
     output: Output = field(default_factory=lambda: Output(0))  # Complete after the `async with`.
+    arrivals: Arrivals | None = None
 
 
 @contextlib.asynccontextmanager
 async def meet(
     launcher: Launcher, built: Built, *, cores: Cores = frozenset()
 ) -> AsyncIterator[StartedBot]:
-    """Start a bot and wait for it to connect. At the end nothing of it is left."""
+    """Start a bot and wait for it to connect. At the end nothing of it is left.
+
+    End its `arrivals` as soon as it has been greeted.
+    """
     if built.problem is not None or built.folder is None:
         yield StartedBot(problem=built.problem)
         return
@@ -41,37 +81,25 @@ async def meet(
 
 
 async def _connect(launcher: Launcher, job: Job, stack: contextlib.AsyncExitStack) -> StartedBot:
-    settings = launcher.settings
-    async with (
-        contextlib.nullcontext() if launcher.sandboxed else launcher.host_port.held() as held
-    ):
-        try:
-            run = launcher.spawner.run(job, held.port if held else settings.port)
-            process, nursery, inside = await stack.enter_async_context(run)
-        except Unusable as error:
-            return StartedBot(problem=str(error))
-        sock = await _accept(process, held.sockets if held else inside, settings.start_time)
-    if sock is None:
-        process.kill()
-        await process.ended()
-        return StartedBot(process, problem=_why_absent(process, settings), output=process.output)
-    connection = Connection(sock, nursery)
-    stack.callback(connection.close)
-    connection.stamp_arrivals()
-    return StartedBot(process, connection, output=process.output)
-
-
-async def _accept(
-    process: Running, listeners: Sequence[socket.socket], patience: float
-) -> socket.socket | None:
-    deadline = trio.current_time() + patience
-    while True:
-        with trio.move_on_at(deadline) as waiting:
-            await first_of(lambda: ports.wait_for_knock(listeners), process.ended)
-        # Also after the deadline: the bot may have come in time while we were busy.
-        sock = ports.accept_waiting(listeners, process.made)
-        if sock is not None or waiting.cancel_called or process.status is not None:
-            return sock
+    settings, port = launcher.settings, await stack.enter_async_context(contextlib.AsyncExitStack())
+    held = None if launcher.sandboxed else await port.enter_async_context(launcher.host_port.held())
+    try:
+        run = launcher.spawner.run(job, held.port if held else settings.port)
+        process, nursery, inside = await stack.enter_async_context(run)
+    except Unusable as error:
+        await port.aclose()
+        return StartedBot(problem=str(error))
+    listeners = held.sockets if held else inside
+    arrivals = Arrivals(
+        process, listeners, nursery, patience=settings.start_time, stack=stack, port=port
+    )
+    if (connection := await arrivals.next()) is not None:
+        return StartedBot(process, connection, output=process.output, arrivals=arrivals)
+    await arrivals.end()
+    process.kill()
+    await process.ended()
+    await process.outlast_shutdown()
+    return StartedBot(process, problem=_why_absent(process, settings), output=process.output)
 
 
 def _why_absent(process: Running, settings: LaunchSettings) -> str:

@@ -39,6 +39,9 @@ if sys.platform == "win32":
     def session_of(pid: int) -> int:
         return pid
 
+    def _output_ends(*, terminal: bool) -> tuple[int, int]:
+        return os.pipe()
+
     async def read_pipe(pipe: IO[bytes]) -> bytes:
         return await trio.to_thread.run_sync(
             os.read,
@@ -49,6 +52,8 @@ if sys.platform == "win32":
         )
 
 else:
+    import tty
+
     _GROUP_FLAGS = 0
 
     def kill_group(leader: int) -> None:
@@ -65,7 +70,17 @@ else:
 
     async def read_pipe(pipe: IO[bytes]) -> bytes:
         await trio.lowlevel.wait_readable(pipe.fileno())
-        return os.read(pipe.fileno(), _READ_SIZE)
+        try:
+            return os.read(pipe.fileno(), _READ_SIZE)
+        except OSError:  # How a terminal says that its last writer has gone.
+            return b""
+
+    def _output_ends(*, terminal: bool) -> tuple[int, int]:
+        if not terminal:
+            return os.pipe()
+        ours, theirs = os.openpty()
+        tty.setraw(theirs)
+        return ours, theirs
 
 
 if sys.platform == "linux":
@@ -102,6 +117,9 @@ if sys.platform == "linux":
         except OSError:
             return 0.0
 
+    def may_run_from(folder: str) -> bool:
+        return not os.statvfs(folder).f_flag & os.ST_NOEXEC
+
     def _exit_descriptor(pid: int) -> int | None:
         try:
             return os.pidfd_open(pid)
@@ -127,11 +145,21 @@ else:
     def cpu_seconds(pid: int) -> float:
         return 0.0
 
+    def may_run_from(folder: str) -> bool:
+        return True
+
     def _exit_descriptor(pid: int) -> int | None:
         return None
 
     def _volunteer_for_oom_kill(pid: int) -> None:
         """Only Linux has such a setting."""
+
+
+def command_line(command: Sequence[str]) -> str:
+    """For Windows. cmd knows no escaped quote; with /s it takes all between the outer two."""
+    if len(command) == 3 and command[1] == "/c":
+        return f'{subprocess.list2cmdline(command[:1])} /d /s /c "{command[2]}"'
+    return subprocess.list2cmdline(command)
 
 
 def spawn(
@@ -142,25 +170,30 @@ def spawn(
     cores: Cores = frozenset(),
     keep_open: Sequence[int] = (),
     stdin: int = subprocess.DEVNULL,
-    stderr: int = subprocess.STDOUT,
+    terminal: bool = False,
 ) -> subprocess.Popen[bytes]:
     """A process in a session of its own, which Ctrl-C does not reach.
 
+    With `terminal` its output goes to one, since most languages hold back what goes to a pipe.
     Not through Trio, whose threads retire: bubblewrap dies with the thread that started it.
     """
-    with inherited_cores(cores):
+    ours, theirs = _output_ends(terminal=terminal)
+    with contextlib.ExitStack() as on_failure, os.fdopen(theirs, "wb"), inherited_cores(cores):
+        output = on_failure.enter_context(os.fdopen(ours, "rb", buffering=0))
         process = subprocess.Popen(
-            command,
+            command_line(command) if sys.platform == "win32" else command,
             cwd=folder,
             env=environment,
             stdin=stdin,
-            stdout=subprocess.PIPE,
-            stderr=stderr,
+            stdout=theirs,
+            stderr=theirs,
             bufsize=0,
             pass_fds=keep_open,
             start_new_session=sys.platform != "win32",
             creationflags=_GROUP_FLAGS,
         )
+        on_failure.pop_all()
+    process.stdout = output
     _volunteer_for_oom_kill(process.pid)
     return process
 

@@ -23,6 +23,13 @@ _DISK_INTERVAL = 1.0
 _DYING_TIME = 5.0  # For killed processes to let go of the output.
 _BURST, _BURST_PAUSE = 4 * MEGABYTE, 0.02  # Endless printing slows the bot, not the referee.
 _SWEEPS = 20
+_SHUTDOWN_TIME = 3.0  # A shutdown signals all processes, but one after another.
+_STOP_SIGNALS = (1, 2, 9, 15)  # HUP, INT, KILL and TERM.
+_HEAP_FULL = re.compile(  # As a JVM, Node.js and .NET say it.
+    r"OutOfMemoryError: (Java heap|GC overhead)|heap out of memory"
+    r"|System.OutOfMemoryException|^Out of memory\.",
+    re.MULTILINE,
+)
 _OUR_NOISE = re.compile(r"\APicked up JAVA_TOOL_OPTIONS: .*\r?\n")
 
 
@@ -72,6 +79,7 @@ class Running:
         self.known_members = [process.pid]  # As of the last look.
         self._process, self._mark, self._process_list = process, mark, process_list
         self._limits, self._sandboxed = limits, sandboxed
+        self._disk_breach = f"wrote more than {limits.disk:,} MB to files (--max-disk)"
         self._ended, self._silent = trio.Event(), trio.Event()
 
     async def ended(self) -> None:
@@ -84,9 +92,18 @@ class Running:
             return f"was stopped because it {self.breach}"
         if self.status is None or self.killed:
             return None
+        if self.status != 0 and _HEAP_FULL.search(self.output.text()):
+            return f"ran out of its heap's share of {self._limits.memory:,} MB (--max-memory)"
         with contextlib.suppress(ValueError):
             return f"was killed by {signal.Signals(-self.status).name}"
         return f"exited with status {self.status}"
+
+    async def outlast_shutdown(self) -> None:
+        """Call before charging it with its end. If we are being stopped too, this is cancelled."""
+        status = abs(self.status or 0) % 128  # A JVM or a shell reports a signal as 128 + N.
+        signalled = self.status is not None and not 0 <= self.status <= 128
+        if signalled and status in _STOP_SIGNALS and not (self.killed or self.breach):
+            await trio.sleep(_SHUTDOWN_TIME)
 
     def members(self, max_age: float = 0.0) -> list[int]:
         found = self._process_list.members(self._process.pid, self._mark, max_age=max_age)
@@ -114,9 +131,11 @@ class Running:
         if memory > limits.memory * MEGABYTE:
             memory = threads_and_memory(own, exact=True)[1]
         if self.threads > limits.processes:
-            self._stop_for(f"had more than {limits.processes:,} processes and threads")
+            self._stop_for(
+                f"had more than {limits.processes:,} processes and threads (--max-processes)"
+            )
         elif memory > limits.memory * MEGABYTE:
-            self._stop_for(f"used more than {limits.memory:,} MB of memory")
+            self._stop_for(f"used more than {limits.memory:,} MB of memory (--max-memory)")
 
     def kill(self) -> None:
         if self.status is None:
@@ -140,6 +159,9 @@ class Running:
     async def _follow(self) -> None:
         status = await processes.wait_for_exit(self._process)
         self._kill_all()
+        # The kernel refuses a write beyond the limit, and most programs die of that at once.
+        if status != 0 and not self.killed and await self._has_filled_its_disk():
+            self.breach = self.breach or self._disk_breach
         # bubblewrap reports a signal as a shell does.
         self.status = 128 - status if self._sandboxed and 128 < status < 160 else status
         with trio.move_on_after(_DYING_TIME):
@@ -160,22 +182,27 @@ class Running:
             await trio.sleep(_WATCH_INTERVAL)
             self._check_limits()
 
-    async def _watch_disk(self, scratch: Path, brought: int) -> None:
-        allowed = brought + self._limits.disk * MEGABYTE
+    async def _has_filled_its_disk(self) -> bool:
+        scratch, allowed = self._scratch, self._allowed_disk
+        return await trio.to_thread.run_sync(lambda: disk_use(scratch, enough=allowed)) > allowed
+
+    async def _watch_disk(self) -> None:
         while self.status is None:
             await trio.sleep(_DISK_INTERVAL)
-            if await trio.to_thread.run_sync(lambda: disk_use(scratch, enough=allowed)) > allowed:
-                self._stop_for(f"wrote more than {self._limits.disk:,} MB to files")
+            if await self._has_filled_its_disk():
+                self._stop_for(self._disk_breach)
 
     @contextlib.asynccontextmanager
     async def supervised(self, scratch: Path, brought: int) -> AsyncIterator[trio.Nursery]:
         """`brought` bytes were in `scratch` from the start."""
+        self._scratch: Path = scratch
+        self._allowed_disk: int = brought + self._limits.disk * MEGABYTE
         assert self._process.stdout is not None
         with self._process.stdout:
             async with trio.open_nursery() as keepers:
                 keepers.start_soon(self._keep)
                 keepers.start_soon(self._watch_processes)
-                keepers.start_soon(self._watch_disk, scratch, brought)
+                keepers.start_soon(self._watch_disk)
                 try:
                     yield keepers
                 finally:

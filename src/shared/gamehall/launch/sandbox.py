@@ -18,15 +18,24 @@ import site
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
+import trio
+
 from gamehall.launch import seccomp
 from gamehall.launch.startup import WAITING_SHELL
+from gamehall.text import printable
 
 BOT_FOLDER = Path("/bot")
 _SYSTEM = [Path("/", name) for name in ("usr", "bin", "sbin", "lib", "lib32", "lib64", "nix/store")]
 # The rest of /etc is left out: it holds passwords and keys, which root's bots could read.
 _FROM_ETC = (
     *("alternatives", "ld.so.*", "localtime", "os-release", "protocols", "services"),
-    *("crypto-policies", "java*", "mono", "R"),
+    *("crypto-policies", "java*", "maven", "gradle", "groovy", "mono", "R", "python3*", "perl"),
+    *("php*", "fpc*", "clang*", "ghc", "lua*", "erlang", "dotnet", "timezone"),
+)
+_CURES = (
+    "On Ubuntu 24.04 and later, AppArmor is the usual cause: run `sudo sysctl -w "
+    "kernel.apparmor_restrict_unprivileged_userns=0`. In Docker, give --security-opt for each of "
+    "seccomp=unconfined, apparmor=unconfined and systempaths=unconfined."
 )
 _SAFE_VARIABLES = re.compile(
     r"PATH|LANG|LANGUAGE|LC_\w+|TZ|JAVA_HOME|CLASSPATH|NODE_PATH|PYTHONPATH|PYENV_VERSION"
@@ -43,19 +52,21 @@ class Sandbox:
         self.filter = seccomp.filter_program()
         self._bwrap = bwrap
         self._mounts = {*mounts}
+        homes = (os.environ.get(name) for name in ("JAVA_HOME", "DOTNET_ROOT", "GOROOT"))
+        self._homes = {Path(home) for home in homes if home and Path(home).is_dir()}
         self._hidden = {path.resolve() for path in (work, Path.home(), *hidden)} - {Path("/")}
         self._etc = _make_etc(work / "etc")
 
     def view(self, needs: Collection[Path], workplace: Path | None = None) -> list[str]:
         """Arguments that show the system and `needs` read-only, and `workplace` as it is."""
-        arguments = ["--ro-bind", str(self._etc), "/etc"]
+        arguments = ["--bind", str(self._etc), "/etc"]  # Writable until the mounts in it are made.
         for path in _SYSTEM:
             if path.is_symlink():
                 arguments += ["--symlink", str(path.readlink()), str(path)]
         system = {path for path in _SYSTEM if path.is_dir() and not path.is_symlink()}
         wanted = {
             path
-            for path in {*needs, *self._mounts}
+            for path in {*needs, *self._homes, *self._mounts}
             if not any(map(path.is_relative_to, _SYSTEM)) and path.parent != path
             if path in self._mounts or path.resolve() not in self._hidden
         }
@@ -93,10 +104,27 @@ class Sandbox:
             *("--hostname", "localhost", "--proc", "/proc", "--dev", "/dev"),
             *("--bind", str(temporary), "/tmp", "--bind", str(temporary), "/dev/shm"),
             *("--bind", str(copy), str(BOT_FOLDER), *view),
-            *("--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(folder)),
+            *(
+                "--remount-ro",
+                "/etc",
+                "--remount-ro",
+                "/dev",
+                "--remount-ro",
+                "/",
+                "--chdir",
+                str(folder),
+            ),
             *(("--seccomp", str(filter_descriptor)) if self.filter else ()),
             *("--", *WAITING_SHELL),
         ]
+
+
+async def refusal_of(bwrap: str) -> str:
+    """Why this machine lets bubblewrap make no sandbox at all, with the cure. Empty if it does."""
+    bare = [bwrap, "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev"]
+    done = await trio.run_process([*bare, "/bin/sh", "-c", ""], capture_stderr=True, check=False)
+    said = printable(" ".join(done.stderr.decode(errors="replace").split()), 300)
+    return f"bubblewrap is refused here ({said}). {_CURES}" if done.returncode else ""
 
 
 def _clean_environment() -> dict[str, str]:
@@ -134,5 +162,6 @@ def _make_etc(etc: Path) -> Path:
 
 
 def _secrets(folder: str, names: list[str]) -> list[str]:
-    """What not everybody on this machine may read."""
-    return [name for name in names if not Path(folder, name).lstat().st_mode & 0o004]
+    """What not everybody on this machine may read, and where Maven keeps its passwords."""
+    private = [name for name in names if not Path(folder, name).lstat().st_mode & 0o004]
+    return [*private, "settings.xml"]

@@ -14,8 +14,11 @@ if sys.platform == "linux" and __name__ == "__main__":
     import os
     import signal
     import socket
+    import struct
 
     _NS_GET_USERNS = 0xB701  # From linux/nsfs.h.
+    _SIOCSIFADDR = 0x8916  # From linux/sockios.h.
+    _SECOND_ADDRESS = struct.pack("16sH2x4s16x", b"lo:1", socket.AF_INET, bytes([127, 0, 0, 2]))
     _setns = ctypes.CDLL(None, use_errno=True).setns
 
     def _socket_in(network: int) -> socket.socket:
@@ -23,6 +26,9 @@ if sys.platform == "linux" and __name__ == "__main__":
         refused = _setns(fcntl.ioctl(network, _NS_GET_USERNS), 0)
         if (refused and ctypes.get_errno() != errno.EINVAL) or _setns(network, 0):
             raise OSError(f"setns: {os.strerror(ctypes.get_errno())}")
+        # With AI_ADDRCONFIG, glibc resolves nothing where 127.0.0.1 is the only address.
+        with socket.socket() as any_socket:
+            fcntl.ioctl(any_socket, _SIOCSIFADDR, _SECOND_ADDRESS)
         try:
             return socket.socket(socket.AF_INET6)
         except OSError:

@@ -18,14 +18,14 @@ from gamehall.errors import GamehallError, leaves, os_reason
 from gamehall.launch import processes
 from gamehall.launch.processes import Cores
 from gamehall.launch.running import Limits, Running
-from gamehall.launch.sandbox import BOT_FOLDER, Sandbox
+from gamehall.launch.sandbox import BOT_FOLDER, Sandbox, refusal_of
 from gamehall.launch.settings import LaunchSettings
 from gamehall.launch.startup import Startup, open_channel
-from gamehall.launch.toolchains import USUAL_PROGRAMS, find_program, no_such_program
+from gamehall.launch.toolchains import COMPILERS, USUAL_PROGRAMS, find_program, resolved
 from gamehall.launch.usage import ProcessList
+from gamehall.submissions.commands import Command, is_shell
 from gamehall.submissions.entrants import Entrant
 from gamehall.submissions.files import Unusable
-from gamehall.submissions.recipe import OWN_PYTHON, Command, is_shell
 from gamehall.text import printable
 
 _SANDBOX_TIME = 60.0  # It takes milliseconds, and none of it is charged to the bot.
@@ -43,6 +43,10 @@ class Job(NamedTuple):
     brought: int  # Bytes in it.
     limits: Limits
     cores: Cores = frozenset()
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.entrant.in_place or self.scratch / "bot" / self.entrant.recipe.folder)
 
 
 class Spawner:
@@ -119,8 +123,7 @@ class Spawner:
         raise LaunchError(f"bubblewrap could not set up a sandbox ({said}).")
 
     def _spawn_bare(self, job: Job, environment: dict[str, str]) -> subprocess.Popen[bytes]:
-        folder = Path(job.entrant.in_place or job.scratch / "bot" / job.entrant.recipe.folder)
-        command = _resolved(job.command, self._untrusted_for(job))
+        folder, command = job.folder, resolved(job.command, job.folder, self._untrusted_for(job))
         temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(job.scratch / "tmp"))
         try:
             return processes.spawn(
@@ -128,6 +131,7 @@ class Spawner:
                 folder=folder,
                 environment={**os.environ, **temporary, **environment},
                 cores=job.cores,
+                terminal=True,
             )
         except OSError as error:
             if error.filename is None and sys.platform != "win32":  # It never came to the exec.
@@ -137,7 +141,7 @@ class Spawner:
     def _spawn_sandboxed(
         self, sandbox: Sandbox, job: Job, variables: dict[str, str], channel: socket.socket
     ) -> subprocess.Popen[bytes]:
-        entrant, command = job.entrant, _resolved(job.command, self._untrusted_for(job))
+        entrant, command = job.entrant, resolved(job.command, job.folder, self._untrusted_for(job))
         key = (job.command, entrant.in_place)
         if key not in self._views:
             workplace = None if entrant.in_place is None else Path(entrant.in_place)
@@ -158,6 +162,7 @@ class Spawner:
                 [*bwrap, *command],
                 environment=sandbox.environment | variables,
                 cores=job.cores,
+                terminal=True,
                 keep_open=(reading,),
                 stdin=channel.fileno(),
             )
@@ -198,19 +203,21 @@ async def _set_up_sandbox(
     spawner: Spawner, settings: LaunchSettings, work: Path, hidden: Iterable[Path]
 ) -> None:
     mounts = [_mount(path) for path in settings.mount]
-    trouble: str | None = "bubblewrap is not installed (on Linux: `apt install bubblewrap`)."
-    if (bwrap := shutil.which("bwrap")) is not None:
+    bwrap = shutil.which("bwrap")
+    trouble = "bubblewrap is not installed (on Linux: `apt install bubblewrap`)."
+    if bwrap is not None and (trouble := await refusal_of(bwrap)) == "":
+        # It works here, so nothing that was asked of it may lead to doing without.
         spawner.use(Sandbox(bwrap, work, mounts, hidden))
-        trouble = await _probe(spawner, work / "probe")
-    if trouble is None:
-        return
-    if settings.sandbox == "bwrap":
+        if failure := await _probe(spawner, work / "probe"):
+            cure = " Check the paths of --mount." * bool(mounts)
+            raise GamehallError(f"{failure}{cure} Nothing was run.")
+    elif settings.sandbox == "bwrap":
         raise GamehallError(f"There is no sandbox: {trouble} To do without, use --sandbox none.")
-    spawner.use(None)
-    spawner.warning = (
-        f"There is no sandbox: {trouble} Bots start one at a time, and can use your files and "
-        "your network as you can."
-    )
+    else:
+        spawner.warning = (
+            f"There is no sandbox: {trouble} Bots start one at a time, and can use your files and "
+            "your network as you can."
+        )
 
 
 def _mount(written: str) -> Path:
@@ -231,19 +238,9 @@ async def _probe(spawner: Spawner, scratch: Path) -> str | None:
         return str(next(leaves(error)))
 
 
-def _resolved(command: Command, untrusted: set[Path]) -> Command:
-    """With the path of its program, unless that is the bot's own."""
-    if (program := find_program(command[0], untrusted)) is not None:
-        return (program.path, *command[1:])
-    if command[0] and Path(command[0]).name != command[0]:
-        return command
-    raise Unusable(no_such_program(command[0]))
-
-
 def _needs(command: Command, workplace: Path | None, untrusted: set[Path]) -> set[Path]:
     words = command[2].replace(";", " ").split() if is_shell(command) else command[:1]
-    known = command[0] in (OWN_PYTHON, *USUAL_PROGRAMS) and command[0] != "make"
-    likely = () if known else (OWN_PYTHON, *USUAL_PROGRAMS)
+    likely = () if command[0] in COMPILERS else USUAL_PROGRAMS
     programs = (find_program(word, untrusted) for word in (*words, *likely))
     needs = {need for program in programs if program for need in program.needs}
     if workplace is not None:  # A bare command may name its files anywhere.
@@ -257,13 +254,17 @@ def _needs(command: Command, workplace: Path | None, untrusted: set[Path]) -> se
 
 
 def _environment(job: Job, prefix: str, port: int, mark: str) -> dict[str, str]:
-    """A JVM and Node.js size their heaps by the machine, unless they are told the limit."""
-    memory = job.limits.memory
+    """A JVM, Node.js and .NET size their heaps by the machine, unless they are told the limit."""
+    heap = max(16, job.limits.memory * _HEAP_SHARE // 100)
     return {
         f"{prefix}_HOST": "127.0.0.1",
         f"{prefix}_PORT": str(port),
         processes.MARK: mark,
         "PYTHONUNBUFFERED": "1",  # Or a killed bot's last words are lost.
-        "JAVA_TOOL_OPTIONS": f"-XX:MaxRAM={memory}m -XX:MaxRAMPercentage={_HEAP_SHARE}",
-        "NODE_OPTIONS": f"--max-old-space-size={max(16, memory * _HEAP_SHARE // 100)}",
+        "NO_COLOR": "1",  # Its output goes to a terminal, but is read on a page.
+        "TERM": "dumb",
+        "JAVA_TOOL_OPTIONS": f"-Xmx{heap}m",
+        "NODE_OPTIONS": f"--max-old-space-size={heap}",
+        "DOTNET_GCHeapHardLimit": f"{heap * 1024**2:x}",
+        "DOTNET_EnableWriteXorExecute": "0",  # Or it sizes a file of 2 TB, beyond any disk limit.
     }

@@ -102,7 +102,7 @@ def _set_limits(pid: int, limits: Limits) -> None:
         raise NotImplementedError
     import resource
 
-    wanted = {resource.RLIMIT_CORE: 0, resource.RLIMIT_FSIZE: limits.disk * MEGABYTE}
+    wanted = {resource.RLIMIT_CORE: 0, resource.RLIMIT_FSIZE: (limits.disk + 1) * MEGABYTE}
     if _COUNTS_BY_SANDBOX:
         wanted[resource.RLIMIT_NPROC] = 2 * limits.processes + 2
     for kind, value in wanted.items():

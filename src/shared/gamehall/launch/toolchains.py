@@ -1,5 +1,6 @@
 """Finding a command's program, and what a sandbox must show for that program to work."""
 
+import contextlib
 import difflib
 import functools
 import json
@@ -12,15 +13,31 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
-from gamehall.submissions.recipe import OWN_PYTHON, Recipe
+from gamehall.submissions.commands import OWN_PYTHON, Command, programs_in
+from gamehall.submissions.entrants import Entrant
+from gamehall.submissions.files import Unusable, open_files
+from gamehall.submissions.languages import LANGUAGES
+from gamehall.submissions.recipe import Recipe
 from gamehall.text import printable
 
-# What a shell line, a script or a Makefile is likely to call.
-USUAL_PROGRAMS = ("python3", "python", "node", "java", "javac", "gcc", "g++", "cc", "c++", "make")
+COMPILERS = tuple(program for each in LANGUAGES.values() for program in each.programs)
+_OTHER_TOOLS = """
+    make cmake ninja mvn gradle ant kotlin kotlinc scala scalac sbt clang clang++ go cargo rustc
+    dotnet mono mcs npm npx tsc deno bun pypy pypy3 uv ruby php perl lua luajit ghc runghc stack
+    cabal ocaml swift swiftc Rscript julia dart elixir erl racket sbcl swipl fpc zig nim bash
+"""
+# What a script or a Makefile may call. If one is missing, that is the machine's fault.
+USUAL_PROGRAMS = (*COMPILERS, *_OTHER_TOOLS.split())
+_VERSIONED = re.compile(r"(python|pypy|gcc|g\+\+|clang|clang\+\+|node|lua|php|ruby)-?[\d.]+")
 _PYTHON = re.compile(r"(python|pypy)[\d.]*(\.exe)?")
 _QUESTION = (
     "import sys, json; print(json.dumps([sys.executable, sys.prefix, sys.base_prefix, *sys.path]))"
 )
+_FOREIGN = [
+    ("win32", "Windows", b"MZ"),
+    ("darwin", "macOS", b"\xcf\xfa\xed\xfe"),
+    ("linux", "Linux", b"\x7fELF"),
+]
 _ANSWER_TIME = 60.0
 _HOLD_PRIVATE_DATA = (".local", ".cargo")  # Beside their programs, as the home folder does.
 
@@ -37,21 +54,71 @@ def find_program(word: str, untrusted: Collection[Path] = ()) -> Installed | Non
     if Path(word).name != word or word.startswith("."):
         return _program(word) if _is_installed(word, untrusted) else None
     folders = os.pathsep.join(each for each in os.get_exec_path() if Path(each).is_absolute())
+    word = word if sys.platform == "win32" else word.removesuffix(".exe")
     path = shutil.which(word, path=folders)
-    if path is None and word in ("python", "python3", "py"):  # Few machines have all three names.
+    # Few machines have all three names, and on Windows two of them only advertise the Store.
+    if word in ("python", "python3", "py") and (path is None or not _ask_python(path)):
         path = sys.executable
     return None if path is None else _program(path)
 
 
-def missing_programs(recipe: Recipe) -> list[str]:
-    """Those that its commands name without a path, and that this machine does not have."""
-    words = (command[0] for command in (recipe.build, recipe.run) if command)
-    return [word for word in words if Path(word).name == word and find_program(word) is None]
+def programs_of(recipe: Recipe) -> list[str]:
+    """Those that its commands name without a path."""
+    words = (word for command in (recipe.build, recipe.run) for word in programs_in(command))
+    return [word.removesuffix(".exe") for word in words if Path(word).name == word]
+
+
+def is_toolchain(word: str) -> bool:
+    return word in USUAL_PROGRAMS or bool(_VERSIONED.fullmatch(word))
+
+
+def missing_toolchains(recipe: Recipe) -> list[str]:
+    return [word for word in programs_of(recipe) if is_toolchain(word) and not find_program(word)]
+
+
+def unknown_program(entrant: Entrant) -> str | None:
+    """Why its first command cannot start, as far as that can be told without building."""
+    word = (entrant.recipe.build or entrant.recipe.run or ("./",))[0]
+    if Path(word).name != word or is_toolchain(word) or find_program(word):
+        return None
+    with contextlib.suppress(Unusable), open_files(entrant.parts) as files:
+        if any(file.path.name == word for file in files):
+            return None
+    return no_such_program(word)
+
+
+def resolved(command: Command, folder: Path, untrusted: Collection[Path]) -> Command:
+    """With the path of its program. Raises `Unusable`. `folder` is where it will run."""
+    word, *rest = command
+    if (program := find_program(word, untrusted)) is not None:
+        # `py -3` is how Windows chooses among its Pythons.
+        chooses = word.removesuffix(".exe") == "py" and rest[:1] and rest[0].startswith("-3")
+        return (program.path, *rest[bool(chooses) :])
+    # Windows finds a program in the current folder, and its compilers add .exe.
+    own = [each for each in (word.removesuffix(".exe"), word) if os.path.isfile(folder / each)]  # noqa: PTH113
+    if own and not Path(word).is_absolute():
+        own.sort(key=lambda each: sys.platform != "win32" and each.endswith(".exe"))
+        _require_native(folder / own[0])
+        return (own[0] if "/" in own[0] else f"./{own[0]}", *rest)
+    if word and Path(word).name != word:
+        return command
+    raise Unusable(no_such_program(word))
+
+
+def _require_native(program: Path) -> None:
+    with contextlib.suppress(OSError), program.open("rb") as file:
+        start = file.read(4)
+        for system, name, magic in _FOREIGN:
+            if start.startswith(magic) and sys.platform != system:
+                raise Unusable(
+                    f"{printable(program.name)} was compiled for {name}, and this machine is "
+                    "none. Hand in the source, with a build command if it needs one."
+                )
 
 
 def no_such_program(word: str) -> str:
-    name, close = printable(word, 80), difflib.get_close_matches(word[:80], USUAL_PROGRAMS, n=1)
-    cure = f"Did you mean '{close[0]}'?" if close else f"For a file of its own, write './{name}'."
+    name, close = printable(word, 80), difflib.get_close_matches(word[:80], COMPILERS[1:], n=1)
+    cure = f"Did you mean '{close[0]}'?" if close else "Nor is there such a file in its folder."
     return f"There is no program '{name}' on this machine. {cure}"
 
 
@@ -88,6 +155,8 @@ def _program(path: str) -> Installed:
 
 
 def _installation(program: Path) -> list[Path]:
+    if program.parent.name.lstrip(".") == program.name:  # As in ~/.dotnet/dotnet.
+        return [program.parent]
     if program.parent.name not in ("bin", "shims"):
         return [program]
     prefix = program.parents[1]
@@ -101,6 +170,7 @@ def _without_private_data(prefix: Path) -> list[Path]:
     return [prefix]
 
 
+@functools.cache
 def _ask_python(path: str) -> list[str]:
     """Its executable, its two prefixes, and where it looks for modules."""
     try:

@@ -18,6 +18,7 @@ from gamehall.net.poller import Poller, poller_of
 READ_SIZE = 4096
 MAX_OUTBOX = 256 * 1024
 LINGER = 1.0  # Seconds that a parting client gets to read our last words.
+_RESET_WAITS = (0, 0.002, 0.02, 0.2)  # A round trip, on one machine or across the world.
 
 
 def _stop() -> None:
@@ -155,6 +156,25 @@ class Connection:
             await self.readable()
             if (data := self.read_now()) is not None:
                 return data
+
+    async def has_gone(self) -> bool:
+        """Whether nobody is left to read an answer.
+
+        The end of input does not tell, since a client may close only its sending half. Data makes
+        a closed peer reset the connection, and urgent data is not seen by one that still reads.
+        """
+        try:
+            if self._socket.recv(1, socket.MSG_PEEK):
+                return False
+            self._socket.send(b"\n", socket.MSG_OOB)
+        except OSError as error:
+            return not isinstance(error, BlockingIOError)
+        with contextlib.suppress(OSError):
+            for pause in _RESET_WAITS:
+                await trio.sleep(pause)
+                if self._socket.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
+                    return True
+        return self.closed
 
     async def finish(self) -> None:
         """Close without a reset, which could destroy what the peer has not read yet."""

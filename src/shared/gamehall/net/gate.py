@@ -19,7 +19,7 @@ from gamehall.settings import ServerSettings
 log = structlog.get_logger()
 
 _SPARE_DESCRIPTORS = 32  # For the database, the logs, the listeners and worker processes.
-_SPECTATOR_DESCRIPTORS = 2048
+_OTHER_PORTS = 65_536  # Descriptors to ask for on behalf of the other ports of this process.
 
 
 class Gate:
@@ -29,7 +29,7 @@ class Gate:
         """`refusal` puts the reason for turning a client away into the game's protocol."""
         self._settings = settings
         self._refusal = refusal
-        self._capacity = _fit_descriptors(settings.max_connections)
+        self._capacity, self._descriptors = _fit_descriptors(settings.max_connections)
         self._per_address: Counter[str] = Counter()
         self._poller: Poller | None = None
         self.connections: set[Connection] = set()
@@ -65,6 +65,10 @@ class Gate:
         settings = self._settings
         if len(self.connections) >= self._capacity:
             self._refuse(sock, address, "server full", self._capacity)
+            return None
+        # All ports of a process share its descriptors, and the system gives out the lowest first.
+        if sock.fileno() >= self._descriptors and not system.WINDOWS:
+            self._refuse(sock, address, "server full", self._descriptors)
             return None
         if self._per_address[address] >= settings.max_per_address and not is_loopback(address):
             self._refuse(sock, address, "too many from one address", settings.max_per_address)
@@ -108,8 +112,9 @@ async def _handle(handler: Callable[[Connection], Awaitable[None]], connection: 
     connection.close(dropped_for="internal error")
 
 
-def _fit_descriptors(wanted: int) -> int:
-    allowed = system.raise_descriptor_limit(wanted + _SPARE_DESCRIPTORS + _SPECTATOR_DESCRIPTORS)
+def _fit_descriptors(wanted: int) -> tuple[int, int]:
+    """How many connections this port may have, and how many descriptors the process may use."""
+    allowed = system.raise_descriptor_limit(wanted + _SPARE_DESCRIPTORS + _OTHER_PORTS)
     capacity = max(1, min(wanted, allowed - _SPARE_DESCRIPTORS))
     if capacity < wanted:
         log.warning(
@@ -117,4 +122,4 @@ def _fit_descriptors(wanted: int) -> int:
             max_connections=capacity,
             hint="the system allows no more open files; raise its hard limit (ulimit -Hn)",
         )
-    return capacity
+    return capacity, allowed - _SPARE_DESCRIPTORS // 2

@@ -90,6 +90,8 @@ def _bind_all(host: str, port: int) -> list[socket.socket]:
 
 def _bind_each(addresses: list[str], port: int) -> list[socket.socket]:
     bound: list[socket.socket] = []
+    if system.PORTS_OVERLAP and port:
+        _require_unused(port, addresses)
     with contextlib.ExitStack() as on_failure:
         for address in addresses:
             try:
@@ -102,6 +104,18 @@ def _bind_each(addresses: list[str], port: int) -> list[socket.socket]:
             port = sock.getsockname()[1]
         on_failure.pop_all()
     return bound
+
+
+def _require_unused(port: int, addresses: list[str]) -> None:
+    """Binding fails only on the very address that another server has, so try the likely ones."""
+    for address in {"127.0.0.1", "::1", "0.0.0.0", "::"} - {*addresses}:
+        try:
+            with socket.socket(socket.AF_INET6 if ":" in address else socket.AF_INET) as sock:
+                system.claim_port(sock)
+                sock.bind((address, port))
+        except OSError as error:
+            if error.errno == errno.EADDRINUSE:
+                raise
 
 
 def _bind(address: str, port: int, *, alone: bool) -> socket.socket:

@@ -12,20 +12,27 @@ import time
 from collections.abc import AsyncIterator, Callable, Sequence
 from typing import TypeVar
 
+import structlog
 import trio
 
+from gamehall.storage.failures import StorageError, explain, name_of
 from gamehall.storage.files import (
+    BUSY_TIMEOUT,
     IN_MEMORY,
     Schema,
-    StorageError,
     connect_read_only,
     open_for_writing,
 )
+from gamehall.storage.whereabouts import Whereabouts
+
+log = structlog.get_logger()
 
 T = TypeVar("T")
 Statement = tuple[str, Sequence[object]]
 
 MAX_PENDING = 50_000  # Statements waiting for the disk before `keep_pace` holds writers back.
+MAX_LOCK_WAIT = 600.0  # Seconds for which another program may hold the write lock.
+_WATCH_INTERVAL = 1.0
 
 
 class Database:
@@ -38,8 +45,10 @@ class Database:
         self._one_reader = trio.CapacityLimiter(1)
         self._pending: list[Statement] = []
         self._stored = trio.Event()  # Set when what is now pending is on disk.
+        self._unconfirmed: list[trio.Event] = []  # Of the writes that are being committed.
         self._work = trio.Event()
         self._failed = False
+        self._whereabouts = None if path == IN_MEMORY else Whereabouts(path)
         self.commits = 0
         self.commit_seconds = 0.0
 
@@ -72,33 +81,65 @@ class Database:
     async def _commit_forever(self) -> None:
         while True:
             await self._work.wait()
-            await self._commit_pending()
+            await self._commit_pending(patience=MAX_LOCK_WAIT)
 
-    async def _commit_pending(self) -> None:
-        batch, stored = self._pending, self._stored
-        self._pending, self._stored, self._work = [], trio.Event(), trio.Event()
-        if batch:
+    def _watch(self, stop: threading.Event, token: trio.lowlevel.TrioToken) -> None:
+        """So that an idle server notices too. A thread, as Trio's clock may be a test's."""
+        while self._whereabouts is not None and not stop.wait(_WATCH_INTERVAL):
+            if self._whereabouts.lost():
+                token.run_sync_soon(self.write)
+                return
+
+    async def _commit_pending(self, *, patience: float) -> None:
+        give_up = time.monotonic() + patience
+        while True:
+            batch, stored = self._pending, self._stored
+            self._pending, self._stored, self._work = [], trio.Event(), trio.Event()
+            self._unconfirmed.append(stored)
+            if not batch and not (self._whereabouts and self._whereabouts.lost()):
+                break
             # The shield keeps a stop from discarding a batch that has left the queue. The limiter
             # is its own, so that other users of threads cannot hold a commit up.
             with trio.CancelScope(shield=True):
-                await trio.to_thread.run_sync(self._store, batch, limiter=trio.CapacityLimiter(1))
-        stored.set()
+                may_wait, alone = time.monotonic() + BUSY_TIMEOUT < give_up, trio.CapacityLimiter(1)
+                if await trio.to_thread.run_sync(self._store, batch, may_wait, limiter=alone):
+                    break
+            self._pending[:0] = batch
+            hint = f"another program holds its write lock; results wait for up to {patience:g} s"
+            log.warning("records locked", path=self._path, hint=hint)
+            await trio.lowlevel.checkpoint()
+        while self._unconfirmed:
+            self._unconfirmed.pop(0).set()
 
-    def _store(self, batch: list[Statement]) -> None:
+    async def _commit_last(self) -> None:
+        if not self._failed:
+            await self._commit_pending(patience=0)
+
+    def _store(self, batch: list[Statement], may_wait: bool) -> bool:
+        """False if another program holds the lock."""
         started = time.perf_counter()
-        try:
-            with self._write_lock, self._writer:
-                self._writer.execute("BEGIN IMMEDIATE")
-                for sql, parameters in batch:
-                    self._writer.execute(sql, parameters)
-        except (sqlite3.Error, OverflowError, UnicodeError) as error:
-            self._failed = True
-            raise StorageError(
-                f"Cannot write to {self._path}: {error}. Nothing unstored was announced. "
-                "Check that the disk has space, then start again."
-            ) from error
+        with self._write_lock:
+            try:
+                with self._writer:
+                    self._writer.execute("BEGIN IMMEDIATE")
+                    for sql, parameters in batch:
+                        self._writer.execute(sql, parameters)
+                self._require_in_place()
+            except (sqlite3.Error, OverflowError, UnicodeError) as error:
+                if may_wait and name_of(error).startswith("SQLITE_BUSY"):
+                    return False
+                self._require_in_place()
+                self._failed = True
+                failure = explain(error, self._path, "write to")
+                raise StorageError(f"{failure} Nothing unstored was announced.") from error
         self.commits += 1
         self.commit_seconds += time.perf_counter() - started
+        return True
+
+    def _require_in_place(self) -> None:
+        if self._whereabouts is not None and (lost := self._whereabouts.lost()):
+            self._failed = True
+            raise self._whereabouts.rescue(lost, self._writer)
 
 
 @contextlib.asynccontextmanager
@@ -107,12 +148,20 @@ async def open_database(path: str, schema: Schema) -> AsyncIterator[Database]:
     with contextlib.ExitStack() as stack:
         writer = stack.enter_context(open_for_writing(path, schema))
         reader = writer if path == IN_MEMORY else stack.enter_context(connect_read_only(path))
-        database = Database(path, writer, reader)
+        database, stop = Database(path, writer, reader), threading.Event()
+        arguments = (stop, trio.lowlevel.current_trio_token())
+        (watcher := threading.Thread(target=database._watch, args=arguments, daemon=True)).start()
+        stack.callback(watcher.join)
+        stack.callback(stop.set)
         try:
             async with trio.open_nursery() as nursery:
                 nursery.start_soon(database._commit_forever)
                 yield database
                 nursery.cancel_scope.cancel()
-        finally:
-            if not database._failed:
-                await database._commit_pending()
+        except BaseException as error:
+            try:
+                await database._commit_last()
+            except StorageError as failure:  # Each may say where something was saved.
+                raise BaseExceptionGroup("while stopping", [error, failure]) from None
+            raise
+        await database._commit_last()

@@ -4,6 +4,7 @@ What is wrong with one submission becomes that entrant's `problem`. What is wron
 organiser's own input raises `GamehallError`.
 """
 
+import os
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -14,18 +15,20 @@ import msgspec
 
 from gamehall.errors import GamehallError, os_reason
 from gamehall.submissions import roster
-from gamehall.submissions.files import Part, Unusable, digest, open_files
-from gamehall.submissions.loose_commands import gather
-from gamehall.submissions.recipe import (
+from gamehall.submissions.commands import (
     OWN_PYTHON,
     Command,
-    Recipe,
     command_text,
-    find_bot_toml,
     parse_command,
-    read_bot_toml,
+    with_slashes,
 )
-from gamehall.submissions.recognition import LANGUAGES, recognise
+from gamehall.submissions.files import Part, Unusable, digest, open_files
+from gamehall.submissions.languages import BY_SUFFIX
+from gamehall.submissions.loose_commands import gather
+from gamehall.submissions.portable import made_portable
+from gamehall.submissions.recipe import Recipe, find_bot_toml, read_bot_toml
+from gamehall.submissions.recognition import recognise
+from gamehall.submissions.sources import text_of
 from gamehall.text import printable
 
 MAX_NAME = 80
@@ -72,7 +75,7 @@ def find_entrants(bots: Path, *, skip: Collection[Path] = ()) -> Field:
     return field
 
 
-def is_class(path: Path, keyword: bytes) -> bool:
+def is_class(path: Path, keyword: str) -> bool:
     """Whether `path` is for `find_entrants`. Whatever speaks the protocol has `keyword` in it."""
     if not path.is_dir():
         return not _is_zip(path)
@@ -80,16 +83,16 @@ def is_class(path: Path, keyword: bytes) -> bool:
     bots = [child for child in children if child.is_dir() or _is_zip(child)]
     if ({"bot.toml"} | _PROJECT_FOLDERS) & {child.name for child in children}:
         return False
-    if any(child.suffix in LANGUAGES for child in children):  # A bot's main file, or a stray one.
+    if any(child.suffix in BY_SUFFIX for child in children):  # A bot's main file, or a stray one.
         bots = [bot for bot in bots if _speaks_the_protocol(bot, keyword)]
     return len(bots) > 1
 
 
-def _speaks_the_protocol(path: Path, keyword: bytes) -> bool:
+def _speaks_the_protocol(path: Path, keyword: str) -> bool:
     try:
         with open_files([(str(_unwrapped(path)), "")]) as files:
-            sources = (file for file in files if file.path.suffix in LANGUAGES)
-            return bool(find_bot_toml(files)) or any(keyword in file.head() for file in sources)
+            sources = (file for file in files if file.path.suffix in BY_SUFFIX)
+            return bool(find_bot_toml(files)) or any(keyword in text_of(file) for file in sources)
     except Unusable:
         return False
 
@@ -149,9 +152,9 @@ def _examined(name: str | None, fallback: str, parts: tuple[Part, ...], run: Com
     try:
         with open_files(parts) as files:
             fingerprint = digest(files)
-            toml = find_bot_toml(files)
+            toml = find_bot_toml(files := made_portable(files))
             if toml is not None and not (run and len(toml.path.parts) > 1):
-                recipe = read_bot_toml(toml, run)
+                recipe = read_bot_toml(toml, files, run)
             if not recipe.run:
                 found = recognise(files)
                 recipe = msgspec.structs.replace(found, name=recipe.name, newline=recipe.newline)
@@ -224,8 +227,8 @@ def _require_distinct(rows: list[roster.Row]) -> None:
 
 
 def _listed(rows: list[roster.Row], base: Path) -> Iterator[Entrant]:
-    commands = [_command_of(row) for row in rows]
     folders = [_folder_of(row, base) for row in rows]
+    commands = [_command_of(row, folder or base) for row, folder in zip(rows, folders, strict=True)]
     loose = gather(commands, folders, base)
     for row, command, folder, (run, parts) in zip(rows, commands, folders, loose, strict=True):
         if folder is None:
@@ -234,9 +237,9 @@ def _listed(rows: list[roster.Row], base: Path) -> Iterator[Entrant]:
             yield entrant_at(folder, name=row.name, run=command)
 
 
-def _command_of(row: roster.Row) -> Command:
+def _command_of(row: roster.Row, start: Path) -> Command:
     try:
-        return parse_command(row.command)
+        return parse_command(with_slashes(row.command, lambda name: os.path.isdir(start / name)))  # noqa: PTH112
     except ValueError as error:
         raise ValueError(f"the command in line {row.line}: {str(error).lower()}.") from None
 

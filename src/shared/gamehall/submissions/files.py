@@ -3,9 +3,9 @@
 A submission is only ever read. Every path that leaves this module is relative and free of `..`.
 """
 
-import codecs
 import contextlib
 import hashlib
+import io
 import os
 import stat
 import zipfile
@@ -37,6 +37,7 @@ class File(NamedTuple):
     open: Callable[[], IO[bytes]]
     executable: bool = False
     link: str | None = None
+    optional: bool = False  # A link of ours, left out where the file system has no room for it.
 
     def chunks(self) -> Iterator[bytes]:
         with _blamed(self.path), self.open() as source:
@@ -47,6 +48,10 @@ class File(NamedTuple):
         """Enough of the file to recognise it by."""
         with _blamed(self.path), self.open() as source:
             return source.read(_CHUNK + 1)
+
+
+def made_file(path: PurePosixPath | str, content: bytes) -> File:
+    return File(PurePosixPath(path), len(content), lambda: io.BytesIO(content))
 
 
 @contextlib.contextmanager
@@ -76,12 +81,17 @@ def digest(files: Iterable[File]) -> str:
 
 def write_out(files: list[File], folder: Path) -> None:
     folder.mkdir()
-    # Links come last, so that nothing is ever written through one.
-    for file in sorted(files, key=lambda file: file.link is not None):
+    links: set[PurePosixPath] = set()
+    # Links come last, and none goes below another, so that nothing is ever written through one.
+    for file in sorted(files, key=lambda file: (file.link is not None, file.optional)):
         target = folder / file.path
+        if any(parent in links for parent in file.path.parents):
+            continue
+        links |= {file.path} if file.link is not None else set()
         try:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            _write(file, target)
+            with contextlib.suppress(*[OSError] * file.optional):
+                target.parent.mkdir(parents=True, exist_ok=True)
+                _write(file, target)
         except (FileExistsError, NotADirectoryError, IsADirectoryError):
             raise Unusable(f"{_shown(file.path)} is there both as a file and a folder.") from None
 
@@ -98,12 +108,10 @@ def _write(file: File, target: Path) -> None:
 
 
 def _as_tools_read_it(file: File) -> Iterator[bytes]:
-    """Windows editors add what `javac` and `#!` lines cannot bear."""
+    """A script of any name may come from a Windows editor, which `#!` cannot bear."""
     chunks = file.chunks()
     head = next(chunks, b"")
-    if file.path.suffix == ".java":
-        head = head.removeprefix(codecs.BOM_UTF8)
-    elif head.startswith(b"#!") and head.partition(b"\n")[0].endswith(b"\r"):
+    if head.startswith(b"#!") and head.partition(b"\n")[0].endswith(b"\r"):
         head = head.replace(b"\r\n", b"\n")
     yield head
     yield from chunks

@@ -8,8 +8,8 @@ import os
 import shlex
 from pathlib import Path
 
+from gamehall.submissions.commands import Command, is_shell
 from gamehall.submissions.files import Part
-from gamehall.submissions.recipe import Command, is_shell
 
 
 def gather(

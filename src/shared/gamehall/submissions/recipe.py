@@ -1,24 +1,17 @@
 """How a submission is built and run: by its `bot.toml`, or as the one program that it holds."""
 
 import difflib
-import re
-import shlex
 from pathlib import PurePosixPath
 from typing import Any
 
 from msgspec import Struct
 
-from gamehall.documents import parse_toml
+from gamehall.documents import parse_toml, read_text
+from gamehall.submissions.commands import Command, parse_command, with_slashes
 from gamehall.submissions.files import File, Unusable
-from gamehall.system import WINDOWS
 from gamehall.text import printable
 
-OWN_PYTHON = "{python}"  # Stands for the Python that runs Gamehall, on whichever machine.
 _KEYS = ("run", "name", "build", "newline")
-_QUOTED = re.compile(r"""'[^']*'|"[^"$`]*\"""")
-_NEEDS_SHELL = re.compile(r"[|&;<>()$`*?\n]|^\s*(\w+=|exec\s|cd\s)|(^|\s)~")
-
-Command = tuple[str, ...]
 
 
 class Recipe(Struct, frozen=True, kw_only=True):
@@ -28,26 +21,6 @@ class Recipe(Struct, frozen=True, kw_only=True):
     folder: str = ""  # Where in the submission both commands run.
     name: str = ""
     language: str = ""  # Only of a program that was recognised.
-
-
-def parse_command(line: str) -> Command:
-    """The words of `line`, or a shell to run it if it needs one. Raises ValueError."""
-    if "\0" in line:
-        raise ValueError("it contains a NUL character")
-    words = [word.strip('"') if WINDOWS else word for word in shlex.split(line, posix=not WINDOWS)]
-    if _NEEDS_SHELL.search(_QUOTED.sub("x", line.strip())):
-        return ("cmd", "/c", line) if WINDOWS else ("/bin/sh", "-c", line)
-    return tuple(words)
-
-
-def is_shell(command: Command) -> bool:
-    return command[:2] in (("/bin/sh", "-c"), ("cmd", "/c")) and len(command) == 3
-
-
-def command_text(command: Command) -> str:
-    if is_shell(command):
-        return command[2]
-    return shlex.join("python" if word == OWN_PYTHON else word for word in command)
 
 
 def find_bot_toml(files: list[File]) -> File | None:
@@ -60,10 +33,11 @@ def find_bot_toml(files: list[File]) -> File | None:
     return nearest[0] if nearest else None
 
 
-def read_bot_toml(file: File, run: Command = ()) -> Recipe:
+def read_bot_toml(file: File, files: list[File], run: Command = ()) -> Recipe:
     """`run` overrides the file's own. Without either, the program is still to be recognised."""
+    folders = {part for each in files for part in each.path.parts[:-1]}
     try:
-        table = parse_toml(file.head())
+        table = parse_toml(with_slashes(read_text(file.head()), folders.__contains__))
         _require_known_keys(table)
         recipe = Recipe(
             run=run or _command(table, "run"),

@@ -1,103 +1,85 @@
 """Recognising the one obvious program in a submission without a `bot.toml`."""
 
 import json
-import os
-import posixpath
 import re
-from collections.abc import Callable
+from collections import defaultdict
 from pathlib import PurePosixPath
-from typing import NamedTuple
 
 from gamehall.submissions.files import File, Unusable
-from gamehall.submissions.recipe import OWN_PYTHON, Recipe, folder_of, listed
+from gamehall.submissions.languages import BY_SUFFIX, LANGUAGES, argument
+from gamehall.submissions.recipe import Recipe, folder_of, listed
+from gamehall.submissions.sources import NOT_A_BOT, Source, is_own, text_of, without_comments
 
-LANGUAGES = {
-    ".py": "Python",
-    ".java": "Java",
-    ".c": "C",
-    **dict.fromkeys((".cpp", ".cc", ".cxx"), "C++"),
-    **dict.fromkeys((".js", ".mjs", ".cjs"), "Node.js"),
-}
 _USUAL_NAMES = {"bot", "main", "__main__", "client", "index", "run", "app"}
-_NOT_OWN_CODE = re.compile(r"\..+|node_modules|site-packages|venv|env|tests?|docs?|CMakeFiles")
-_NOT_A_BOT = re.compile(r"tests?(_.*)?|.*(_test|\.test|Tests?)|setup|conftest|__init__|.*\.config")
-_COMMENTS = re.compile(r'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
-_MAIN = re.compile(r"\b(?:int|void|auto|int32_t|signed)\s+main\s*\(|^main\s*\(", re.MULTILINE)
 _RUNS_ALONE = re.compile(r"__name__\s*==|require\.main")
 _SERVES = re.compile(r"\.(?:accept|listen)\s*\(")
-_PACKAGE = re.compile(r"^[ \t]*package\s+([\w.]+)\s*;", re.MULTILINE)
-_IMPORTS = {
-    "Python": re.compile(r"^[ \t]*(?:from|import)[ \t]+([^#\n]*)", re.MULTILINE),
-    "Node.js": re.compile(r"""(?:require\s*\(|import\s*\(?|from)\s*["'](\.[^"']*)"""),
-}
 _MAX_SOURCES = 2000
 _CURE = 'Add a bot.toml with a line such as run = "python3 bot.py".'
-_BINARY, _CLASSES = "arena-bot", "arena-classes"
-
-
-class _Source(NamedTuple):
-    path: PurePosixPath
-    language: str
-    text: str
-    utf8: bool
-
-    @property
-    def package(self) -> list[str]:
-        found = _PACKAGE.search(self.text) if self.language == "Java" else None
-        return found[1].split(".") if found else []
-
-    @property
-    def depth(self) -> int:
-        return max(1, len(self.path.parts) - len(self.package))
 
 
 def recognise(files: list[File]) -> Recipe:
     """Raises `Unusable` unless exactly one program stands out."""
-    own = [file for file in files if file.link is None and _is_own(file.path)]
-    sources = [_read(file) for file in own if file.path.suffix.lower() in LANGUAGES]
-    if len(sources) > _MAX_SOURCES:
+    own = [file for file in files if file.link is None and is_own(file.path)]
+    code = [file for file in own if file.path.suffix in BY_SUFFIX]
+    if len(code) > _MAX_SOURCES:
         raise Unusable(f"It has too many source files to tell which is the bot. {_CURE}")
     jars = [file.path for file in own if file.path.suffix == ".jar"]
-    if not sources and len(jars) == 1:
-        run = ("java", "-jar", _argument(jars[0], jars[0].parent))
+    if not code and len(jars) == 1:
+        run = ("java", "-jar", argument(jars[0], jars[0].parent))
         return Recipe(run=run, folder=folder_of(jars[0]), language="Java")
-    main = _main_of(sources, _package_main(own))
-    return _RECIPES[main.language](main, sources, own)
+    sources = list(map(_read, code))
+    if not (runnable := list(filter(_is_runnable, sources))):
+        raise Unusable(f"No program was found in it. {_contents(files)} {_CURE}")
+    main = _main_of(runnable, sources, _package_main(own))
+    return LANGUAGES[main.language].recipe(main, sources, own)
 
 
-def _is_own(path: PurePosixPath) -> bool:
-    folders = path.parts[:-1]
-    return not (path.name.startswith(".") or any(map(_NOT_OWN_CODE.fullmatch, folders)))
+def _read(file: File) -> Source:
+    language, text = BY_SUFFIX[file.path.suffix], text_of(file)
+    return Source(file.path, language.name, without_comments(text) if language.main else text)
 
 
-def _read(file: File) -> _Source:
-    language, data = LANGUAGES[file.path.suffix.lower()], file.head()
-    text = data.decode("utf-8-sig", errors="replace")
-    utf8 = "\ufffd" not in text
-    if language not in _IMPORTS:
-        text = _COMMENTS.sub(lambda found: found[1] or " ", text)
-    return _Source(file.path, language, text, utf8)
+def _is_runnable(source: Source) -> bool:
+    main = LANGUAGES[source.language].main
+    return not NOT_A_BOT.fullmatch(source.path.stem) and bool(not main or main.search(source.text))
+
+
+def _contents(files: list[File]) -> str:
+    """What is there, and why none of it counts."""
+    groups: defaultdict[str, list[PurePosixPath]] = defaultdict(list)
+    for file in files:
+        groups[_why_not(file)].append(file.path)
+    return " ".join(f"{listed(paths)}: {why}." for why, paths in groups.items()) or "It is empty."
+
+
+def _why_not(file: File) -> str:
+    path = file.path
+    if file.link is not None:
+        return "a link, which is not followed"
+    if path.suffix in BY_SUFFIX:
+        if not is_own(path):
+            return "hidden, or in a folder of libraries, tests or documents"
+        return "named as a test or a helper" if NOT_A_BOT.fullmatch(path.stem) else "without a main"
+    if PurePosixPath(path.stem).suffix in BY_SUFFIX:
+        return "source with a second ending, which must be taken off"
+    if path.suffix.lower() in (".exe", ".dll", ".class", ".pyc", ".o", ".obj", ".jar"):
+        return "compiled, where the source is needed"
+    return f"in none of the languages {', '.join(LANGUAGES)}"
 
 
 def _package_main(files: list[File]) -> PurePosixPath | None:
     for file in files:
         if file.path.name == "package.json":
             try:
-                return file.path.parent / str(json.loads(file.head())["main"])
+                return file.path.parent / str(json.loads(text_of(file))["main"])
             except (ValueError, KeyError, TypeError, RecursionError):
                 return None
     return None
 
 
-def _main_of(sources: list[_Source], declared: PurePosixPath | None) -> _Source:
-    runnable = [
-        source
-        for source in sources
-        if not _NOT_A_BOT.fullmatch(source.path.stem)
-        and (source.language in _IMPORTS or _MAIN.search(source.text))
-    ]
-    if not runnable:
-        raise Unusable(f"No Python, Java, C, C++ or Node.js program was found in it. {_CURE}")
+def _main_of(
+    runnable: list[Source], sources: list[Source], declared: PurePosixPath | None
+) -> Source:
     if len({source.language for source in runnable}) == 1:
         runnable = [source for source in runnable if source.path == declared] or runnable
         depth = min(source.depth for source in runnable)
@@ -108,7 +90,7 @@ def _main_of(sources: list[_Source], declared: PurePosixPath | None) -> _Source:
     return runnable[0]
 
 
-def _likeliest(candidates: list[_Source], sources: list[_Source]) -> list[_Source]:
+def _likeliest(candidates: list[Source], sources: list[Source]) -> list[Source]:
     if len({source.path.parts[: source.depth - 1] for source in candidates}) > 1:
         return candidates  # Two versions side by side, in folders of their own.
     # Students leave the course's own server beside their bot.
@@ -124,103 +106,8 @@ def _likeliest(candidates: list[_Source], sources: list[_Source]) -> list[_Sourc
     )
 
 
-def _imports(source: _Source) -> set[str]:
-    if source.language not in _IMPORTS or _NOT_A_BOT.fullmatch(source.path.stem):
+def _imports(source: Source) -> set[str]:
+    if not (imports := LANGUAGES[source.language].imports) or NOT_A_BOT.fullmatch(source.path.stem):
         return set()
-    names = " ".join(_IMPORTS[source.language].findall(source.text))
+    names = " ".join(imports.findall(source.text))
     return set(re.findall(r"[\w-]+", names)) - {source.path.stem}
-
-
-def _argument(path: PurePosixPath, folder: PurePosixPath) -> str:
-    """Never read as an option, nor by javac as a file of options."""
-    relative = str(path.relative_to(folder))
-    return f"./{relative}" if relative.startswith(("-", "@")) else relative
-
-
-def _python(main: _Source, sources: list[_Source], files: list[File]) -> Recipe:
-    """A file that imports from the folder it lies in works only as a module of that package."""
-    package = main.path.parent
-    imported = {re.split(r"\b\W", each)[0] for each in _IMPORTS["Python"].findall(main.text)}
-    namesake = package / package.name
-    by_name = package.name in imported and not any(
-        source.path.with_suffix("").is_relative_to(namesake) for source in sources
-    )
-    if package.name.isidentifier() and (by_name or any(each[:1] == "." for each in imported)):
-        run = (OWN_PYTHON, "-m", f"{package.name}.{main.path.stem}")
-        return Recipe(run=run, folder=folder_of(package), language=main.language)
-    return _script(main, sources, files)
-
-
-def _script(main: _Source, _sources: list[_Source], _files: list[File]) -> Recipe:
-    run = (
-        OWN_PYTHON if main.language == "Python" else "node",
-        _argument(main.path, main.path.parent),
-    )
-    return Recipe(run=run, folder=folder_of(main.path), language=main.language)
-
-
-def _project(files: list[File]) -> PurePosixPath:
-    """The deepest folder that holds everything."""
-    return PurePosixPath(posixpath.commonpath([file.path.parent for file in files]))
-
-
-def _companions(main: _Source, sources: list[_Source], languages: set[str]) -> list[_Source]:
-    return [
-        source
-        for source in sources
-        if source.language in languages
-        and source is not main
-        and not _NOT_A_BOT.fullmatch(source.path.stem)
-    ]
-
-
-def _java(main: _Source, sources: list[_Source], files: list[File]) -> Recipe:
-    top, used = _project(files), [main, *_companions(main, sources, {"Java"})]
-    jars = [_argument(file.path, top) for file in files if file.path.suffix == ".jar"]
-    classpath = ("-cp", os.pathsep.join([_CLASSES, *jars]))
-    encoding = "UTF-8" if all(source.utf8 for source in used) else "ISO-8859-1"
-    paths = [_argument(source.path, top) for source in used]
-    return Recipe(
-        build=("javac", "-encoding", encoding, "-d", _CLASSES, *classpath, *paths),
-        run=("java", *classpath, ".".join([*main.package, main.path.stem])),
-        folder="/".join(top.parts),
-        language="Java",
-    )
-
-
-def _native(main: _Source, sources: list[_Source], files: list[File]) -> Recipe:
-    top = _project(files)
-    included = {
-        PurePosixPath(name).name
-        for source in sources
-        for name in re.findall(r'#\s*include\s*"([^"]+)"', source.text)
-    }
-    used = [main] + [
-        source
-        for source in _companions(main, sources, {"C", "C++"})
-        if not _MAIN.search(source.text) and source.path.name not in included
-    ]
-    headers = {file.path.parent for file in files if file.path.suffix in (".h", ".hpp", ".hh")}
-    folders = sorted({*headers, *(each.parent for each in headers if each != top)})
-    plain_c = all(source.language == "C" for source in used)
-    return Recipe(
-        build=(
-            *(("gcc",) if plain_c else ("g++", "-std=gnu++20")),
-            *("-O2", "-pthread", "-o", _BINARY),
-            *(f"-I{_argument(folder, top)}" for folder in folders),
-            *(_argument(source.path, top) for source in used),
-            "-lm",
-        ),
-        run=(f"./{_BINARY}",),
-        folder="/".join(top.parts),
-        language=main.language,
-    )
-
-
-_RECIPES: dict[str, Callable[[_Source, list[_Source], list[File]], Recipe]] = {
-    "Python": _python,
-    "Node.js": _script,
-    "Java": _java,
-    "C": _native,
-    "C++": _native,
-}

@@ -1,16 +1,15 @@
 """A roster's rows, from a CSV file as spreadsheets really save it."""
 
-import codecs
 import csv
 import io
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
+
+from gamehall.documents import decode
 
 MAX_SIZE = 4 * 1024**2
 _DELIMITERS = ",;\t|"
 _COLUMNS = ("name", "command", "folder")
-_END_MARK = "\x1a"  # Old Windows programs end a text file with Ctrl-Z.
 
 
 class Row(NamedTuple):
@@ -23,7 +22,6 @@ class Row(NamedTuple):
 def parse_roster(data: bytes) -> tuple[list[Row], list[str]]:
     """The rows, and remarks on how they were read. A ValueError names what is wrong."""
     text, remarks = _decode(data)
-    text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip(_END_MARK)
     for delimiter in _DELIMITERS:
         rows = _cells(text, delimiter)
         for _, header in rows:
@@ -42,28 +40,11 @@ def _decode(data: bytes) -> tuple[str, list[str]]:
         raise ValueError("it is a workbook or an archive, not CSV. Save it as 'CSV UTF-8'.")
     if len(data) > MAX_SIZE:
         raise ValueError(f"it is larger than {MAX_SIZE:,} bytes.")
-    try:
-        return data.decode(_encoding(data)).replace("\ufeff", ""), []
-    except UnicodeDecodeError:
-        pass
+    text, encoding = decode(data)
     # A spreadsheet's plain "CSV" is in a Windows code page, which the file does not name.
-    if b"\0" in data:
-        raise ValueError("it is not text. Save it as 'CSV UTF-8'.")
-    central = re.search(rb"[\xf5\xfb\xd5\xdb]", data) and not re.search(rb"[\xe3\xe7\xf1]", data)
-    page = "cp1250" if central else "cp1252"
-    remark = f"It is not UTF-8 and was read as {page}. If accents look wrong, save it as UTF-8."
-    return data.decode(page, errors="replace"), [remark]
-
-
-def _encoding(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    even, odd = data[0:200:2].count(0), data[1:200:2].count(0)
-    if max(even, odd) > min(len(data), 200) // 4:
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return "utf-8"
+    guessed = not (text.isascii() or encoding.lower().startswith("utf"))
+    remark = f"It is not UTF-8 and was read as {encoding}. If accents look wrong, save it as UTF-8."
+    return text.replace("\ufeff", ""), [remark] * guessed
 
 
 def _cells(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:

@@ -58,6 +58,7 @@ class Request:
     segments: tuple[str, ...]  # Of the path, each decoded: one may hold a slash.
     query: Mapping[str, str]
     headers: Mapping[str, str]  # With names in lower case.
+    address: str = ""
 
     def number(self, name: str, default: int, *, most: int = MAX_NUMBER) -> int:
         if name not in self.query:
@@ -119,7 +120,7 @@ class HttpPeer:
         if not isinstance(head, h11.Request):
             return None
         self._head_only = head.method == b"HEAD"
-        request = _parse(head)
+        request = _parse(head, self.connection.address)
         self._state.next_event()  # Its end, since it has no body.
         return request
 
@@ -160,7 +161,7 @@ def refusal(reason: str) -> bytes:
     )
 
 
-def _parse(head: h11.Request) -> Request:
+def _parse(head: h11.Request, address: str) -> Request:
     headers = {name.decode(): value.decode("latin-1") for name, value in head.headers}
     if head.method not in (b"GET", b"HEAD"):
         raise HttpError(405, "spectators can only read: use GET", {"Allow": "GET, HEAD"})
@@ -175,4 +176,4 @@ def _parse(head: h11.Request) -> Request:
         pairs = urllib.parse.parse_qsl(query, errors="strict", max_num_fields=32)
     except ValueError:
         raise HttpError(400, "the address is not percent-encoded UTF-8, or is too long") from None
-    return Request(head.method.decode(), tuple(segments), dict(pairs), headers)
+    return Request(head.method.decode(), tuple(segments), dict(pairs), headers, address)

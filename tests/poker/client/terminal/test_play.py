@@ -120,3 +120,11 @@ def test_an_interrupt_gives_the_terminal_back(how):
         terminal.shows("0 games")
         terminal.type(how) if isinstance(how, str) else terminal.process.send_signal(how)
         terminal.shows("Bye")
+
+
+def test_refused_commands_fail_a_pipe_only_when_it_is_strict(tmp_path):
+    with start(*SERVE, "--port", 0, cwd=tmp_path) as server:
+        play = ("poker", "play", "--port", server.port("poker"))
+        assert run(*play, input="join nowhere\n").returncode == 0
+        assert run(*play, "--strict", input="join nowhere\n").returncode == 1
+        assert run(*play, "--strict", input="create here\n").returncode == 0

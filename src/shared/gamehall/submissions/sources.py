@@ -1,0 +1,47 @@
+"""A submission's source files, read far enough to tell what they are."""
+
+import contextlib
+import re
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from gamehall.documents import decode
+from gamehall.submissions.files import File
+
+NOT_A_BOT = re.compile(r"tests?(_.*)?|.*(_test|\.test|Tests?)|setup|conftest|__init__|.*\.config")
+_NOT_OWN_CODE = re.compile(r"\..+|node_modules|site-packages|venv|env|tests?|docs?|CMakeFiles")
+_COMMENTS = re.compile(r'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
+_PACKAGE = re.compile(r"^[ \t]*package\s+([\w.]+)\s*;", re.MULTILINE)
+
+
+class Source(NamedTuple):
+    path: PurePosixPath
+    language: str
+    text: str
+
+    @property
+    def package(self) -> list[str]:
+        found = _PACKAGE.search(self.text) if self.language == "Java" else None
+        return found[1].split(".") if found else []
+
+    @property
+    def depth(self) -> int:
+        return max(1, len(self.path.parts) - len(self.package))
+
+
+def is_own(path: PurePosixPath) -> bool:
+    """As opposed to a library, a test or an editor's file."""
+    folders = path.parts[:-1]
+    return not (path.name.startswith(".") or any(map(_NOT_OWN_CODE.fullmatch, folders)))
+
+
+def text_of(file: File) -> str:
+    """Its beginning. Empty if it is no text."""
+    with contextlib.suppress(ValueError):
+        return decode(file.head())[0]
+    return ""
+
+
+def without_comments(text: str) -> str:
+    """For the languages that write them as C does."""
+    return _COMMENTS.sub(lambda found: found[1] or " ", text)
