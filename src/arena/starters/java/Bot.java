@@ -20,14 +20,20 @@ public class Bot {
         return new Turn(step, cells.get(RANDOM.nextInt(cells.size())));
     }
 
-    record Cell(int row, int column) {
-        @Override
-        public String toString() {
-            return "[" + row + ", " + column + "]";
+    static class Cell {
+        final int row, column;
+        Cell(int row, int column) { this.row = row; this.column = column; }
+        @Override public String toString() { return "[" + row + ", " + column + "]"; }
+        @Override public int hashCode() { return 64 * row + column; }
+        @Override public boolean equals(Object other) {
+            return other instanceof Cell && ((Cell) other).row == row && ((Cell) other).column == column;
         }
     }
 
-    record Turn(Cell step, Cell exclusion) {}
+    static class Turn {
+        final Cell step, exclusion;
+        Turn(Cell step, Cell exclusion) { this.step = step; this.exclusion = exclusion; }
+    }
 
     static class Board {
         int size;

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from gamehall.submissions.files import File, made_file
-from gamehall.submissions.languages import LANGUAGES, WINDOWS_HEADERS
+from gamehall.submissions.languages import PYTHON_IMPORTS, WINDOWS_HEADERS
 from gamehall.submissions.portable import is_code
 from gamehall.submissions.recipe import Recipe
 from gamehall.submissions.sources import text_of
@@ -23,6 +23,8 @@ def additions(files: list[File], recipe: Recipe) -> list[File]:
     wanted = list(_package_marks(texts))
     if not WINDOWS:
         wanted += [*_windows_headers(texts, start), *_other_spellings(files, texts, start)]
+        for script in (word for word in recipe.run if word.endswith(".py")):
+            wanted += _modules_above(texts, (start / script).parent)
     taken = {place for file in files for place in (file.path, *file.path.parents)}
     return list({file.path: file for file in wanted if file.path not in taken}.values())
 
@@ -50,7 +52,7 @@ def _other_spellings(
 ) -> Iterator[File]:
     """Links for names in another case, with backslashes, or from the project's top.
 
-    Editors start a program at that top, and PyCharm also imports from there.
+    Editors start a program at that top.
     """
     known = {str(file.path).casefold(): file.path for file in files if file.link is None}
     for source, text in texts.items():
@@ -64,17 +66,13 @@ def _other_spellings(
                 if target := next(filter(None, found), None):
                     end = "" if name.casefold().endswith(target.suffix.casefold()) else ".js"
                     yield from _link(home / (name + end), target)
-        if source.suffix == ".py":
-            yield from _modules_above(text, texts, start)
 
 
-def _modules_above(
-    text: str, texts: dict[PurePosixPath, str], start: PurePosixPath
-) -> Iterator[File]:
-    imports = LANGUAGES["Python"].imports
-    assert imports is not None
-    names = {re.split(r"\W", line)[0] for line in imports.findall(text)} - sys.stdlib_module_names
+def _modules_above(texts: dict[PurePosixPath, str], start: PurePosixPath) -> Iterator[File]:
+    """PyCharm imports from the project's top, wherever the script lies."""
     python = [path for path in texts if path.suffix == ".py"]
+    lines = (line for path in python for line in PYTHON_IMPORTS.findall(texts[path]))
+    names = {re.split(r"\W", line)[0] for line in lines} - sys.stdlib_module_names
     places = {place for path in python for place in (path, *path.parents)}
     for name in filter(None, names - {"arena", "poker"}):
         options = (base / each for base in (start, *start.parents) for each in (f"{name}.py", name))

@@ -13,7 +13,7 @@ from gamehall.submissions.recipe import Recipe, folder_of
 from gamehall.submissions.sources import NOT_A_BOT, Source
 
 MAIN = re.compile(r"\b(?:int|void|auto|int32_t|signed)\s+main\s*\(|^main\s*\(", re.MULTILINE)
-_PYTHON_IMPORTS = re.compile(r"^[ \t]*(?:from|import)[ \t]+([^#\n]*)", re.MULTILINE)
+PYTHON_IMPORTS = re.compile(r"^[ \t]*(?:from|import)[ \t]+([^#\n]*)", re.MULTILINE)
 _NODE_IMPORTS = re.compile(r"""(?:require\s*\(|import\s*\(?|from)\s*["'](\.[^"']*)""")
 _RESOURCE_FOLDERS = ("resources", "res")
 WINDOWS_HEADERS = "gamehall-windows"  # Where a copy gets stand-ins for them, if it needs any.
@@ -39,7 +39,7 @@ def argument(path: PurePosixPath, folder: PurePosixPath) -> str:
 def _python(main: Source, sources: list[Source], files: list[File]) -> Recipe:
     """A file that imports from the folder it lies in works only as a module of that package."""
     package = main.path.parent
-    imported = {re.split(r"\b\W", each)[0] for each in _PYTHON_IMPORTS.findall(main.text)}
+    imported = {re.split(r"\b\W", each)[0] for each in PYTHON_IMPORTS.findall(main.text)}
     namesake = package / package.name
     by_name = package.name in imported and not any(
         source.path.with_suffix("").is_relative_to(namesake) for source in sources
@@ -141,7 +141,7 @@ LANGUAGES = {
             "import socket",
             _python,
             None,
-            _PYTHON_IMPORTS,
+            PYTHON_IMPORTS,
         ),
         Language("Node.js", (".js", ".mjs", ".cjs"), ("node",), "", _script, None, _NODE_IMPORTS),
         Language(
