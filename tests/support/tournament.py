@@ -2,7 +2,9 @@
 
 import contextlib
 import csv
+import io
 import json
+import tarfile
 import textwrap
 import time
 import zipfile
@@ -40,6 +42,13 @@ def write_zip(path, files, compression=zipfile.ZIP_DEFLATED):
         for name, content in files.items():
             archive.writestr(name, content)
     return path
+
+
+def zipped(files):
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return data.getvalue()
 
 
 def write_class(folder, **hooks_by_name):
@@ -93,3 +102,11 @@ def is_alive(process):
 
 def launch_settings(mode, **changes):
     return BotLaunchSettings(sandbox=mode, **{"port": 0, "start_time": 60} | changes)
+
+
+def tarred(files, mode="w:gz"):
+    with tarfile.open(fileobj=(data := io.BytesIO()), mode=mode) as archive:
+        for name, content in files.items():
+            (entry := tarfile.TarInfo(name)).size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+    return data.getvalue()

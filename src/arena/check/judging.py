@@ -8,7 +8,7 @@ from arena.check.blame import REUSED_CELL, Condition, blame, successes, think_ti
 from arena.check.playing import Played
 from arena.check.scenarios import SCENARIOS
 from arena.settings import MatchSettings
-from gamehall.check.scoresheet import Scoresheet
+from gamehall.check.scoresheet import Hindered, NotObserved, Scoresheet
 from gamehall.check.verdicts import Finding, Verdict
 from gamehall.text import counted
 
@@ -18,9 +18,11 @@ BASICS = ("starts", "handshake", "legal-turns", "in-time")  # Nothing can be tri
 def verdicts_of(sheet: Scoresheet) -> list[Verdict]:
     failed = [name for name in SCENARIOS if sheet.has_finding(name)]
     if basic := [name for name in failed if name in BASICS]:
-        return sheet.verdicts(f"{basic[0]} failed")
+        return sheet.verdicts(Hindered(f"{basic[0]} failed"))
     hindered = any(not SCENARIOS[name].only_warns for name in failed)
-    return sheet.verdicts("another fault came first" if hindered else "no round brought it about")
+    return sheet.verdicts(
+        NotObserved("another fault came first" if hindered else "no round brought it about")
+    )
 
 
 def judge_absence(sheet: Scoresheet, problem: str, output: str, *, connecting: bool) -> None:

@@ -16,7 +16,7 @@ from arena.match.results import FaultKind
 from arena.settings import MatchSettings
 from gamehall.check.scoresheet import Scoresheet
 from gamehall.check.verdicts import Verdict, has_faults
-from gamehall.launch.launcher import Launcher
+from gamehall.launch.launcher import Built, Launcher
 from gamehall.launch.meeting import StartedBot, meet
 from gamehall.launch.spawner import LaunchError
 from gamehall.lifecycle import map_concurrently
@@ -50,6 +50,10 @@ class Checker:
     async def _check_entrant(self, launcher: Launcher, entrant: Entrant) -> Report:
         async with self.jobs:
             built = await launcher.build(entrant)
+        return await self.check_built(launcher, built)
+
+    async def check_built(self, launcher: Launcher, built: Built) -> Report:
+        entrant = built.entrant
         if built.problem is None:
             verdicts = await self.check(
                 lambda: meet(launcher, built), newline=entrant.recipe.newline

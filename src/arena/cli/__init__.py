@@ -14,6 +14,7 @@ main = Program(
         "check": "Find out what is wrong with a bot.",
         "duel": "Find out which of two bots is stronger.",
         "tournament": "Rank a class of bots.",
+        "grade": "Grade a class, or see the points of one bot.",
         "watch": "Follow a server's matches live.",
         "history": "List stored matches.",
         "replay": "Show a stored match turn by turn.",

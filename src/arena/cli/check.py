@@ -11,6 +11,7 @@ import trio
 
 from arena.check.scenarios import SCENARIOS
 from arena.settings import BotLaunchSettings, MatchSettings
+from arena.wire.protocol import KEYWORD
 from gamehall.check.verdicts import Status, details, overview, tally
 from gamehall.cli.options import GroupedCommand, json_option, settings_options
 from gamehall.cli.output import print_csv, print_json
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
 
 _CLOCK = ("move_time", "bank", "ack_time")
 _JOBS = click.IntRange(1, 10_000)
-_NOT_PROGRAMS = (".zip", ".csv", ".tsv", ".txt")
 
 
 @click.command(cls=GroupedCommand, common="--strict --json --jobs")
@@ -43,13 +43,14 @@ def command(
     clock: MatchSettings,
     launch: BotLaunchSettings,
 ) -> None:
-    """Find out what is wrong with a bot: a folder, a zip file, or a command after --.
+    """Find out what is wrong with a bot: a folder, an archive, or a command after --.
 
-    For a whole class, which is a folder of bots or a roster, it prints one CSV row per bot. The
+    For a whole class, which is a folder, a download or a roster, it prints one CSV row per bot. The
     exit status is 1 if a scenario failed.
     """
     from arena.check.run import Checker
     from gamehall.launch.launcher import open_launcher
+    from gamehall.submissions.entrants import sources_of
 
     entrants, whole_class = _find(bot)
     given_newlines = {entrant.name for entrant in entrants if entrant.recipe.newline}
@@ -67,7 +68,9 @@ def command(
 
     async def check() -> "list[Report]":
         checker = Checker(clock, strict, trio.CapacityLimiter(jobs or usable_cores()))
-        async with open_launcher(launch, hidden=[Path(bot[0])] if whole_class else []) as launcher:
+        async with open_launcher(
+            launch, hidden=[Path(bot[0]), *sources_of(entrants)] if whole_class else []
+        ) as launcher:
             if launcher.warning is not None:
                 click.echo(launcher.warning, err=True)
             click.echo(
@@ -89,20 +92,18 @@ def command(
 
 def _find(words: Sequence[str]) -> "tuple[list[Entrant], bool]":
     """The bots, and whether they are a class."""
+    from gamehall.cli.classes import submissions_at
     from gamehall.submissions import entrants
+    from gamehall.submissions.archives import is_archive
+    from gamehall.submissions.classes import ROSTERS
     from gamehall.submissions.commands import parse_command
 
     if len(words) > 1:
         return [entrants.entrant_for_command(words)], False
     path = Path(words[0])
     try:
-        if words[0] and (path.is_dir() or path.suffix.lower() in _NOT_PROGRAMS):
-            if not entrants.is_class(path, "coords"):
-                return [entrants.entrant_at(path)], False
-            field = entrants.find_entrants(path)
-            for remark in field.remarks:
-                click.echo(remark, err=True)
-            return field.entrants, True
+        if words[0] and (path.is_dir() or path.suffix.lower() in ROSTERS or is_archive(path.name)):
+            return submissions_at(path, KEYWORD)
         if path.suffix in entrants.INTERPRETERS and path.is_file():
             return [entrants.entrant_for_file(path)], False
         run = (words[0],) if path.is_file() else parse_command(words[0])

@@ -56,15 +56,17 @@ def command(
     logs: LogSettings,
     as_json: bool,
 ) -> None:
-    """Rank the bots in BOTS: a folder with a subfolder or zip file for each, or a roster CSV."""
+    """Rank the bots in BOTS: a folder, a learning platform's download, or a roster."""
     from arena.tournament.display.dry_run import show_dry_run
     from arena.tournament.display.sheets import print_standings
     from arena.tournament.preparation import TournamentOptions, gather_field
     from arena.tournament.tournament import Tournament
+    from gamehall.submissions.classes import unpacked
 
     if out is None and not dry_run:
         raise click.UsageError("Give --out DIR for the results, or --dry-run to only look.")
-    options = TournamentOptions(bots, out, levels, tournament, match, launch, play)
+    bots = click.get_current_context().with_resource(unpacked(download := bots))
+    options = TournamentOptions(bots, out, levels, tournament, match, launch, play, download)
     with logging_to_stderr(logs):
         entrants, remarks = gather_field(options)
         for remark in remarks:

@@ -25,8 +25,9 @@ from arena.tournament.plan import Plan
 from arena.tournament.settings import ClusterSettings
 from arena.tournament.store import Store
 from gamehall.errors import GamehallError, reason_of
+from gamehall.submissions.contents import open_files
 from gamehall.submissions.entrants import Entrant
-from gamehall.submissions.files import Unusable, digest, open_files
+from gamehall.submissions.files import Unusable, digest
 from gamehall.text import printable
 
 log = structlog.get_logger()

@@ -17,11 +17,12 @@ import trio
 from arena.bots.levels import LEVELS, require_level
 from arena.match.results import RoundRecord
 from arena.settings import MatchSettings
-from arena.tournament.local_runner import TRIES, LocalRunner, Recording, ScheduledMatch
+from arena.tournament.local_runner import LocalRunner, Recording, ScheduledMatch
 from arena.tournament.scoring import fault_column, is_absence
-from gamehall.errors import GamehallError, reason_of
+from gamehall.errors import GamehallError
 from gamehall.ranking.pairing import derived_number
 from gamehall.ranking.sprt import SequentialTest
+from gamehall.submissions.archives import is_archive
 from gamehall.submissions.commands import parse_command
 from gamehall.submissions.entrants import (
     Entrant,
@@ -45,7 +46,7 @@ def duellist(text: str) -> Entrant:
         return built_in(text)
     path = Path(text)
     if text and os.path.exists(text):  # noqa: PTH110 - unlike Path's, it takes any text.
-        if path.is_dir() or path.suffix.lower() == ".zip":
+        if path.is_dir() or is_archive(path.name):
             return entrant_at(path)
         return entrant_for_file(path)
     close = difflib.get_close_matches(text, LEVELS, n=1, cutoff=0.8)
@@ -123,15 +124,7 @@ class Duel:
         seed = derived_number(self.settings.seed or 0, "pair", number)
         settings = msgspec.structs.replace(self.settings, rounds=2, seed=seed)
         scheduled = ScheduledMatch(number + 1, self.players, settings, (nodes, nodes))
-        for _ in range(TRIES):
-            pair = Recording()
-            try:
-                pair.outputs = await runner.play(scheduled, pair)
-            except Exception as error:
-                log.warning("pair not scored", reason=(reason := reason_of(error)))
-            else:
-                return pair
-        raise GamehallError(f"A pair could not be played, through no fault of the bots: {reason}")
+        return await runner.record(scheduled)
 
     def _count(self, pair: Recording) -> None:
         for record in pair.rounds:

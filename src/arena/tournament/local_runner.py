@@ -21,6 +21,7 @@ from arena.settings import BotLaunchSettings, MatchSettings
 from arena.tournament.built_in import open_chooser
 from arena.tournament.pacer import Pacer, Pauser
 from arena.tournament.scoring import NOT_BUILT, NOT_STARTED, absence
+from gamehall.errors import GamehallError, reason_of
 from gamehall.launch.cores import CorePool, available_cores
 from gamehall.launch.launcher import Built, Launcher, open_launcher
 from gamehall.launch.meeting import StartedBot, meet
@@ -87,6 +88,18 @@ class LocalRunner:
             log.warning("more jobs than cores", hint=hint)
         built = await map_concurrently(self.launcher.build, entrants, at_once=jobs)
         self.built |= {each.entrant.name: each for each in built}
+
+    async def record(self, scheduled: ScheduledMatch) -> Recording:
+        """Play it, and again if we fail."""
+        for _ in range(TRIES):
+            played = Recording()
+            try:
+                played.outputs = await self.play(scheduled, played)
+            except Exception as error:
+                log.warning("pair not scored", reason=(reason := reason_of(error)))
+            else:
+                return played
+        raise GamehallError(f"A pair could not be played, through no fault of the bots: {reason}")
 
     async def play(self, scheduled: ScheduledMatch, scorer: Scorer) -> Outputs:
         """Returns what each bot printed. An exception is our failure, never a bot's."""

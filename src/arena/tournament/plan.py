@@ -11,9 +11,6 @@ from msgspec import Struct
 from arena.settings import BotLaunchSettings, MatchSettings
 from gamehall.ranking.pairing import Format, Lineup
 
-# The others say where and how bots run on this machine, and may change between two runs.
-_LIMITS = ("start_time", "max_memory", "max_processes", "max_disk")
-
 
 class Registration(Struct, frozen=True, kw_only=True):
     name: str
@@ -35,6 +32,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     format: Format = "round-robin"
     stages: int = 0  # Of a Swiss tournament.
     against: tuple[str, ...] = ()  # Whom the others meet in a gauntlet.
+    joined: tuple[str, ...] = ()  # Those who came after the start, in that order.
+    reads_downloads: bool = False  # Release 1 took only subfolders and zip files, as they were.
     match: MatchSettings = MatchSettings()
     launch: BotLaunchSettings = BotLaunchSettings()
 
@@ -44,12 +43,12 @@ class Plan(Struct, frozen=True, kw_only=True):
 
     @property
     def lineup(self) -> Lineup:
-        return Lineup(self.names, self.seed, self.format, self.stages, self.against)
+        return Lineup(self.names, self.seed, self.format, self.stages, self.against, self.joined)
 
     def settings(self) -> dict[str, object]:
         """By flag."""
         values = msgspec.structs.asdict(self.match)
-        values |= {name: getattr(self.launch, name) for name in _LIMITS}
+        values |= self.launch.limits
         values |= {"seed": self.seed, "format": self.format, "stages": self.stages or None}
         values["against"] = ", ".join(self.against) or None
         return {"--" + name.replace("_", "-"): value for name, value in values.items()}
@@ -61,7 +60,6 @@ def changed_bots(old: Plan, new: Plan) -> list[str]:
 
 
 def other_changes(old: Plan, new: Plan) -> Iterator[str]:
-    yield from (f"{name} is new" for name in new.names if name not in old.names)
     yield from (f"{name} is gone" for name in old.names if name not in new.names)
     now = new.settings()
     for flag, value in old.settings().items():

@@ -21,15 +21,11 @@ from gamehall.errors import GamehallError
 from gamehall.ranking.pairing import Schedule, default_stages, most_stages
 from gamehall.ranking.scores import MatchScore
 from gamehall.ranking.standings import Anchor
-from gamehall.submissions.entrants import (
-    Entrant,
-    Field,
-    built_in,
-    clean_name,
-    find_entrants,
-)
+from gamehall.submissions.classes import Found, find_entrants
+from gamehall.submissions.entrants import Entrant, built_in, clean_name
 from gamehall.text import printable
 
+_OPEN_FORMATS = ("round-robin", "gauntlet")  # Their pairings do not follow from the results.
 MAX_BOTS = 1000  # A round robin of these has half a million matches.
 
 
@@ -42,16 +38,20 @@ class TournamentOptions:
     match: MatchSettings
     launch: BotLaunchSettings
     play: PlaySettings
+    download: Path | None = None  # What `bots` was unpacked from.
 
 
-def gather_field(options: TournamentOptions) -> Field:
+def gather_field(options: TournamentOptions) -> Found:
     if options.out is not None and options.out.resolve() == options.bots.resolve():
         raise click.UsageError("--out must be another folder than the bots'.")
-    found, remarks = find_entrants(options.bots, skip=[options.out] if options.out else [])
+    stored = peek_plan(options.out) if options.out else None
+    is_old = stored is not None and not stored.reads_downloads
+    found, remarks = find_entrants(
+        options.bots, skip=[options.out] if options.out else [], as_release_1=is_old
+    )
     for entrant in found:
         if options.out and any(options.out.resolve().is_relative_to(p) for p, _ in entrant.parts):
             raise click.UsageError(f"--out lies inside the submission of {entrant.name}.")
-    stored = peek_plan(options.out) if options.out else None
     earlier = {bot.submission: bot.name for bot in stored.bots if bot.submission} if stored else {}
     # A resubmission stays the entrant that it was, whatever it now calls itself.
     found = [each.renamed(earlier.get(each.submission, each.name)) for each in found]
@@ -68,10 +68,16 @@ def gather_field(options: TournamentOptions) -> Field:
         remarks.append(notice)
     if options.match.rounds % 2:
         remarks.append("With an odd number of --rounds, player 1 moves first once more.")
-    return Field(found, remarks)
+    return Found(found, remarks)
 
 
-def make_plan(options: TournamentOptions, entrants: Sequence[Entrant], stored: Plan | None) -> Plan:
+def make_plan(
+    options: TournamentOptions,
+    entrants: Sequence[Entrant],
+    stored: Plan | None,
+    *,
+    begun: bool = True,
+) -> Plan:
     settings, seed = options.tournament, options.match.seed
     for flag, given, needs in [
         ("--stages", settings.stages, "swiss"),
@@ -81,12 +87,19 @@ def make_plan(options: TournamentOptions, entrants: Sequence[Entrant], stored: P
             raise click.UsageError(f"{flag} goes with --format {needs}.")
     if (settings.stages or 0) > (most := most_stages(len(entrants))):
         raise click.UsageError(f"{len(entrants)} bots have all met after --stages {most}.")
+    names = [entrant.name for entrant in entrants]
+    can_join = stored is not None and settings.format in _OPEN_FORMATS
+    newcomers = [name for name in names if stored and name not in stored.names]
+    joined = [*stored.joined, *newcomers] if stored and can_join and begun else []
+    against = settings.against or (stored.against if stored and joined else ())
     return Plan(
+        joined=tuple(name for name in joined if name in names),
+        reads_downloads=stored is None or stored.reads_downloads,
         bots=tuple(_registration(entrant, options.play.nodes) for entrant in entrants),
         seed=seed if seed is not None else stored.seed if stored else secrets.randbits(32),
         format=settings.format,
         stages=settings.stages or default_stages(len(entrants)) * (settings.format == "swiss"),
-        against=_panel(settings.against, entrants) if settings.format == "gauntlet" else (),
+        against=_panel(against, entrants) if settings.format == "gauntlet" else (),
         match=msgspec.structs.replace(options.match, seed=None),
         launch=options.launch,
     )
@@ -120,7 +133,7 @@ def require_same(
     stored: Plan, plan: Plan, outcomes: Mapping[int, MatchScore], redo: Collection[str], out: Path
 ) -> None:
     """Results of different bots or settings must never end up in one table."""
-    can_redo = stored.format in ("round-robin", "gauntlet")
+    can_redo = stored.format in _OPEN_FORMATS
     if redo and not can_redo:
         raise GamehallError(
             f"In a {stored.format} tournament the pairings follow from the results, so --redo "
@@ -128,8 +141,9 @@ def require_same(
         )
     changed = [name for name in changed_bots(stored, plan) if name not in redo]
     others = list(other_changes(stored, plan))
-    if changed or others:
-        lines = [f"{name} has changed" for name in changed] + others
+    new = [f"{name} is new" for name in plan.names if name not in stored.names]
+    if changed or others or (new and not can_redo):
+        lines = [f"{name} has changed" for name in changed] + new + others
         cure = "To go on, undo that; to start anew, choose another --out."
         if can_redo and not others:
             flags = " ".join(f"--redo {shlex.quote(name)}" for name in changed)

@@ -22,6 +22,10 @@ class PlaySettings(Struct, frozen=True, kw_only=True):
     ] = None
 
 
+class GradingPlaySettings(PlaySettings, frozen=True, kw_only=True):
+    class_rounds: Annotated[Count, about("Rounds that each bot plays against classmates.")] = 100
+
+
 class TournamentSettings(Struct, frozen=True, kw_only=True):
     heading: ClassVar[str] = "The tournament"
 

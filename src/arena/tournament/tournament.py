@@ -28,7 +28,7 @@ from gamehall.launch.cores import default_jobs
 from gamehall.lifecycle import until_signal
 from gamehall.ranking.pairing import Schedule
 from gamehall.ranking.standings import Ranking, tabulate
-from gamehall.submissions.entrants import Entrant
+from gamehall.submissions.entrants import Entrant, sources_of
 from gamehall.text import counted
 
 log = structlog.get_logger()
@@ -63,11 +63,13 @@ class Tournament:
         if stored is None or not (store.outcomes or redoing):
             if stored is None and (store.outcomes or self._redo):
                 raise GamehallError(f"{self._out} holds no tournament to go on with or --redo.")
-            self.plan = make_plan(self._options, self._entrants, stored)
+            self.plan = make_plan(self._options, self._entrants, stored, begun=False)
             await store.save_plan(self.plan)
             return
         plan = self.plan = make_plan(self._options, self._entrants, stored)
         require_same(stored, plan, store.outcomes, self._redo, self._out)
+        for name in plan.joined[len(stored.joined) :]:
+            await store.note(f"{name} joined.")
         changed = changed_bots(stored, plan)
         # The same command again goes on with a --redo that was cut short.
         for name in (name for name in self._redo if name in changed or name not in redoing):
@@ -112,9 +114,10 @@ class Tournament:
     @contextlib.asynccontextmanager
     async def _local_pool(self, store: Store) -> AsyncIterator[tuple[LocalRunner, MatchPool, str]]:
         options, jobs = self._options, self._options.play.jobs or default_jobs()
-        sources = [Path(source) for entrant in self._entrants for source, _ in entrant.parts]
+        sources = sources_of(self._entrants)
         async with open_local_runner(
-            options.launch, hidden=[options.bots, self._out, *sources]
+            options.launch,
+            hidden=[options.bots, options.download or options.bots, self._out, *sources],
         ) as runner:
             notes = await store.own.read(read_log)
             if runner.launcher.warning and any("in bubblewrap" in text for _, text in notes):
@@ -125,6 +128,9 @@ class Tournament:
             log.info("building", bots=len(self._entrants))
             await runner.prepare(self._entrants, jobs)
             for entrant in self._entrants:
+                if unfetched := ", ".join(runner.built[entrant.name].unfetched):
+                    hint = f"It asks for {unfetched}, which are not here. --fetch gets them."
+                    log.warning("libraries missing", bot=entrant.name, hint=hint)
                 if problem := runner.built[entrant.name].problem:
                     log.warning("bot forfeits its matches", bot=entrant.name, hint=problem)
             how = "in bubblewrap" if runner.launcher.sandboxed else "without a sandbox"

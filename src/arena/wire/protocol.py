@@ -15,6 +15,7 @@ from arena.wire.framing import Unreadable
 
 MAX_MESSAGE_WRITTEN = 256  # With the newline, if there is one.
 MAX_NAME = 40
+KEYWORD = "coords"  # No source that speaks this protocol is without it.
 _MAX_DIGITS = 18  # Longer numbers are off any board, and would not fit in the records.
 _SHORT = 64
 _FLAT_OBJECT = re.compile(rb"\{([^{}\[\]]|\[[^{}\[\]\"]*\])*\}\s*")  # Within any nesting limit.

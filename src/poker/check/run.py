@@ -8,7 +8,7 @@ from typing import TypeVar
 import msgspec
 import trio
 
-from gamehall.check.scoresheet import Failed, NotObserved, Scoresheet
+from gamehall.check.scoresheet import Failed, Hindered, NotObserved, Scoresheet
 from gamehall.check.verdicts import Verdict, has_faults
 from gamehall.errors import leaves
 from poker.check import commands, slow, survival
@@ -56,7 +56,7 @@ async def check_server(
             death = next(leaves(deaths))
             assert isinstance(death, ServerDied)
             run.sheet.failed(run.blamed_for_death, death.finding)
-            run.obstacle = "the server died first"
+            run.obstacle = Hindered("the server died first")
         finally:
             with trio.CancelScope(shield=True):
                 await run.session.close(run.session.clients)
@@ -68,7 +68,7 @@ class _Run:
         self.session = session
         self.sheet = Scoresheet(SCENARIOS)
         self.blamed_for_death = "stays-up"
-        self.obstacle = "its game could not be played"
+        self.obstacle = NotObserved("its game could not be played")
         self._progress = progress
         self._tables = Tables(session)
         self._side_games: dict[str, list[Game]] = {}

@@ -12,7 +12,8 @@ from arena.tournament.local_runner import ScheduledMatch, open_local_runner
 from arena.tournament.scoring import fault_column
 from gamehall.launch.cores import CorePool
 from gamehall.launch.processes import physical_cores
-from gamehall.submissions.entrants import built_in, find_entrants
+from gamehall.submissions.classes import find_entrants
+from gamehall.submissions.entrants import built_in
 from tests.support.commands import require
 from tests.support.tournament import SOURCES, write_class
 

@@ -171,3 +171,15 @@ def test_removing_the_results_stops_the_tournament_with_the_truth(tmp_path):
         rescued.rename(out / f"{name}.db")
     (tmp_path / "stall").unlink()
     assert logged(tournament(bots, out, *UNSANDBOXED), "resuming")[0]["done"] == 2
+
+
+@pytest.mark.parametrize(("flags", "own"), [((), 3), (("--format", "gauntlet"), 1)])
+def test_a_late_entrant_joins_and_only_its_matches_are_played(tmp_path, flags, own):
+    bots, out = plain_class(tmp_path / "bots", 3), tmp_path / "out"
+    tournament(bots, out, *UNSANDBOXED, *flags)
+    before = start_times(out)
+    write_class(bots, anna="")
+    assert len(logged(tournament(bots, out, *UNSANDBOXED, *flags), "match ended")) == own
+    assert before.items() < start_times(out).items()
+    assert standings(out)["anna"]["matches"] == str(own)
+    assert not logged(tournament(bots, out, *UNSANDBOXED, *flags), "match ended")

@@ -7,7 +7,8 @@ import pytest
 
 from gamehall.launch.launcher import open_launcher
 from gamehall.launch.meeting import meet
-from gamehall.submissions.entrants import entrant_at, find_entrants
+from gamehall.submissions.classes import find_entrants
+from gamehall.submissions.entrants import entrant_at
 from tests.support.commands import require
 from tests.support.tournament import launch_settings, write_files
 

@@ -4,10 +4,12 @@ import zipfile
 import pytest
 
 from gamehall.errors import GamehallError
-from gamehall.submissions import files as submission
+from gamehall.submissions import contents
+from gamehall.submissions.classes import find_entrants, is_class
 from gamehall.submissions.commands import command_text
-from gamehall.submissions.entrants import entrant_at, find_entrants, is_class
-from gamehall.submissions.files import open_files, write_out
+from gamehall.submissions.contents import open_files
+from gamehall.submissions.entrants import entrant_at
+from gamehall.submissions.files import write_out
 from gamehall.submissions.portable import made_portable
 from tests.support.tournament import write_files, write_zip
 
@@ -82,7 +84,7 @@ def test_what_is_unclear_is_said(tmp_path, files, problem):
 
 
 def test_a_class_has_folders_zips_and_platform_downloads(tmp_path):
-    write_files(tmp_path, {"Bot 1/a.py": "", "Bot_1/a.py": "", "x.rar": "", ".git/a.py": ""})
+    write_files(tmp_path, {"Bot 1/a.py": "", "Bot_1/a.py": "", "x.pdf": "", ".git/a.py": ""})
     write_files(tmp_path, {"results/standings.csv": ""})
     write_zip(tmp_path / "Pe\u0301lda.ZIP", {"a.py": ""})
     write_zip(tmp_path / "Kim_17_file" / "upload.zip", {"a.py": ""})
@@ -90,7 +92,7 @@ def test_a_class_has_folders_zips_and_platform_downloads(tmp_path):
     entrants, remarks = find_entrants(tmp_path, skip=[tmp_path / "results"])
     names = ["Bot 1", "Bot_1", "Kim_17_file", "Példa"]
     assert [(each.name, each.problem) for each in entrants] == [(name, None) for name in names]
-    assert remarks == ["x.rar is left out: it is neither a folder nor a zip file."]
+    assert remarks == ["x.pdf is left out: it is no folder, archive or source file."]
     assert is_class(tmp_path, "coords") and not is_class(tmp_path / "Bot 1", "coords")
 
 
@@ -150,8 +152,8 @@ def test_a_link_in_a_zip_is_not_made(tmp_path):
 
 
 def test_zips_beyond_the_limits_or_damaged_cost_only_their_bot(tmp_path, monkeypatch):
-    monkeypatch.setattr(submission, "MAX_BYTES", 2 * 1024**2)
-    monkeypatch.setattr(submission, "MAX_FILES", 10)
+    monkeypatch.setattr(contents, "MAX_BYTES", 2 * 1024**2)
+    monkeypatch.setattr(contents, "MAX_FILES", 10)
     write_zip(tmp_path / "big.zip", {"bot.py": bytes(3 * 1024**2)})
     write_zip(tmp_path / "bzip.zip", {"bot.py": ""}, zipfile.ZIP_BZIP2)
     write_zip(tmp_path / "many.zip", {f"{n}.txt": "" for n in range(11)})

@@ -1,8 +1,8 @@
 import pytest
 
 from gamehall.errors import GamehallError
-from gamehall.submissions.entrants import find_entrants
-from gamehall.submissions.files import open_files
+from gamehall.submissions.classes import find_entrants
+from gamehall.submissions.contents import open_files
 from gamehall.submissions.roster import parse_roster
 from tests.support.tournament import write_files
 

@@ -15,7 +15,8 @@ from arena.tournament.store import peek
 from gamehall.cli.output import print_json, print_table
 from gamehall.cli.progress import duration_text
 from gamehall.launch.cores import default_jobs
-from gamehall.launch.toolchains import missing_toolchains, unknown_program
+from gamehall.launch.outlook import outlook_of
+from gamehall.launch.toolchains import unknown_program
 from gamehall.ranking.pairing import Schedule
 from gamehall.submissions.commands import command_text
 from gamehall.submissions.entrants import Entrant
@@ -27,7 +28,7 @@ _QUICK_MATCH = 0.3  # Seconds, mostly for starting two bots.
 
 def show_dry_run(options: TournamentOptions, entrants: Sequence[Entrant], *, as_json: bool) -> None:
     stored, outcomes = peek(options.out) if options.out else (None, {})
-    plan = make_plan(options, entrants, stored)
+    plan = make_plan(options, entrants, stored, begun=bool(outcomes))
     find_anchor(options.tournament.anchor, entrants)
     redo = {find_name("--redo", name, entrants) for name in options.tournament.redo}
     if stored and outcomes and options.out:
@@ -45,7 +46,11 @@ def show_dry_run(options: TournamentOptions, entrants: Sequence[Entrant], *, as_
     for entrant in entrants:
         if problem := _problem(entrant):
             print(f"\n{entrant.name} would forfeit: {printable(problem)}")
-    if tools := sorted({tool for each in entrants for tool in missing_toolchains(each.recipe)}):
+    outlooks = {entrant.name: outlook_of(entrant) for entrant in entrants}
+    for name, outlook in outlooks.items():
+        for remark in outlook.remarks(name, fetch=options.launch.fetch):
+            print(f"\n{printable(remark)}")
+    if tools := sorted({tool for each in outlooks.values() for tool in each.toolchains}):
         print(f"\nTo play on this machine, first install: {', '.join(tools)}.")
     done = f", {len(kept):,} of them done" if kept else ""
     print(
@@ -82,19 +87,23 @@ def _match_seconds(plan: Plan) -> dict[str, float]:
 
 def _label(entrant: Entrant) -> str:
     is_obvious = entrant.submission in ("", entrant.name, f"{entrant.name}.zip")
-    return entrant.name if is_obvious else f"{entrant.name} ({entrant.submission})"
+    about = [entrant.submission] * (not is_obvious) + ["late"] * entrant.late
+    return f"{entrant.name} ({', '.join(about)})" if about else entrant.name
 
 
 def _problem(entrant: Entrant) -> str | None:
     return entrant.problem or unknown_program(entrant)
 
 
-def _facts(entrant: Entrant) -> dict[str, str | None]:
+def _facts(entrant: Entrant) -> dict[str, object]:
     recipe = entrant.recipe
     return {
         "name": entrant.name,
         "submission": entrant.submission,
+        "id": entrant.id,
+        "late": entrant.late,
         "problem": _problem(entrant),
+        **outlook_of(entrant)._asdict(),
         "kind": _kind(entrant),
         "build": command_text(recipe.build),
         "run": command_text(recipe.run),

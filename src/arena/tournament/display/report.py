@@ -1,12 +1,7 @@
 """Writing the results: two CSV files, and a report that opens from disk."""
 
-import contextlib
-import re
-import unicodedata
-from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TextIO
 
 import jinja2
 import msgspec
@@ -25,8 +20,7 @@ from arena.tournament.display.sheets import (
     table_data,
 )
 from arena.tournament.plan import Plan, shown
-from gamehall.cli.output import write_csv
-from gamehall.errors import GamehallError, os_reason
+from gamehall.outputs import page_names, write_sheet, write_text
 from gamehall.ranking.standings import RANKED_BY, Ranking
 from gamehall.storage.files import open_for_reading
 from gamehall.web import files
@@ -40,52 +34,17 @@ _SCRIPTS = {
     "index.html": ["tournament/overview.js", "tournament/tables.js", "shared/dom.js"],
     "bot.html": ["tournament/replays.js", *_PLAYER, "shared/transport.js", "shared/dom.js"],
 }
-_RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
 
 
 def write_results(out: Path, table: Ranking, plan: Plan) -> None:
-    try:
-        _write_sheets(out, table, plan)
-        _write_report(out, table, plan)
-    except OSError as error:
-        raise GamehallError(
-            f"Cannot write {error.filename2 or error.filename or out}: {os_reason(error)}. "
-            "Close it if a spreadsheet has it open. No match is lost: run the same command again."
-        ) from None
-
-
-def page_names(names: Iterable[str]) -> dict[str, str]:
-    """File names that differ on any file system, and need no quoting in a link."""
-    pages: dict[str, str] = {}
-    for name in sorted(names):
-        letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
-        stem = re.sub(r"[^a-z0-9]+", "-", letters).strip("-")[:60]
-        stem = (
-            f"bot-{stem}".strip("-") if not stem or _RESERVED_ON_WINDOWS.fullmatch(stem) else stem
-        )
-        file, number = f"{stem}.html", 1
-        while file in pages.values():
-            number += 1
-            file = f"{stem}-{number}.html"
-        pages[name] = file
-    return pages
-
-
-def _write_sheets(out: Path, table: Ranking, plan: Plan) -> None:
     rows = standing_rows(table, plan)
-    for name, header, lines in [
-        ("standings.csv", list(rows[0]), [list(row.values()) for row in rows]),
-        ("matches.csv", MATCH_COLUMNS, match_rows(table)),
-    ]:
-        # Excel needs a BOM to read accents, and plain ASCII is better off without one.
-        plain = all((bot.name + bot.submission).isascii() for bot in plan.bots)
-        with _replacing(out / name, "utf-8" if plain else "utf-8-sig") as file:
-            write_csv(file, header, lines)
+    write_sheet(out / "standings.csv", list(rows[0]), [list(row.values()) for row in rows])
+    write_sheet(out / "matches.csv", MATCH_COLUMNS, match_rows(table))
+    _write_report(out, table, plan)
 
 
 def _write_report(out: Path, table: Ranking, plan: Plan) -> None:
     folder, pages = out / "report", page_names(plan.names)
-    (folder / "bots").mkdir(parents=True, exist_ok=True)
     bot_page, index = (
         _template(name, table=table, plan=plan) for name in ("bot.html", "index.html")
     )
@@ -96,12 +55,15 @@ def _write_report(out: Path, table: Ranking, plan: Plan) -> None:
         for row in table.standings:
             page = BotPage(row, matches, own)
             replays = {each.record.id: (each.record, each.rounds) for each in page.replays}
-            with _replacing(folder / "bots" / pages[row.name]) as file:
-                file.write(bot_page.render(row=row, page=page, data=replays))
+            write_text(
+                folder / "bots" / pages[row.name], bot_page.render(row=row, page=page, data=replays)
+            )
         data = table_data(table, plan) | {"pages": list(pages.items())}
         ranked_by = map(label, RANKED_BY[plan.format])
-        with _replacing(folder / "index.html") as file:
-            file.write(index.render(data=data, ranked_by=ranked_by, log=store.read_log(own)))
+        write_text(
+            folder / "index.html",
+            index.render(data=data, ranked_by=ranked_by, log=store.read_log(own)),
+        )
     for path in (folder / "bots").glob("*.html"):
         if path.name not in pages.values():
             path.unlink()
@@ -130,12 +92,3 @@ def _template(name: str, **values: object) -> jinja2.Template:
     return environment.get_template(
         name, globals=values | {"imports": imports, "script": _SCRIPTS[name][0]}
     )
-
-
-@contextlib.contextmanager
-def _replacing(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
-    """A kill leaves the old file or the new one, never a part."""
-    unfinished = path.with_name(f".{path.name}.part")
-    with unfinished.open("w", encoding=encoding, errors="replace", newline="") as file:
-        yield file
-    unfinished.replace(path)

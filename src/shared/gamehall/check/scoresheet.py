@@ -27,6 +27,10 @@ class NotObserved(Exception):
     """The situation did not come about. The text says why."""
 
 
+class Hindered(NotObserved):
+    """Another fault of the program stands in the way."""
+
+
 class Scoresheet:
     """A scenario of which nothing is recorded is not observed."""
 
@@ -52,7 +56,7 @@ class Scoresheet:
             if failure.title:
                 self._verdicts[name] = replace(self._verdicts[name], title=failure.title)
         except NotObserved as reason:
-            self._verdicts[name] = self._verdict(name, Status.NOT_OBSERVED, str(reason))
+            self._verdicts[name] = self._unobserved(name, reason)
 
     def has_passed(self, name: str) -> bool:
         return name in self._verdicts and self._verdicts[name].status is Status.PASSED
@@ -64,18 +68,21 @@ class Scoresheet:
         needed = self._scenarios[name].needs
         return needed is None or self.has_passed(needed)
 
-    def verdicts(self, otherwise: str) -> list[Verdict]:
+    def verdicts(self, otherwise: NotObserved) -> list[Verdict]:
         """`otherwise` says why a scenario was not observed, unless one that it needs failed."""
         return [
-            self._verdicts.get(name)
-            or self._verdict(name, Status.NOT_OBSERVED, self._obstacle(name) or otherwise)
+            self._verdicts.get(name) or self._unobserved(name, self._obstacle(name) or otherwise)
             for name in self._scenarios
         ]
 
-    def _obstacle(self, name: str) -> str | None:
+    def _unobserved(self, name: str, reason: NotObserved) -> Verdict:
+        verdict = self._verdict(name, Status.NOT_OBSERVED, str(reason))
+        return replace(verdict, hindered=isinstance(reason, Hindered))
+
+    def _obstacle(self, name: str) -> Hindered | None:
         if (needed := self._scenarios[name].needs) is None:
             return None
-        return f"{needed} failed" if self.has_finding(needed) else self._obstacle(needed)
+        return Hindered(f"{needed} failed") if self.has_finding(needed) else self._obstacle(needed)
 
     def _verdict(
         self, name: str, status: Status, note: str, found: Finding | None = None

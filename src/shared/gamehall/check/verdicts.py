@@ -50,6 +50,9 @@ class Verdict(Struct, frozen=True):
     status: Status
     note: str = ""  # What was seen, or why it was not.
     finding: Finding | None = None
+    hindered: bool = (
+        False  # Not observed because of the program's own fault, rather than by chance.
+    )
 
 
 def entry(time: float, sender: str, receiver: str, message: bytes) -> Entry:

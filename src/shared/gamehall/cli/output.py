@@ -1,15 +1,14 @@
 """Results on stdout: tables, JSON and CSV, in memory that does not grow with them."""
 
-import csv
 import io
 import sys
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from typing import TextIO
 
 import msgspec
 
-from gamehall.text import printable, spreadsheet_text
+from gamehall.outputs import write_csv
+from gamehall.text import printable
 
 
 def print_json(value: object) -> None:
@@ -28,14 +27,6 @@ def print_json_array(values: Iterable[object]) -> None:
     for index, value in enumerate(values):
         write((b",\n" if index else b"") + msgspec.json.encode(value))
     write(b"]\n")
-
-
-def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Write to a `file` opened with `newline=""`. Strings stay text in a spreadsheet."""
-    writer = csv.writer(file)
-    writer.writerow(spreadsheet_text(name) for name in header)
-    for row in rows:
-        writer.writerow(spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row)
 
 
 def print_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

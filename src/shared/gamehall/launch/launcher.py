@@ -10,26 +10,30 @@ import os
 import shutil
 import tempfile
 from collections import defaultdict
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import structlog
 import trio
+from msgspec.structs import replace
 
 from gamehall.errors import GamehallError, os_reason
-from gamehall.launch import ports, processes, trials
+from gamehall.launch import fetching, ports, processes, staging, trials
 from gamehall.launch.processes import Cores
 from gamehall.launch.running import Limits
 from gamehall.launch.settings import LaunchSettings
 from gamehall.launch.spawner import Job, Spawner, open_spawner
-from gamehall.launch.toolchains import missing_toolchains
+from gamehall.launch.toolchains import missing_toolchains, usable_recipe
 from gamehall.launch.usage import disk_use
 from gamehall.submissions import files as submission
-from gamehall.submissions.additions import additions
 from gamehall.submissions.commands import command_text
+from gamehall.submissions.dependencies import Dependencies
 from gamehall.submissions.entrants import Entrant
-from gamehall.submissions.portable import made_portable
+from gamehall.submissions.recipe import Recipe
 from gamehall.text import printable
+
+log = structlog.get_logger()
 
 _BUILD_LIMITS = Limits(memory=4096, processes=1024, disk=2048, output=32 * 1024)
 _QUICK_COPY = 64 * 1024  # Bytes below which a thread would cost more than the copying.
@@ -42,6 +46,7 @@ class Built:
     output: str = ""  # Of the build.
     folder: Path | None = None
     size: int = 0
+    unfetched: Sequence[str] = ()  # The libraries that it asks for, and was not given.
 
 
 class Launcher:
@@ -62,12 +67,45 @@ class Launcher:
         """Copy the submission, or `files` in its stead, and run its build there."""
         if entrant.problem is not None or entrant.level is not None:
             return Built(entrant, entrant.problem)
-        await trio.to_thread.run_sync(_require_toolchain, entrant)
-        for sample in await trio.to_thread.run_sync(list, trials.samples_for(entrant.recipe)):
-            await self._try_toolchain(sample, entrant)
-        return await self._build(entrant, files, self.settings.build_time)
+        recipe = await trio.to_thread.run_sync(usable_recipe, entrant.recipe)
+        await self._require_toolchains(recipe, entrant.name)
+        built = await self._build(replace(entrant, recipe=recipe), files, self.settings.build_time)
+        if built.problem and recipe.fallback:
+            plain = await self.build(replace(entrant, recipe=recipe.fallback), files)
+            return built if plain.problem else plain
+        return built
 
-    async def _try_toolchain(self, sample: trials.Sample, needed_by: Entrant) -> None:
+    async def _require_toolchains(self, recipe: Recipe, name: str) -> None:
+        """A compiler that is missing or broken is not the author's fault."""
+        if missing := await trio.to_thread.run_sync(missing_toolchains, recipe):
+            raise GamehallError(
+                f"{name} needs {missing[0]}, which is not installed here. "
+                "Install it, or take that bot out."
+            )
+        for sample in await trio.to_thread.run_sync(list, trials.samples_for(recipe)):
+            await self._try_toolchain(sample, name)
+
+    async def _fetch(self, wanted: Dependencies, name: str, into: Path) -> str:
+        """Returns why it failed, if that may be the author's doing."""
+        await self._require_toolchains(Recipe(run=wanted.command), name)
+        scratch, limits = self._new_scratch(), Limits(*map(max, self._limits, _BUILD_LIMITS))
+        await trio.to_thread.run_sync(submission.write_out, wanted.files, scratch / "bot")
+        job = Job(Entrant(name=name), wanted.command, scratch, 0, limits, fetches=True)
+        problem, output = await self._run_to_end(
+            job, "Fetching its libraries", self.settings.build_time
+        )
+        if problem and ("took more than" in problem or fetching.NO_NETWORK.search(output)):
+            raise GamehallError(
+                f"The package source cannot be reached for {name}. {problem}{_last_lines(output)}"
+            )
+        if (result := scratch / "bot" / wanted.result).is_dir() and not problem:
+            await trio.to_thread.run_sync(staging.move_in, result, into)
+        processes.remove_tree(scratch)
+        if problem:
+            log.warning("libraries not fetched", bot=name, hint=problem + _last_lines(output))
+        return f"{problem}\n{output}" if problem else ""
+
+    async def _try_toolchain(self, sample: trials.Sample, needed_by: str) -> None:
         async with self._trying[sample.program]:
             if sample.program in self._working:
                 return
@@ -77,11 +115,10 @@ class Launcher:
                 async with self.fresh_copy(built) as job:
                     problem, output = await self._run_to_end(job, "It", trials.TRIAL_TIME)
             if problem and (not sample.is_a_guess or await trials.works_outside(sample)):
-                said = "".join(f"\n  {printable(line, 200)}" for line in output.splitlines()[-8:])
                 cure = " If it needs files that a sandbox hides, add --mount." * self.sandboxed
                 raise GamehallError(
-                    f"{needed_by.name} needs {command_text((sample.program,))}, which fails here "
-                    f"even on a program that does nothing. {problem}{said}\n"
+                    f"{needed_by} needs {command_text((sample.program,))}, which fails here "
+                    f"even on a program that does nothing. {problem}{_last_lines(output)}\n"
                     f"Nobody has lost by that.{cure}"
                 )
             self._working.add(sample.program)
@@ -91,7 +128,7 @@ class Launcher:
     ) -> Built:
         scratch = self._new_scratch()
         try:
-            await trio.to_thread.run_sync(_stage, entrant, files, scratch / "bot")
+            wanted = await trio.to_thread.run_sync(staging.stage, entrant, files, scratch / "bot")
         except submission.Unusable as error:
             return Built(entrant, str(error))
         except OSError as error:
@@ -99,9 +136,20 @@ class Launcher:
                 f"Cannot copy {entrant.name} to {scratch}: {os_reason(error)}. "
                 "Make room there, or set TMPDIR to another folder."
             ) from None
+        folder, began = (
+            scratch / "bot" / entrant.recipe.folder,
+            staging.executables(scratch / "bot") if entrant.recipe.names_its_output else {},
+        )
+        failures = [
+            await self._fetch(each, entrant.name, folder) for each in wanted if self.settings.fetch
+        ]
         problem, output = await self._run_build(entrant, scratch, patience)
+        output = "".join(failures) + output
+        if problem is None and entrant.recipe.names_its_output:
+            problem = staging.adopt_output(folder, began)
+        unfetched = [name for each in wanted for name in each.names if not self.settings.fetch]
         size = await trio.to_thread.run_sync(disk_use, scratch / "bot")
-        built = Built(entrant, problem, output, scratch / "bot", size)
+        built = Built(entrant, problem, output, scratch / "bot", size, unfetched)
         if problem is None and entrant.recipe.build and not await self._can_be_copied(built):
             return Built(entrant, "The build left files that cannot be read.", output)
         return built
@@ -175,13 +223,8 @@ async def open_launcher(
         processes.remove_tree(work)
 
 
-def _require_toolchain(entrant: Entrant) -> None:
-    """A missing compiler is not the author's fault."""
-    if missing := missing_toolchains(entrant.recipe):
-        raise GamehallError(
-            f"{entrant.name} needs {missing[0]}, which is not installed here. "
-            "Install it, or take that bot out."
-        )
+def _last_lines(output: str) -> str:
+    return "".join(f"\n  {printable(line, 400)}" for line in output.splitlines()[-8:])
 
 
 def _folder_for_programs() -> str:
@@ -191,19 +234,6 @@ def _folder_for_programs() -> str:
         if os.access(folder, os.W_OK) and processes.may_run_from(folder):
             return folder
     raise GamehallError(f"No program may run from {usual} (noexec). Set TMPDIR to another folder.")
-
-
-def _stage(entrant: Entrant, files: list[submission.File] | None, folder: Path) -> None:
-    recipe = entrant.recipe
-    with submission.open_files(entrant.parts) as own:
-        portable = made_portable(files or own)
-        submission.write_out([*portable, *additions(portable, recipe)], folder)
-    # Before Java 9, javac does not make the folder for its classes.
-    for flag, name in itertools.pairwise(recipe.build if recipe.build[:1] == ("javac",) else ()):
-        classes = folder / recipe.folder / name
-        if flag == "-d" and classes.resolve().is_relative_to(folder.resolve()):
-            with contextlib.suppress(OSError):
-                classes.mkdir(parents=True)
 
 
 async def _copy(built: Built, target: Path) -> None:

@@ -24,6 +24,7 @@ class LaunchSettings(Struct, frozen=True, kw_only=True):
     mount: Annotated[
         tuple[str, ...], about("A path that sandboxed bots may read. Can be repeated.")
     ] = ()
+    fetch: Annotated[bool, about("Download the libraries that projects ask for.")] = False
     port: Port = 0
     start_time: Annotated[PositiveSeconds, about("Time for a bot to connect.")] = 10.0
     build_time: Annotated[PositiveSeconds, about("Time for a build.")] = 300.0
@@ -31,3 +32,9 @@ class LaunchSettings(Struct, frozen=True, kw_only=True):
     max_processes: Annotated[Limit, about("Processes and threads for one bot.")] = 256
     max_disk: Annotated[Limit, about("Megabytes that one bot may write to files.")] = 256
     max_output: Annotated[Limit, about("Bytes kept of what a bot prints in one match.")] = 8192
+
+    @property
+    def limits(self) -> dict[str, float]:
+        """What results depend on. The other settings only say where and how programs run here."""
+        names = ("start_time", "max_memory", "max_processes", "max_disk")
+        return {name: getattr(self, name) for name in names}

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import trio
 
 from gamehall.errors import GamehallError, leaves, os_reason
-from gamehall.launch import processes
+from gamehall.launch import fetching, processes
 from gamehall.launch.processes import Cores
 from gamehall.launch.running import Limits, Running
 from gamehall.launch.sandbox import BOT_FOLDER, Sandbox, refusal_of
@@ -23,6 +23,7 @@ from gamehall.launch.settings import LaunchSettings
 from gamehall.launch.startup import Startup, open_channel
 from gamehall.launch.toolchains import COMPILERS, USUAL_PROGRAMS, find_program, resolved
 from gamehall.launch.usage import ProcessList
+from gamehall.submissions.builds import LIBRARIES
 from gamehall.submissions.commands import Command, is_shell
 from gamehall.submissions.entrants import Entrant
 from gamehall.submissions.files import Unusable
@@ -43,6 +44,7 @@ class Job(NamedTuple):
     brought: int  # Bytes in it.
     limits: Limits
     cores: Cores = frozenset()
+    fetches: bool = False  # It has the network, and so must run nothing of a student's.
 
     @property
     def folder(self) -> Path:
@@ -100,22 +102,23 @@ class Spawner:
                 sandboxed=bool(channel),
             )
             async with running.supervised(job.scratch, job.brought) as nursery:
-                listeners = []
+                listeners: list[socket.socket] = []
                 if channel is not None:
-                    listeners.append(
-                        stack.enter_context(await self._admit(channel, port, job, running))
+                    admitted = await self._admit(
+                        channel, None if job.fetches else port, job, running
                     )
+                    listeners += map(stack.enter_context, admitted)
                 yield running, nursery, listeners
 
     async def _admit(
-        self, channel: socket.socket, port: int, job: Job, running: Running
-    ) -> socket.socket:
+        self, channel: socket.socket, port: int | None, job: Job, running: Running
+    ) -> list[socket.socket]:
         try:
             with trio.move_on_after(_SANDBOX_TIME):
                 if (admitted := await self.startup.admit(channel, port, job.limits)) is not None:
-                    listener, pid = admitted
+                    listeners, pid = admitted
                     running.known_members = [pid]
-                    return listener
+                    return listeners
                 await running.ended()
             said = printable(" ".join(running.output.text().split()), 300) or "no answer"
         except OSError as error:
@@ -152,7 +155,7 @@ class Spawner:
             with os.fdopen(writing, "wb") as pipe:
                 pipe.write(sandbox.filter or b"")
             bwrap = sandbox.command(
-                view=self._views[key],
+                view=self._views[key] + (fetching.view() if job.fetches else []),
                 copy=job.scratch / "bot",
                 temporary=job.scratch / "tmp",
                 folder=Path(entrant.in_place or BOT_FOLDER / entrant.recipe.folder),
@@ -255,6 +258,7 @@ def _needs(command: Command, workplace: Path | None, untrusted: set[Path]) -> se
 
 def _environment(job: Job, prefix: str, port: int, mark: str) -> dict[str, str]:
     """A JVM, Node.js and .NET size their heaps by the machine, unless they are told the limit."""
+    search_path = os.pathsep.join([*filter(None, [os.environ.get("PYTHONPATH")]), LIBRARIES])
     heap = max(16, job.limits.memory * _HEAP_SHARE // 100)
     return {
         f"{prefix}_HOST": "127.0.0.1",
@@ -266,5 +270,10 @@ def _environment(job: Job, prefix: str, port: int, mark: str) -> dict[str, str]:
         "JAVA_TOOL_OPTIONS": f"-Xmx{heap}m",
         "NODE_OPTIONS": f"--max-old-space-size={heap}",
         "DOTNET_GCHeapHardLimit": f"{heap * 1024**2:x}",
+        "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
+        "DOTNET_NOLOGO": "1",
+        "GOTOOLCHAIN": "local",
+        **(fetching.variables() if job.fetches else {}),
+        **({"PYTHONPATH": search_path} if (job.folder / LIBRARIES).exists() else {}),
         "DOTNET_EnableWriteXorExecute": "0",  # Or it sizes a file of 2 TB, beyond any disk limit.
     }

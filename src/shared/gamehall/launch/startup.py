@@ -40,9 +40,9 @@ class Startup:
         self._socket_helper: tuple[subprocess.Popen[bytes], socket.socket] | None = None
 
     async def admit(
-        self, channel: socket.socket, port: int, limits: Limits
-    ) -> tuple[socket.socket, int] | None:
-        """The bot's listener and process id. `None` if the sandbox ended first. Raises OSError."""
+        self, channel: socket.socket, port: int | None, limits: Limits
+    ) -> tuple[list[socket.socket], int] | None:
+        """The listener on `port`, and the process id. `None` if the sandbox ended first."""
         if sys.platform != "linux":
             raise NotImplementedError
         await trio.lowlevel.wait_readable(channel)
@@ -51,6 +51,9 @@ class Startup:
             return None
         pid = _CREDENTIALS.unpack(credentials[0][2])[0]
         _set_limits(pid, limits)
+        if port is None:
+            channel.send(b"\n")
+            return [], pid
         with contextlib.ExitStack() as on_failure:
             listener = on_failure.enter_context(await self._socket_beside(pid))
             if listener.family == socket.AF_INET6:
@@ -60,7 +63,7 @@ class Startup:
             listener.setblocking(False)
             channel.send(b"\n")
             on_failure.pop_all()
-        return listener, pid
+        return [listener], pid
 
     async def _socket_beside(self, pid: int) -> socket.socket:
         if sys.platform != "linux":

@@ -14,16 +14,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gamehall.submissions.commands import OWN_PYTHON, Command, programs_in
+from gamehall.submissions.contents import open_files
 from gamehall.submissions.entrants import Entrant
-from gamehall.submissions.files import Unusable, open_files
+from gamehall.submissions.files import Unusable
 from gamehall.submissions.languages import LANGUAGES
 from gamehall.submissions.recipe import Recipe
 from gamehall.text import printable
 
 COMPILERS = tuple(program for each in LANGUAGES.values() for program in each.programs)
 _OTHER_TOOLS = """
-    make cmake ninja mvn gradle ant kotlin kotlinc scala scalac sbt clang clang++ go cargo rustc
-    dotnet mono mcs npm npx tsc deno bun pypy pypy3 uv ruby php perl lua luajit ghc runghc stack
+    make cmake ninja mvn gradle ant kotlin kotlinc scala scalac sbt clang clang++
+    mono mcs npm npx tsc deno bun pypy pypy3 uv ruby php perl lua luajit ghc runghc stack
     cabal ocaml swift swiftc Rscript julia dart elixir erl racket sbcl swipl fpc zig nim bash
 """
 # What a script or a Makefile may call. If one is missing, that is the machine's fault.
@@ -64,7 +65,8 @@ def find_program(word: str, untrusted: Collection[Path] = ()) -> Installed | Non
 
 def programs_of(recipe: Recipe) -> list[str]:
     """Those that its commands name without a path."""
-    words = (word for command in (recipe.build, recipe.run) for word in programs_in(command))
+    words = [word for command in (recipe.build, recipe.run) for word in programs_in(command)]
+    words += LANGUAGES[recipe.language].programs[:1] if recipe.names_its_output else ()
     return [word.removesuffix(".exe") for word in words if Path(word).name == word]
 
 
@@ -74,6 +76,10 @@ def is_toolchain(word: str) -> bool:
 
 def missing_toolchains(recipe: Recipe) -> list[str]:
     return [word for word in programs_of(recipe) if is_toolchain(word) and not find_program(word)]
+
+
+def usable_recipe(recipe: Recipe) -> Recipe:
+    return recipe.fallback if recipe.fallback and missing_toolchains(recipe) else recipe
 
 
 def unknown_program(entrant: Entrant) -> str | None:

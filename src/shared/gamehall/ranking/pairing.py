@@ -27,6 +27,7 @@ class Lineup(NamedTuple):
     format: Format
     stages: int = 0  # Of a Swiss tournament.
     against: Sequence[str] = ()  # Whom the others meet in a gauntlet.
+    joined: Sequence[str] = ()  # Those of `names` who came after the start, in that order.
 
 
 class Pairing(NamedTuple):
@@ -58,7 +59,10 @@ class Schedule:
         self.reached: dict[str, int] = {}  # In a knockout. The winner reaches a stage of its own.
         self.complete = False
         self._lineup, self._outcomes = lineup, outcomes
-        self._lot = sorted(lineup.names, key=lambda name: derived_number(lineup.seed, "lot", name))
+        self._lot = sorted(
+            {*lineup.names} - {*lineup.joined},
+            key=lambda name: derived_number(lineup.seed, "lot", name),
+        )
 
     @classmethod
     def so_far(cls, lineup: Lineup, outcomes: Mapping[int, MatchScore]) -> "Schedule":
@@ -69,7 +73,7 @@ class Schedule:
     @property
     def expected(self) -> int:
         """Matches in all. In a knockout, draws add to it."""
-        lineup, bots = self._lineup, len(self._lot)
+        lineup, bots = self._lineup, len(self._lineup.names)
         if self.complete:
             return len(self.pairings)
         if lineup.format == "knockout":
@@ -101,12 +105,18 @@ class Schedule:
             turned = circle[stage:] + circle[:stage]
             pairs = [_sides(turned[i], turned[-i], i) for i in range(1, len(circle) // 2 + 1)]
             self._add(stage + 1, pairs if odd else [_sides(self._lot[0], turned[0], stage), *pairs])
+        for number, name in enumerate(joined := self._lineup.joined):
+            others = enumerate([*self._lot, *joined[:number]])
+            self._add(len(circle) + number + 1, [_sides(name, other, i) for i, other in others])
         yield self.pairings
 
     def _gauntlet(self) -> Iterator[list[Pairing]]:
         runners = [name for name in self._lot if name not in self._lineup.against]
         for stage, opponent in enumerate(self._lineup.against, start=1):
             self._add(stage, [_sides(name, opponent, stage + 1) for name in runners])
+        for name in self._lineup.joined:
+            for stage, opponent in enumerate(self._lineup.against, start=1):
+                self._add(stage, [_sides(name, opponent, stage + 1)])
         yield self.pairings
 
     def _swiss(self) -> Iterator[list[Pairing]]:

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
+from gamehall.submissions.builds import PYTHON_IMPORTS, WINDOWS_HEADERS
 from gamehall.submissions.files import File, made_file
-from gamehall.submissions.languages import PYTHON_IMPORTS, WINDOWS_HEADERS
 from gamehall.submissions.portable import is_code
 from gamehall.submissions.recipe import Recipe
 from gamehall.submissions.sources import text_of
@@ -20,7 +20,8 @@ _WINDOWS_INCLUDE = re.compile(r"#\s*include\s*[<\"]((?:winsock2?|ws2tcpip|window
 def additions(files: list[File], recipe: Recipe) -> list[File]:
     texts = {file.path: text_of(file) for file in files if is_code(file)}
     start = PurePosixPath(recipe.folder)
-    wanted = list(_package_marks(texts))
+    wanted = [made_file(start / name, text.encode()) for name, text in recipe.made]
+    wanted += _package_marks(texts)
     if not WINDOWS:
         wanted += [*_windows_headers(texts, start), *_other_spellings(files, texts, start)]
         for script in (word for word in recipe.run if word.endswith(".py")):

@@ -1,4 +1,4 @@
-"""The files of a submission, whether they lie in a folder or in a zip file.
+"""The files of a submission, wherever they lie.
 
 A submission is only ever read. Every path that leaves this module is relative and free of `..`.
 """
@@ -6,25 +6,34 @@ A submission is only ever read. Every path that leaves this module is relative a
 import contextlib
 import hashlib
 import io
+import lzma
 import os
 import stat
+import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
 from gamehall.errors import os_reason
 from gamehall.text import printable
 
-MAX_FILES = 50_000  # A node_modules folder has tens of thousands.
-MAX_BYTES = 1024**3
 _CHUNK = 1024**2
-_LITTER = {".git", ".hg", ".svn", "__MACOSX", "__pycache__", ".DS_Store", "Thumbs.db"}
-_UTF8_NAMES, _ENCRYPTED = 0x800, 0x1  # Flags of a zip entry.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    NotImplementedError,
+    ValueError,
+)
+LITTER = {".git", ".hg", ".svn", "__MACOSX", "__pycache__", ".DS_Store", "Thumbs.db"}
 
-Part = tuple[str, str]  # A folder, zip or file, and its place in the copy ("" for the top).
+# A folder, archive or file, and its place in the copy. An archive is unpacked if its place is ""
+# or ends in a slash.
+Part = tuple[str, str]
 
 
 class Unusable(Exception):
@@ -40,33 +49,18 @@ class File(NamedTuple):
     optional: bool = False  # A link of ours, left out where the file system has no room for it.
 
     def chunks(self) -> Iterator[bytes]:
-        with _blamed(self.path), self.open() as source:
+        with blamed(self.path), self.open() as source:
             while chunk := source.read(_CHUNK):
                 yield chunk
 
     def head(self) -> bytes:
         """Enough of the file to recognise it by."""
-        with _blamed(self.path), self.open() as source:
+        with blamed(self.path), self.open() as source:
             return source.read(_CHUNK + 1)
 
 
 def made_file(path: PurePosixPath | str, content: bytes) -> File:
     return File(PurePosixPath(path), len(content), lambda: io.BytesIO(content))
-
-
-@contextlib.contextmanager
-def open_files(parts: Iterable[Part]) -> Iterator[list[File]]:
-    """All files of `parts`, in order of path."""
-    with contextlib.ExitStack() as stack:
-        files: dict[PurePosixPath, File] = {}
-        size = 0
-        for source, place in parts:
-            with _blamed(Path(source).name):
-                for file in _files_of(Path(source), PurePosixPath(place), stack):
-                    files[file.path] = file
-                    size += file.size
-                    _require_within_limits(len(files), size)
-        yield sorted(files.values(), key=lambda file: file.path.parts)
 
 
 def digest(files: Iterable[File]) -> str:
@@ -93,7 +87,7 @@ def write_out(files: list[File], folder: Path) -> None:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 _write(file, target)
         except (FileExistsError, NotADirectoryError, IsADirectoryError):
-            raise Unusable(f"{_shown(file.path)} is there both as a file and a folder.") from None
+            raise Unusable(f"{shown(file.path)} is there both as a file and a folder.") from None
 
 
 def _write(file: File, target: Path) -> None:
@@ -117,83 +111,41 @@ def _as_tools_read_it(file: File) -> Iterator[bytes]:
     yield from chunks
 
 
-def _files_of(source: Path, place: PurePosixPath, stack: contextlib.ExitStack) -> Iterator[File]:
-    if source.is_dir():
-        yield from _walk(source, place)
-    elif place.parts:
-        yield _plain_file(source, place)
-    else:
-        yield from _zip_entries(stack.enter_context(zipfile.ZipFile(source)))
-
-
-def _walk(top: Path, place: PurePosixPath) -> Iterator[File]:
+def walk(top: Path, place: PurePosixPath) -> Iterator[File]:
     pending = [(top, place)]
     while pending:
         folder, inside = pending.pop()
         for path in folder.iterdir():
-            if path.name in _LITTER:
+            if path.name in LITTER:
                 continue
             if path.is_symlink():
                 yield File(inside / path.name, 0, _no_content, link=str(path.readlink()))
             elif path.is_dir():
                 pending.append((path, inside / path.name))
             elif path.is_file():
-                yield _plain_file(path, inside / path.name)
+                yield plain_file(path, inside / path.name)
 
 
 def _no_content() -> IO[bytes]:
     return Path(os.devnull).open("rb")
 
 
-def _plain_file(path: Path, place: PurePosixPath) -> File:
+def plain_file(path: Path, place: PurePosixPath) -> File:
     status = path.stat()
     return File(place, status.st_size, lambda: path.open("rb"), bool(status.st_mode & stat.S_IXUSR))
 
 
-def _zip_entries(archive: zipfile.ZipFile) -> Iterator[File]:
-    for entry in archive.infolist():
-        name = _entry_name(entry)
-        path, mode = PurePosixPath(name), entry.external_attr >> 16
-        if path.is_absolute() or any(part == ".." or part[1:2] == ":" for part in path.parts):
-            raise Unusable(f"The zip entry {_shown(name)} points outside its folder.")
-        if name.endswith("/") or not path.parts or stat.S_ISLNK(mode) or _LITTER & {*path.parts}:
-            continue
-        if len(os.fsencode(name)) > 1000 or max(map(len, map(os.fsencode, path.parts))) > 255:
-            raise Unusable(f"The zip entry {_shown(name)} has too long a name.")
-        if entry.flag_bits & _ENCRYPTED:
-            raise Unusable("The zip file has a password. Pack it without one.")
-        # Only for these two methods does zipfile stop at the size that an entry declares.
-        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise Unusable("The zip file has an unusual compression. Pack it with Deflate.")
-        yield File(path, entry.file_size, partial(archive.open, entry), bool(mode & stat.S_IXUSR))
-
-
-def _entry_name(entry: zipfile.ZipInfo) -> str:
-    name = entry.filename.replace("\\", "/")
-    if not entry.flag_bits & _UTF8_NAMES:  # macOS writes UTF-8 without saying so.
-        with contextlib.suppress(UnicodeError):
-            return name.encode("cp437").decode()
-    return name
-
-
-def _require_within_limits(count: int, size: int) -> None:
-    if count > MAX_FILES:
-        raise Unusable(f"It has more than {MAX_FILES:,} files.")
-    if size > MAX_BYTES:
-        raise Unusable(f"Its files take more than {MAX_BYTES // 1024**2:,} MB.")
-
-
 @contextlib.contextmanager
-def _blamed(name: object) -> Iterator[None]:
+def blamed(name: object) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise Unusable(f"{_shown(name)} cannot be read: {os_reason(error)}.") from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, ValueError) as error:
+        raise Unusable(f"{shown(name)} cannot be read: {os_reason(error)}.") from None
+    except _DAMAGE as error:
         raise Unusable(
-            f"The zip file is damaged or no zip file ({_shown(name)}: {_shown(error)})."
+            f"The archive is damaged, or is none ({shown(name)}: {shown(error)})."
         ) from None
 
 
-def _shown(name: object) -> str:
+def shown(name: object) -> str:
     return printable(str(name), 120)

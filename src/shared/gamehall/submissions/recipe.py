@@ -21,6 +21,9 @@ class Recipe(Struct, frozen=True, kw_only=True):
     folder: str = ""  # Where in the submission both commands run.
     name: str = ""
     language: str = ""  # Only of a program that was recognised.
+    made: tuple[tuple[str, str], ...] = ()  # Files of ours for the build, with their texts.
+    names_its_output: bool = False  # The build calls its program what it likes. We then rename it.
+    fallback: "Recipe | None" = None  # For a project whose own build fails here.
 
 
 def find_bot_toml(files: list[File]) -> File | None:

@@ -1,18 +1,24 @@
 """Recognising the one obvious program in a submission without a `bot.toml`."""
 
-import json
+import posixpath
 import re
 from collections import defaultdict
 from pathlib import PurePosixPath
 
+from gamehall.submissions.builds import argument, script_entries, with_own_build
 from gamehall.submissions.files import File, Unusable
-from gamehall.submissions.languages import BY_SUFFIX, LANGUAGES, argument
+from gamehall.submissions.languages import BY_SUFFIX, LANGUAGES
 from gamehall.submissions.recipe import Recipe, folder_of, listed
 from gamehall.submissions.sources import NOT_A_BOT, Source, is_own, text_of, without_comments
 
 _USUAL_NAMES = {"bot", "main", "__main__", "client", "index", "run", "app"}
 _RUNS_ALONE = re.compile(r"__name__\s*==|require\.main")
 _SERVES = re.compile(r"\.(?:accept|listen)\s*\(")
+_NODE_START = re.compile(r'"start"\s*:\s*"node (?:--\S+ )*([^"\s]+)')
+_NODE_MAIN = re.compile(r'"main"\s*:\s*"([^"]+)"')
+_MAIN_CLASS = re.compile(
+    r"""(?:[mM]ainClass(?:Name|\.set)?|Main-Class["']?)[\s>=:(\]"']+([\w.]+)"""
+)
 _MAX_SOURCES = 2000
 _CURE = 'Add a bot.toml with a line such as run = "python3 bot.py".'
 
@@ -30,8 +36,17 @@ def recognise(files: list[File]) -> Recipe:
     sources = list(map(_read, code))
     if not (runnable := list(filter(_is_runnable, sources))):
         raise Unusable(f"No program was found in it. {_contents(files)} {_CURE}")
-    main = _main_of(runnable, sources, _package_main(own))
-    return LANGUAGES[main.language].recipe(main, sources, own)
+    # Release 1 knew five languages, and a helper in a later one must not make those ambiguous.
+    runnable = [each for each in runnable if each.language not in ("Go", "Rust", "C#")] or runnable
+    is_native = all(source.language in ("C", "C++") for source in runnable)
+    try:
+        main = _main_of(runnable, sources, _declared_main(own, sources))
+    except Unusable:
+        if is_native and (project := with_own_build(None, own)):
+            return project
+        raise
+    plain = LANGUAGES[main.language].recipe(main, sources, own)
+    return (is_native and with_own_build(plain, own)) or plain
 
 
 def _read(file: File) -> Source:
@@ -67,14 +82,23 @@ def _why_not(file: File) -> str:
     return f"in none of the languages {', '.join(LANGUAGES)}"
 
 
-def _package_main(files: list[File]) -> PurePosixPath | None:
+def _declared_main(files: list[File], sources: list[Source]) -> PurePosixPath | None:
+    """The file that a project's own description starts."""
+    names = [f"{module.replace('.', '/')}.py" for module, _ in script_entries(files)]
     for file in files:
-        if file.path.name == "package.json":
-            try:
-                return file.path.parent / str(json.loads(text_of(file))["main"])
-            except (ValueError, KeyError, TypeError, RecursionError):
-                return None
-    return None
+        if file.path.name in ("package.json", "pom.xml", "build.gradle", "build.gradle.kts"):
+            text = text_of(file)
+            names += [*_NODE_START.findall(text), *_NODE_MAIN.findall(text)]
+            names += [f"{each.replace('.', '/')}.java" for each in _MAIN_CLASS.findall(text)]
+        elif file.path.name == "Cargo.toml":
+            names.append("src/main.rs")
+    declared = (
+        each.path
+        for name in names
+        for each in sources
+        if f"/{each.path}".endswith(f"/{posixpath.normpath(name)}")
+    )
+    return min(declared, key=lambda path: len(path.parts), default=None)
 
 
 def _main_of(

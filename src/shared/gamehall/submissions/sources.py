@@ -9,7 +9,9 @@ from gamehall.documents import decode
 from gamehall.submissions.files import File
 
 NOT_A_BOT = re.compile(r"tests?(_.*)?|.*(_test|\.test|Tests?)|setup|conftest|__init__|.*\.config")
-_NOT_OWN_CODE = re.compile(r"\..+|node_modules|site-packages|venv|env|tests?|docs?|CMakeFiles")
+_NOT_OWN_CODE = re.compile(
+    r"\..+|node_modules|site-packages|venv|env|tests?|docs?|CMakeFiles|cmake-build-.*"
+)
 _COMMENTS = re.compile(r'("(?:\\.|[^"\\\n])*")|//[^\n]*|/\*.*?(?:\*/|\Z)', re.DOTALL)
 _PACKAGE = re.compile(r"^[ \t]*package\s+([\w.]+)\s*;", re.MULTILINE)
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from arena.tournament.display.report import page_names
+from gamehall.outputs import page_names
 from tests.support.browser import HOSTILE, address, fits_the_screen, open_browser, open_page
 from tests.support.commands import start
 from tests.support.tournament import QUICK, UNSANDBOXED, tournament, write_class, write_files

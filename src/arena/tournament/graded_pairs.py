@@ -1,0 +1,99 @@
+"""The pairs of rounds that a grade rests on. Each is played once, and then remembered."""
+
+import contextlib
+import dataclasses
+import itertools
+from collections import defaultdict
+from collections.abc import AsyncIterator
+
+import msgspec
+import trio
+
+from arena.match.results import Fault
+from arena.records import matches as records
+from arena.settings import DEFAULT_DB, MatchSettings
+from arena.tournament.local_runner import LocalRunner, ScheduledMatch
+from gamehall.grading.workspace import Workspace, key_of
+from gamehall.launch.launcher import Built
+from gamehall.storage.database import Database, open_database
+from gamehall.submissions.entrants import Entrant
+
+
+class PairResult(msgspec.Struct, frozen=True):
+    match: int  # In the folder's arena.db.
+    score: tuple[int, int]
+    play: str  # A digest of every turn and fault.
+    faults: list[Fault]
+    outputs: tuple[str, str]  # Only of a bot that had a fault.
+
+
+class PairPlayer:
+    def __init__(
+        self,
+        runner: LocalRunner,
+        workspace: Workspace,
+        database: Database,
+        *,
+        settings: MatchSettings,
+        nodes: int | None,
+        jobs: int,
+        last_id: int,
+    ) -> None:
+        self.runner, self.jobs = runner, trio.CapacityLimiter(jobs)
+        self._workspace, self._database = workspace, database
+        self._settings, self._nodes = settings, nodes
+        self._ids = itertools.count(last_id + 1)
+        self._building: defaultdict[str, trio.Lock] = defaultdict(trio.Lock)
+
+    async def built(self, entrant: Entrant) -> Built:
+        """Only when it is needed, so that a run with nothing new builds nothing."""
+        async with self._building[entrant.name]:
+            if entrant.name not in self.runner.built:
+                async with self.jobs:
+                    self.runner.built[entrant.name] = await self.runner.launcher.build(entrant)
+        return self.runner.built[entrant.name]
+
+    async def pair(self, key: str, first: Entrant, second: Entrant, seed: int) -> PairResult:
+        return await self._workspace.remember(
+            key, PairResult, lambda: self._play(first, second, seed)
+        )
+
+    async def _play(self, first: Entrant, second: Entrant, seed: int) -> PairResult:
+        for entrant in (first, second):
+            built = await self.built(entrant)
+            recipe = msgspec.structs.replace(built.entrant.recipe, newline=entrant.recipe.newline)
+            self.runner.built[entrant.name] = dataclasses.replace(
+                built, entrant=msgspec.structs.replace(built.entrant, recipe=recipe)
+            )
+        settings = msgspec.structs.replace(self._settings, rounds=2, openings="random", seed=seed)
+        scheduled = ScheduledMatch(
+            next(self._ids), (first.name, second.name), settings, (self._nodes, self._nodes)
+        )
+        async with self.jobs:
+            played = await self.runner.record(scheduled)
+        assert played.record is not None
+        rounds = (records.store_round(scheduled.id, each) for each in played.rounds)
+        await self._database.commit(*rounds, records.store_match(played.record))
+        faults = [fault for each in played.rounds for fault in each.faults]
+        play = key_of([each.turns for each in played.rounds], [fault.kind for fault in faults])
+        kept = [
+            text * any(fault.player == n for fault in faults)
+            for n, text in enumerate(played.outputs, 1)
+        ]
+        return PairResult(scheduled.id, played.record.score, play, faults, (kept[0], kept[1]))
+
+
+@contextlib.asynccontextmanager
+async def open_pair_player(
+    runner: LocalRunner,
+    workspace: Workspace,
+    settings: MatchSettings,
+    *,
+    nodes: int | None,
+    jobs: int,
+) -> AsyncIterator[PairPlayer]:
+    async with open_database(str(workspace.folder / DEFAULT_DB), records.SCHEMA) as database:
+        last_id = await database.read(records.last_match_id)
+        yield PairPlayer(
+            runner, workspace, database, settings=settings, nodes=nodes, jobs=jobs, last_id=last_id
+        )

@@ -1,0 +1,287 @@
+"""What `arena grade` and `poker grade` do."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+import click
+import structlog
+import trio
+from click.core import ParameterSource
+
+from gamehall import tables
+from gamehall.check.verdicts import details
+from gamehall.cli.classes import submissions_at
+from gamehall.cli.grade_options import GradeSettings
+from gamehall.cli.output import print_json, print_table
+from gamehall.cli.progress import progress_bar
+from gamehall.documents import read_text
+from gamehall.errors import GamehallError, os_reason
+from gamehall.grading import results
+from gamehall.grading.assignment import Assessment, Assignment
+from gamehall.grading.gradebook import Gradebook
+from gamehall.grading.grades import CORRECTION_COLUMNS, Correction, grade, parse_corrections
+from gamehall.grading.gradescope import write_autograder
+from gamehall.grading.rubric import Rubric, default_rubric, parse_rubric, rubric_text
+from gamehall.grading.workspace import open_workspace
+from gamehall.launch.outlook import outlook_of
+from gamehall.lifecycle import until_signal
+from gamehall.outputs import write_sheet, write_text
+from gamehall.submissions.entrants import Entrant, entrant_at, sources_of
+from gamehall.text import counted, printable
+
+log = structlog.get_logger()
+T = TypeVar("T")
+
+_OF_THIS_MACHINE = ("config", "sandbox", "mount", "jobs", "as_json", "log_format", "log_level")
+
+
+def run_grading(
+    assignment: Assignment,
+    path: Path | None,
+    settings: GradeSettings,
+    *,
+    fetch: bool,
+    as_json: bool,
+) -> None:
+    rubric = default_rubric(assignment.parts)
+    if settings.rubric is not None:
+        rubric = _read(
+            "Rubric", settings.rubric, lambda data: parse_rubric(read_text(data), assignment.parts)
+        )
+    if settings.show_rubric:
+        click.echo(rubric_text(rubric, assignment.parts), nl=False)
+    elif settings.gradescope is not None:
+        text = rubric_text(rubric := _without_class(rubric, assignment), assignment.parts)
+        extras = ["course", *["engine"] * ("strong" in rubric.points)]
+        write_autograder(
+            Path(settings.gradescope), assignment.name, text, list(_given_flags()), extras
+        )
+        click.echo(
+            f"Wrote {settings.gradescope}. Give the assignment {rubric.full_marks:g} points."
+        )
+    elif path is None:
+        raise click.UsageError("Give the class's folder or download, or one submission.")
+    else:
+        out = None if settings.out is None else Path(settings.out)
+        entrants, is_class = (
+            ([entrant_at(path)], False)
+            if settings.single
+            else submissions_at(path, assignment.keyword, skip=out)
+        )
+        if settings.dry_run:
+            _show_dry_run(entrants, fetch=fetch, as_json=as_json)
+        elif out is not None:
+            rubric = rubric if is_class else _without_class(rubric, assignment)
+            _grade_class(assignment, entrants, rubric, settings, [path], as_json=as_json)
+        elif is_class or settings.gradebook:
+            raise click.UsageError("Give --out DIR for the results, or --dry-run to only look.")
+        else:
+            _grade_one(assignment, entrants[0], _without_class(rubric, assignment), as_json=as_json)
+
+
+def _grade_class(
+    assignment: Assignment,
+    entrants: Sequence[Entrant],
+    rubric: Rubric,
+    settings: GradeSettings,
+    hidden: list[Path],
+    *,
+    as_json: bool,
+) -> None:
+    out, templates = Path(str(settings.out)), list(map(Path, settings.template))
+    if (
+        any(out.resolve().is_relative_to(source) for source in sources_of(entrants))
+        or out.resolve() == hidden[0].resolve()
+    ):
+        raise click.UsageError("--out must lie outside the submissions.")
+    if missing := [each for each in templates if not each.exists()]:
+        raise click.UsageError(f"--template {missing[0]}: there is no such file or folder.")
+    book, corrections_file = None, out / "corrections.csv"
+    if settings.gradebook is not None:  # All that a person wrote is read before the long wait.
+        book = _read(
+            "Gradebook",
+            settings.gradebook,
+            lambda data: Gradebook(data, settings.column, assignment.titles),
+        )
+
+    def corrections() -> dict[str, list[Correction]]:
+        if not corrections_file.exists():
+            return {}
+        return _read(
+            "Corrections", str(corrections_file), lambda data: parse_corrections(data, entrants)
+        )
+
+    corrections()
+    assessments, corrected = _assess(assignment, entrants, rubric, out, hidden), corrections()
+    grades = [
+        grade(each, found, rubric, corrected.get(each.name, ()))
+        for each, found in zip(entrants, assessments, strict=True)
+    ]
+    if not corrections_file.exists():
+        write_sheet(corrections_file, CORRECTION_COLUMNS, [])
+    results.write_grades(out, grades, rubric, assignment)
+    pairs = results.write_similarity(out, entrants, [assignment.starters, *templates])
+    remarks = [
+        f"{each.entrant.name} has no grade yet. {each.assessment.withheld}"
+        for each in grades
+        if each.total is None
+    ]
+    if book is not None:
+        write_text(out / "gradebook.csv", book.filled(grades, rubric.full_marks))
+        remarks += [f"Gradebook: {remark}" for remark in book.remarks]
+    elif (out / "gradebook.csv").exists():
+        remarks.append(
+            "gradebook.csv is from an earlier run. Give --gradebook to bring it up to date."
+        )
+    remarks = list(map(printable, remarks))
+    write_text(out / "remarks.txt", "".join(f"{remark}\n" for remark in remarks))
+    rows = list(map(results.grade_row, grades))
+    if as_json:
+        print_json({"full_marks": rubric.full_marks, "grades": rows, "remarks": remarks})
+        return
+    columns = ["name", "late", *rubric.points, "total"]
+    print_table(
+        columns, [["" if row[key] is None else row[key] for key in columns] for row in rows]
+    )
+    written = "grades.csv, feedback.zip" + ", gradebook.csv" * (book is not None)
+    click.echo(
+        "\n".join(
+            ["", *remarks, f"{out} has {written} and similarity.html ({counted(pairs, 'pair')})."]
+        )
+    )
+
+
+def _grade_one(assignment: Assignment, entrant: Entrant, rubric: Rubric, *, as_json: bool) -> None:
+    with tempfile.TemporaryDirectory(prefix="gamehall-") as scratch:
+        (assessment,) = _assess(assignment, [entrant], rubric, Path(scratch), [])
+    given, scores = grade(entrant, assessment, rubric, ()), assessment.scores
+    advice = results.first_fix(given, rubric, assignment)
+    if as_json:
+        parts = [
+            {
+                "part": name,
+                "title": assignment.parts[name].title,
+                "points": given.points[name],
+                "worth": worth,
+                "text": click.unstyle(
+                    "\n".join(
+                        [
+                            scores[name].summary,
+                            *details(scores[name].verdicts),
+                            *scores[name].details,
+                        ]
+                    )
+                ),
+            }
+            for name, worth in rubric.points.items()
+        ]
+        print_json(
+            {
+                **results.grade_row(given),
+                "full_marks": rubric.full_marks,
+                "parts": parts,
+                "first_fix": advice,
+            }
+        )
+        return
+    print_table(
+        ("Part", "Points", "Of", "Why"),
+        [
+            (name, given.points[name], worth, scores[name].summary)
+            for name, worth in rubric.points.items()
+        ],
+    )
+    total = assessment.withheld or f"{given.total:g} of {rubric.full_marks:g} points."
+    click.echo(
+        f"\n{printable(total)}" + f"\nWork on this first. {printable(advice)}" * bool(advice)
+    )
+
+
+def _assess(
+    assignment: Assignment,
+    entrants: Sequence[Entrant],
+    rubric: Rubric,
+    out: Path,
+    hidden: list[Path],
+) -> list[Assessment]:
+    async def assess() -> list[Assessment]:
+        async with open_workspace(out, [*hidden, *sources_of(entrants)]) as workspace:
+            with progress_bar("") as bar:
+                workspace.show = bar or (
+                    lambda done, total, what: log.info("progress", done=done, total=total, of=what)
+                )
+                return await assignment.assess(entrants, rubric.points, workspace)
+
+    if (assessments := trio.run(until_signal, assess)) is None:
+        raise GamehallError(
+            "Stopped, with no grades written. With --out, the same command resumes."
+        )
+    return assessments
+
+
+def _without_class(rubric: Rubric, assignment: Assignment) -> Rubric:
+    own = {
+        name: worth
+        for name, worth in rubric.points.items()
+        if not assignment.parts[name].needs_class
+    }
+    if not own:
+        raise click.UsageError("Every part of this rubric needs a whole class.")
+    return rubric._replace(points=own)
+
+
+def _show_dry_run(entrants: Sequence[Entrant], *, fetch: bool, as_json: bool) -> None:
+    outlooks = [(each, outlook_of(each)) for each in entrants]
+    if as_json:
+        print_json(
+            [
+                {"name": e.name, "id": e.id, "late": e.late, "problem": e.problem, **o._asdict()}
+                for e, o in outlooks
+            ]
+        )
+        return
+    print_table(
+        ("Name", "Id", "Late", "Kind"),
+        [
+            (
+                e.name,
+                e.id,
+                "late" * e.late,
+                "unusable" if e.problem else e.recipe.language or "own command",
+            )
+            for e in entrants
+        ],
+    )
+    for entrant, outlook in outlooks:
+        for remark in [f"{entrant.name}: {entrant.problem}"] * bool(
+            entrant.problem
+        ) + outlook.remarks(entrant.name, fetch=fetch):
+            click.echo(printable(remark))
+    if tools := sorted({tool for _, outlook in outlooks for tool in outlook.toolchains}):
+        click.echo(f"To grade on this machine, first install: {', '.join(tools)}.")
+
+
+def _given_flags() -> Iterator[str]:
+    """Those that decide a grade, for an autograder to repeat."""
+    context = click.get_current_context()
+    for option in context.command.params:
+        name = str(option.name)
+        is_given = context.get_parameter_source(name) not in (None, ParameterSource.DEFAULT)
+        if (
+            is_given
+            and isinstance(option, click.Option)
+            and name not in (*GradeSettings.__struct_fields__, *_OF_THIS_MACHINE)
+        ):
+            value = context.params[name]
+            yield from [option.opts[0]] * value if option.is_flag else [f"{option.opts[0]}={value}"]
+
+
+def _read(what: str, path: str, parse: Callable[[bytes], T]) -> T:
+    try:
+        with Path(path).open("rb") as file:
+            return parse(file.read(tables.MAX_SIZE + 1))
+    except (OSError, ValueError) as error:
+        reason = f"{os_reason(error)}." if isinstance(error, OSError) else error
+        raise click.UsageError(printable(f"{what} {path}: {reason}")) from None

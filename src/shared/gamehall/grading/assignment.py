@@ -1,0 +1,51 @@
+"""What a game offers to grading, and what it says of each submission."""
+
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from msgspec import Struct
+
+from gamehall.check.verdicts import Status, Verdict, tally
+from gamehall.grading.workspace import Workspace
+from gamehall.submissions.entrants import Entrant
+
+
+class Part(NamedTuple):
+    """Of a grade. Its key is its name in a rubric, and its column in `grades.csv`."""
+
+    title: str
+    points: float  # By default.
+    needs_class: bool = False
+
+
+class Score(Struct, frozen=True):
+    share: float  # Of the part's points, from 0 to 1.
+    summary: str
+    verdicts: Sequence[Verdict] = ()
+    details: Sequence[str] = ()  # Each is shown as it is, line breaks included.
+
+
+class Assessment(Struct, frozen=True):
+    scores: Mapping[str, Score]  # By part.
+    withheld: str = ""  # Why no grade can be given, through no fault of the student's.
+
+
+class Assignment(Protocol):
+    name: str  # Of its command.
+    titles: Sequence[str]  # Words by which its column in a gradebook is known.
+    keyword: str  # No source that speaks its protocol is without it.
+    starters: Path
+    parts: Mapping[str, Part]
+
+    async def assess(
+        self, entrants: Sequence[Entrant], parts: Collection[str], workspace: Workspace
+    ) -> list[Assessment]:
+        """In the order of `entrants`. Whatever takes time goes through `workspace.remember`."""
+
+
+def score_verdicts(verdicts: Sequence[Verdict], counted: Collection[str]) -> Score:
+    """Each `counted` scenario weighs the same. One that chance left out costs nothing."""
+    own = [each for each in verdicts if each.scenario in counted]
+    lost = sum(each.status is Status.FAILED or each.hindered for each in own)
+    return Score(1 - lost / len(own), f"{tally(verdicts)}.", verdicts)

@@ -1,0 +1,67 @@
+"""Files for people: sheets that spreadsheets read rightly, and pages with safe names."""
+
+import contextlib
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import TextIO
+
+from gamehall.errors import GamehallError, os_reason
+from gamehall.text import spreadsheet_text
+
+_RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|com\d|lpt\d")
+
+
+def write_csv(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Write to a `file` opened with `newline=""`. Strings stay text in a spreadsheet."""
+    writer = csv.writer(file)
+    writer.writerow(spreadsheet_text(name) for name in header)
+    for row in rows:
+        writer.writerow(spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row)
+
+
+def page_names(names: Iterable[str]) -> dict[str, str]:
+    """File names that differ on any file system, and need no quoting in a link."""
+    pages: dict[str, str] = {}
+    taken: set[str] = set()
+    for name in sorted(names):
+        letters = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
+        stem = re.sub(r"[^a-z0-9]+", "-", letters).strip("-")[:60]
+        stem = (
+            f"bot-{stem}".strip("-") if not stem or _RESERVED_ON_WINDOWS.fullmatch(stem) else stem
+        )
+        file, number = f"{stem}.html", 1
+        while file in taken:
+            number += 1
+            file = f"{stem}-{number}.html"
+        pages[name] = file
+        taken.add(file)
+    return pages
+
+
+@contextlib.contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Write to what this gives. A kill leaves the old file or the new one, never a part."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield (unfinished := path.with_name(f".{path.name}.part"))
+        unfinished.replace(path)
+    except OSError as error:
+        raise GamehallError(
+            f"Cannot write {path}: {os_reason(error)}. Close it if a spreadsheet has it open, and "
+            "run the same command again."
+        ) from None
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as unfinished:
+        unfinished.write_bytes(text.encode(errors="replace"))
+
+
+def write_sheet(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Excel needs a byte order mark to read accents, and plain ASCII is better off without one."""
+    write_csv(text := io.StringIO(), header, rows)
+    write_text(path, "\ufeff" * (not text.getvalue().isascii()) + text.getvalue())

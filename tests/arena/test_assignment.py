@@ -1,0 +1,124 @@
+"""`arena grade`, from a platform's download to its gradebook."""
+
+import functools
+import json
+import random
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from arena.assignment import BEATS, MAX_PAIRS
+from tests.support.commands import environment, run
+from tests.support.tournament import UNSANDBOXED, python_source, read_csv, write_files, write_zip
+
+QUICK = (*UNSANDBOXED, "--size", 4, "--bank", 60, "--start-time", 60, "--class-rounds", 6)
+RUBRIC = "late_penalty = 50\n[points]\nprotocol = 6\nrandom = 2\nclass = 2"
+EXPORT = """Student,ID,SIS User ID,SIS Login ID,Section,Essay (1),Isola bot (2),Final Score
+    Points Possible,,,,,5.00,20.00,(read only)
+"Kovács, Anna",11,007,anna,A,=4,,80
+"Nagy, Béla",12,008,bela,A,3,,60
+"Kiss, Cili",13,009,cili,A,,,0
+"Tóth, Dani",14,010,dani,A,,,0
+"Ősz, Éva",19,011,eva,A,1,7,0
+"""
+
+
+def stored_matches(out):
+    return len(run("arena", "export", "--db", out / "arena.db").stdout.splitlines())
+
+
+def test_a_canvas_download_becomes_grades_feedback_and_a_gradebook(tmp_path):
+    files = {
+        "kovácsanna_11_1_bot.py": python_source(),
+        "nagybéla_LATE_12_2_bot-1.py": python_source("# The same turns from other bytes."),
+        "kisscili_13_3_bot.py": "import torhc",
+        "tóthdani_14_4_bot.py": "import word",
+        "tóthdani_14_5_requirements.txt": "word",
+    }
+    write_files(tmp_path, {"rubric.toml": RUBRIC, "export.csv": EXPORT})
+    out, flags = tmp_path / "out", ("--rubric", "rubric.toml", "--gradebook", "export.csv")
+
+    def grade():
+        write_zip(tmp_path / "class.zip", files)
+        result = run(
+            "arena", "grade", "class.zip", "--out", out, *flags, *QUICK, cwd=tmp_path, timeout=170
+        )
+        assert result.returncode == 0, result.stderr
+        return {row["id"]: row for row in read_csv(out / "grades.csv")}, result.stdout
+
+    grades, said = grade()
+    anna, bela = grades["11"], grades["12"]
+    assert (anna["name"], anna["late"], bela["late"]) == ("kovácsanna", "no", "yes")
+    assert all(anna[part] == bela[part] for part in ("protocol", "random", "class"))
+    assert (
+        float(bela["total"]) == pytest.approx(float(anna["total"]) / 2, abs=0.01)
+        and float(anna["total"]) > 5
+    )
+    assert float(grades["13"]["total"]) == 0
+    assert grades["14"]["total"] == "" and "--fetch" in grades["14"]["note"]
+    filled = EXPORT.replace("=4,,", f"=4,{2 * float(anna['total']):.2f},").replace(
+        "A,3,,", f"A,3,{2 * float(bela['total']):.2f},"
+    )
+    assert (out / "gradebook.csv").read_text("utf-8") == filled.replace(
+        "cili,A,,,", "cili,A,,0.00,"
+    )
+    assert "Ősz, Éva (19) has no submission" in said
+    with zipfile.ZipFile(out / "feedback.zip") as feedback:
+        assert len(feedback.namelist()) == 4
+        page = feedback.read("kisscili_13_3_feedback.html").decode()
+    assert "0 of 10" in page and "Work on this first" in page and "torhc" in page
+    assert read_csv(out / "similarity.csv") == [
+        {"first": "kovácsanna", "second": "nagybéla", "similarity": "1.0"}
+    ]
+
+    played = stored_matches(out)
+    write_files(tmp_path, {"rubric.toml": RUBRIC.replace("protocol = 6", "protocol = 16")})
+    write_files(
+        out, {"corrections.csv": "name;add;total;late;reason\n12;;;no;Ill\nkisscili;1,5;;;Appeal"}
+    )
+    grades, _ = grade()
+    assert stored_matches(out) == played
+    assert grades["12"]["total"] == grades["11"]["total"] and float(grades["11"]["total"]) > 12
+    assert (grades["13"]["total"], grades["13"]["note"]) == ("1.5", "Appeal")
+
+    files["zoli_20_9_bot.py"] = python_source("PICK = 3")
+    grades, said = grade()
+    new = [
+        json.loads(line)
+        for line in run("arena", "export", "--db", out / "arena.db").stdout.splitlines()[played:]
+    ]
+    assert new and all("zoli" in match["players"] for match in new)
+    assert grades["13"]["total"] == "1.5" and "zoli has handed in, but has no row" in said
+
+
+def test_the_autograder_scores_one_submission_as_the_student_sees_it(tmp_path):
+    write_files(tmp_path, {"rubric.toml": RUBRIC, "submission/bot.py": python_source()})
+    flags = ("--rubric", "rubric.toml", *QUICK)
+    own = json.loads(run("arena", "grade", "submission", *flags, "--json", cwd=tmp_path).stdout)
+    assert own["full_marks"] == 8 and "class" not in own
+    run("arena", "grade", "--gradescope", "auto.zip", *flags, cwd=tmp_path)
+    with zipfile.ZipFile(tmp_path / "auto.zip") as archive:
+        archive.extractall(tmp_path / "source")
+        assert all(
+            archive.getinfo(name).external_attr >> 16 & 0o111
+            for name in ("setup.sh", "run_autograder")
+        )
+    (tmp_path / "source" / "venv").symlink_to(sys.prefix)  # In place of what setup.sh installs.
+    subprocess.run(["bash", tmp_path / "source" / "run_autograder"], check=True, env=environment())
+    results = json.loads((tmp_path / "results" / "results.json").read_text())
+    assert results["score"] == own["total"] == sum(test["score"] for test in results["tests"])
+    assert [test["max_score"] for test in results["tests"]] == [6, 2]
+
+
+@pytest.mark.parametrize(("chance", "low", "high"), [(0.5, 0, 0.02), (0.7035, 0.96, 1)])
+def test_beating_a_level_is_decided_with_the_stated_confidence(chance, low, high):
+    """The second bot is 150 Elo stronger."""
+    dice, decide, passes = random.Random(1), functools.cache(BEATS.decision), 0
+    for _ in range(1000):
+        counts = [0, 0, 0]
+        while sum(counts) < MAX_PAIRS and not decide(tuple(counts)):
+            counts[(dice.random() < chance) + (dice.random() < chance)] += 1
+        passes += decide(tuple(counts)) == "H1"
+    assert low <= passes / 1000 <= high

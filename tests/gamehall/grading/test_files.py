@@ -1,0 +1,131 @@
+"""What instructors write, what platforms take back, and likely copies."""
+
+import inspect
+import re
+
+import pytest
+
+from gamehall.grading import similarity
+from gamehall.grading.assignment import Assessment, Part, Score
+from gamehall.grading.gradebook import Gradebook
+from gamehall.grading.grades import grade, parse_corrections
+from gamehall.grading.results import write_similarity
+from gamehall.grading.rubric import Rubric, default_rubric, parse_rubric, rubric_text
+from gamehall.submissions.entrants import Entrant, entrant_at
+from tests.support.tournament import python_source, read_csv, write_files
+
+PARTS = {"protocol": Part("Protocol", 40), "extra": Part("Extra", 0)}
+
+
+def test_the_rubric_that_is_shown_reads_back():
+    assert parse_rubric(rubric_text(default_rubric(PARTS), PARTS), PARTS) == Rubric(
+        {"protocol": 40}
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("[points]\nprotocl = 1", "Did you mean 'protocol'"),
+        ("protocol = 1", "belongs below"),
+        ("[points]\nprotocol = 1\nlate_penalty = 5", "belongs above"),
+        ("[points]\nprotocol = '1'", "must be a number"),
+        ("[points]\nprotocol = nan", "must be a number"),
+        ("late_penalty = 101", "from 0 to 100"),
+        ("[points]", "no part has any points"),
+        ("", "it is empty"),
+    ],
+)
+def test_a_wrong_rubric_names_the_cause(text, cause):
+    with pytest.raises(ValueError, match=cause):
+        parse_rubric(text, PARTS)
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("bob,1,,,why", "'bob' is no name"),
+        ("ann,1,,,", "no reason"),
+        ("ann,,,,why", "nothing under"),
+        ("ann,1.234,,,why", "a number such as"),
+        ("ann,,,maybe,why", "yes, no or empty"),
+    ],
+)
+def test_a_wrong_correction_names_its_line(row, cause):
+    with pytest.raises(ValueError, match=f"line 2.*{cause}"):
+        parse_corrections(f"name,add,total,late,reason\n{row}".encode(), [Entrant(name="ann")])
+
+
+def filled(export, *owners, column=None):
+    assessment = Assessment({"protocol": Score(0.5, "")})
+    entrants = (Entrant(name=name, id=key) for name, key in owners)
+    grades = [grade(each, assessment, Rubric({"protocol": 100}), ()) for each in entrants]
+    book = Gradebook(export.encode(), column, ["Isola"])
+    return book.filled(grades, 100).replace("\r\n", "\n"), " ".join(book.remarks)
+
+
+@pytest.mark.parametrize(
+    ("titles", "word", "most", "points"),
+    [
+        (
+            "Identifier,Full name,Status,Group,Grade,Maximum Grade,Last modified (grade)",
+            "Participant",
+            "10.00",
+            "5.00",
+        ),
+        (
+            "Azonosító,Teljes név,Állapot,Csoport,Pont,Maximális pont,Utolsó módosítás",
+            "Résztvevő",
+            '"10,00"',
+            '"5,00"',
+        ),
+    ],
+)
+def test_a_moodle_worksheet_is_filled_by_number_or_by_team(titles, word, most, points):
+    def worksheet(*grades):
+        people = [
+            "7,Kovács Anna,x,",
+            "8,Nagy Béla,x,Red team",
+            "9,Kiss Cili,x,Red team",
+            "3,Dani,x,",
+        ]
+        rows = (f"{word} {who},{own},{most},-\n" for who, own in zip(people, grades, strict=True))
+        return f"\ufeff{titles}\n{''.join(rows)}"
+
+    text, remarks = filled(
+        worksheet("", "", "", ""), ("Kovács Anna", "7"), ("Red team", "3"), ("Ghost", "99")
+    )
+    assert text == worksheet(points, points, points, "")
+    assert (
+        "Dani (3) has no submission" in remarks and "Ghost has handed in, but has no row" in remarks
+    )
+
+
+def test_canvas_gets_a_new_column_unless_one_is_named():
+    export = "Student,ID,Section,A (1),B (2)\n    Points Possible,,,5,5\nAnna,1,x,,\n"
+    text, remarks = filled(export, ("anna", "1"))
+    assert (
+        text
+        == "Student,ID,Section,A (1),B (2),Isola\n    Points Possible,,,5,5,100\nAnna,1,x,,,50.00\n"
+    )
+    assert "--column" in remarks
+    assert filled(export, ("anna", "1"), column="b")[0] == export.replace("x,,", "x,,2.50")
+    with pytest.raises(ValueError, match=r"Its assignments are: A \(1\), B \(2\)"):
+        filled(export, column="C")
+
+
+def test_a_disguised_copy_is_found_and_what_was_handed_out_is_not(tmp_path):
+    handed_out, own = python_source(), inspect.getsource(similarity)
+    disguised = re.sub(r"\b(runs|owners|tokens|line)\b", r"my_\1", own).replace(
+        "\n\n\n", "\n# <b>Mine\n"
+    )
+    sources = {"a": own, "b": disguised, "c": inspect.getsource(Gradebook), "d": "", "e": ""}
+    for name, source in sources.items():
+        write_files(tmp_path / name, {"bot.py": handed_out, "work.py": source})
+    template = write_files(tmp_path, {"template.py": handed_out}) / "template.py"
+    write_similarity(tmp_path, [entrant_at(tmp_path / name) for name in sources], [template])
+    assert read_csv(tmp_path / "similarity.csv") == [
+        {"first": "a", "second": "b", "similarity": "1.0"}
+    ]
+    page = (tmp_path / "similarity.html").read_text("utf-8")
+    assert "<mark>    my_owners" in page and "<b>" not in page
