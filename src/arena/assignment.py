@@ -69,6 +69,9 @@ class IsolaAssignment:
         }
     )
 
+    def programs(self, entrant: Entrant) -> Mapping[str, Entrant]:
+        return {"bot": entrant}
+
     async def assess(
         self, entrants: Sequence[Entrant], parts: Collection[str], workspace: Workspace
     ) -> list[Assessment]:

@@ -1,9 +1,10 @@
 """What `poker serve` can be told."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 from msgspec import Meta
 
+from gamehall.launch.settings import LaunchSettings, Limit
 from gamehall.settings import Count, Port, PositiveSeconds, Seconds, Seed, ServerSettings, about
 
 PORT = 3000
@@ -12,6 +13,15 @@ DEFAULT_DB = "poker.db"
 
 # Balances are stored in 64 bits, which leaves room for millions of the largest bets.
 Credits = Annotated[int, Meta(ge=1, le=10**12)]
+
+
+class PokerLaunchSettings(LaunchSettings, frozen=True, kw_only=True):
+    variable_prefix: ClassVar[str] = "POKER"
+    usual_port: ClassVar[int] = PORT
+
+    port: Port = PORT
+    # A check has up to 300 connections, and many servers give each a thread or two.
+    max_processes: Annotated[Limit, about("Processes and threads for one program.")] = 2048
 
 
 class PokerSettings(ServerSettings, frozen=True, kw_only=True):
@@ -28,6 +38,7 @@ class PokerSettings(ServerSettings, frozen=True, kw_only=True):
     ] = "pot"
     seed: Annotated[Seed | None, about("Make deals repeatable, and so predictable.")] = None
     demo: Annotated[bool, about("Keep built-in bots playing, slowly enough to watch.")] = False
+    trace: Annotated[bool, about("Log every line in and out, without secrets.")] = False
     no_registration: Annotated[bool, about("Let only existing accounts log in.")] = False
     login_delay: Annotated[Seconds, about("Longest wait imposed after wrong passwords.")] = 4.0
     empty_room_time: Annotated[

@@ -7,14 +7,9 @@ from arena.match.faults import NEWLINE_HINT
 from arena.match.results import FaultKind
 from arena.rules.drawing import draw_board
 from arena.rules.position import Position, cell_text
-from gamehall.check.verdicts import Finding
+from gamehall.check.verdicts import Finding, last_lines
 
-_OUTPUT_LINES = 15
 _GENERAL = ("handshake", "legal-turns")  # Any more exact cause is better than theirs.
-
-
-def last_lines(output: str) -> str:
-    return "\n".join(line[:200] for line in output.strip().splitlines()[-_OUTPUT_LINES:])
 
 
 def finding(scenario: str, slip: Slip) -> Finding:

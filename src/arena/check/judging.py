@@ -9,7 +9,7 @@ from arena.check.playing import Played
 from arena.check.scenarios import SCENARIOS
 from arena.settings import MatchSettings
 from gamehall.check.scoresheet import Hindered, NotObserved, Scoresheet
-from gamehall.check.verdicts import Finding, Verdict
+from gamehall.check.verdicts import Finding, Verdict, last_lines
 from gamehall.text import counted
 
 BASICS = ("starts", "handshake", "legal-turns", "in-time")  # Nothing can be tried without these.
@@ -36,7 +36,7 @@ def judge_absence(sheet: Scoresheet, problem: str, output: str, *, connecting: b
     else:
         cause = "the command is wrong, or the program ends without connecting"
     expected = "the bot builds, starts and connects to the server"
-    output = "\n".join(output.splitlines()[:30]) if not connecting else findings.last_lines(output)
+    output = "\n".join(output.splitlines()[:30]) if not connecting else last_lines(output)
     sheet.failed("starts", Finding(expected=expected, happened=problem, cause=cause, output=output))
 
 
@@ -96,7 +96,7 @@ def _judge_exit(sheet: Scoresheet, all_played: Sequence[Played], clock: MatchSet
                 else SCENARIOS["exits"].cause
             ),
             transcript=played.transcript[-6:],
-            output=findings.last_lines(played.output),
+            output=last_lines(played.output),
         )
         sheet.failed("exits", finding, only_warns=crashed)
 

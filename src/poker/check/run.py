@@ -1,12 +1,13 @@
 """The scenarios in their order: quick ones, then slow ones and many games, then the rough ones."""
 
 import contextlib
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 import msgspec
 import trio
+from msgspec.structs import replace
 
 from gamehall.check.scoresheet import Failed, Hindered, NotObserved, Scoresheet
 from gamehall.check.verdicts import Verdict, has_faults
@@ -22,6 +23,7 @@ from poker.check.trial import Trial, with_trial
 
 T = TypeVar("T")
 
+_DYING_TIME = 0.1  # For a crash to end the process, and for its last words to arrive.
 _QUICK: dict[str, Callable[[Trial], Awaitable[None]]] = {
     "create-room": commands.create_room,
     "two-clients": commands.two_clients,
@@ -45,18 +47,29 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     verdicts: list[Verdict]
 
 
+class Restartable(Protocol):
+    """A server that the checker has started itself."""
+
+    def output(self) -> str: ...
+
+    async def restart(self) -> bool:
+        """False if it does not come up again."""
+
+
 async def check_server(
-    settings: CheckSettings, dial: Dialler, progress: Callable[[str], None] = lambda text: None
+    settings: CheckSettings,
+    dial: Dialler,
+    progress: Callable[[str], None] = lambda text: None,
+    *,
+    sheet: Scoresheet | None = None,
+    own: Restartable | None = None,
 ) -> Report:
     async with trio.open_nursery() as nursery:
-        run = _Run(CheckSession(settings, dial, nursery), progress)
+        run = _Run(
+            CheckSession(settings, dial, nursery), sheet or Scoresheet(SCENARIOS), progress, own
+        )
         try:
             await run.all_scenarios()
-        except* ServerDied as deaths:
-            death = next(leaves(deaths))
-            assert isinstance(death, ServerDied)
-            run.sheet.failed(run.blamed_for_death, death.finding)
-            run.obstacle = Hindered("the server died first")
         finally:
             with trio.CancelScope(shield=True):
                 await run.session.close(run.session.clients)
@@ -64,38 +77,65 @@ async def check_server(
 
 
 class _Run:
-    def __init__(self, session: CheckSession, progress: Callable[[str], None]) -> None:
-        self.session = session
-        self.sheet = Scoresheet(SCENARIOS)
-        self.blamed_for_death = "stays-up"
-        self.obstacle = NotObserved("its game could not be played")
-        self._progress = progress
+    def __init__(
+        self,
+        session: CheckSession,
+        sheet: Scoresheet,
+        progress: Callable[[str], None],
+        own: Restartable | None,
+    ) -> None:
+        self.session, self.sheet = session, sheet
+        self._progress, self._own = progress, own
+        self._is_dead = False
+        self._obstacle = NotObserved("its game could not be played")
         self._tables = Tables(session)
         self._side_games: dict[str, list[Game]] = {}
 
     async def all_scenarios(self) -> None:
         for name, scenario in _QUICK.items():
-            if self.sheet.can_run(name):
-                await self._run_quick(name, scenario)
-        if self.sheet.can_run("early-end"):
-            await self._play()
-        if self.sheet.can_run("garbage"):
-            self._progress("Sending garbage and dropping connections.")
-            with self._rough("garbage"):
-                self.sheet.passed("garbage", await survival.garbage(self.session))
-            with self._rough("disconnects"):
-                note = await survival.disconnects(self.session, can_play=self.sheet.can_run("bet"))
-                self.sheet.passed("disconnects", note)
-        await self.session.require_alive()
-        if self.session.clients[0].has_been_answered:
-            self.sheet.passed("stays-up")
+            # Only of our own server is it known that it died of this scenario and no earlier one.
+            await self._step(
+                name, partial(self._run_quick, name, scenario), name if self._own else "stays-up"
+            )
+        await self._step("early-end", self._play, "stays-up")
+        await self._step("garbage", self._send_garbage, "garbage")
+        await self._step("disconnects", self._drop_connections, "disconnects")
+        await self._step("stays-up", self._look_last, "stays-up")
 
-    @contextlib.contextmanager
-    def _rough(self, name: str) -> Iterator[None]:
-        self.blamed_for_death = name
-        with self.sheet.judging(name):
-            yield
-        self.blamed_for_death = "stays-up"
+    async def _step(self, name: str, step: Callable[[], Awaitable[None]], blamed: str) -> None:
+        """A death during `step` fails `blamed`."""
+        if self._is_dead or not self.sheet.can_run(name):
+            return
+        death = None
+        try:
+            await step()
+            if self._own is not None:
+                await trio.sleep(_DYING_TIME)
+                await self.session.require_alive()
+        except* ServerDied as deaths:
+            death = next(leaves(deaths))
+        if isinstance(death, ServerDied):
+            self._is_dead, self._obstacle = True, Hindered("the server died first")
+            await trio.sleep(_DYING_TIME if self._own else 0)
+            self.sheet.failed(
+                blamed, replace(death.finding, output=self._own.output() if self._own else "")
+            )
+            if self._own is not None and await self._own.restart():
+                self._is_dead = not await self.session.begin_again()
+
+    async def _send_garbage(self) -> None:
+        self._progress("Sending garbage and dropping connections.")
+        with self.sheet.judging("garbage"):
+            self.sheet.passed("garbage", await survival.garbage(self.session))
+
+    async def _drop_connections(self) -> None:
+        with self.sheet.judging("disconnects"):
+            note = await survival.disconnects(self.session, can_play=self.sheet.can_run("bet"))
+            self.sheet.passed("disconnects", note)
+
+    async def _look_last(self) -> None:
+        await self.session.require_alive()
+        self.sheet.passed("stays-up")
 
     async def _run_quick(self, name: str, scenario: Callable[[Trial], Awaitable[None]]) -> None:
         with self.sheet.judging(name):
@@ -138,7 +178,7 @@ class _Run:
 
     def report(self) -> Report:
         judge_evidence(self.sheet, self.session, self._tables, self._side_games)
-        verdicts = self.sheet.verdicts(self.obstacle)
+        verdicts = self.sheet.verdicts(self._obstacle)
         return Report(
             passed=not has_faults(verdicts),
             seconds=round(self.session.now(), 1),

@@ -54,6 +54,14 @@ class CheckSession(Observations):
     async def close(self, clients: Sequence[CheckClient]) -> None:
         await map_concurrently(CheckClient.close, clients)
 
+    async def begin_again(self) -> bool:
+        """With a server that was started anew. False if that answers nothing."""
+        for client in self.clients:
+            await client.drop()
+        self.clients.clear()
+        self._inputs.clear()
+        return await self.serves_newcomers()
+
     async def serves_newcomers(self) -> bool:
         conversation = Conversation(self, audited=False)
         try:
@@ -72,6 +80,8 @@ class CheckSession(Observations):
     async def require_alive(self) -> None:
         """Raises `ServerDied` unless the oldest connection or a new one gets an answer."""
         async with self._examining:
+            if not self.clients:
+                return
             witness, noticed = self.clients[0], self.now()
             if not (witness.has_been_answered or witness.ended):
                 return  # It has never answered, which is another fault.
@@ -91,7 +101,8 @@ class CheckSession(Observations):
             for client, sent in self._inputs
             if client.unanswered is sent and self._alive_at <= sent.time <= noticed
         ]
-        earlier = [pair for pair in self._inputs if pair[1].time <= noticed] or [self._inputs[0]]
+        earlier = [pair for pair in self._inputs if pair[1].time <= noticed]
+        earlier = earlier or [self._inputs[0] if self._inputs else (witness, witness.entries[0])]
         client, sent = pending[0] if pending else earlier[-1]
         what = f"the line '{sent.text}'" if sent.receiver else f"a client {sent.text}"
         happened = f"the server {'died' if witness.ended else 'stopped answering'} after {what}"

@@ -4,12 +4,14 @@ from gamehall.cli.program import Program
 
 main = Program(
     "poker",
-    "EASYPOKER: host rooms, play in them, and check servers.",
+    "EASYPOKER: host rooms, play in them, and check and grade programs.",
     {
         "serve": "Host rooms.",
         "play": "Play in the terminal.",
         "bot": "Run a built-in player.",
-        "check": "Test a running server against the specification.",
+        "new": "Write the beginnings of a server and a client.",
+        "check": "Test a server or a client against the specification.",
+        "grade": "Grade a class, or see the points of one submission.",
         "watch": "Follow a server's rooms live.",
         "history": "List stored games.",
         "standings": "Rank the accounts.",

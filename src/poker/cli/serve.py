@@ -20,7 +20,7 @@ from poker.spectate.settings import PokerWebSettings
 log = structlog.get_logger()
 
 
-@click.command(cls=GroupedCommand, common="--host --port --web --bet-time --stack --db")
+@click.command(cls=GroupedCommand, common="--host --port --web --bet-time --stack --db --trace")
 @settings_options("settings", PokerSettings)
 @settings_options("web", PokerWebSettings)
 @settings_options("logs", LogSettings)

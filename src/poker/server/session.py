@@ -1,11 +1,13 @@
 """One connection's commands. Each line gets one answer, in order, before what it causes."""
 
+import sys
 from collections.abc import Awaitable, Callable
 from functools import partial
 
 import structlog
 import trio
 
+from gamehall.net.addresses import is_loopback
 from gamehall.net.connection import Connection
 from gamehall.net.pump import pump
 from poker.rules.refusal import Refused
@@ -13,6 +15,7 @@ from poker.server.accounts import Accounts
 from poker.server.lobby import Lobby
 from poker.server.player import Player
 from poker.server.room import Room
+from poker.server.trace import Trace
 from poker.wire import protocol
 from poker.wire.framing import LineReader
 from poker.wire.names import check_nickname, guest_name, is_guest
@@ -32,6 +35,11 @@ class Session:
         stack = lobby.settings.stack
         self._player = Player(guest_name(self._guest_number), stack or 0, limited=bool(stack))
         self._player.connection = connection
+        self._trace = None
+        if lobby.settings.trace:
+            private = sys.stderr.isatty() and is_loopback(lobby.settings.host)
+            self._trace = Trace(self._guest_number, private=private)
+            connection.on_send = self._trace.sent
         self._joined = False
         self._reader = LineReader(lobby.settings.max_line)
         self._burst: list[bytes | None] = []
@@ -94,6 +102,8 @@ class Session:
             await trio.lowlevel.checkpoint()
 
     def _obey(self, line: bytes | None) -> None:
+        if self._trace is not None:
+            self._trace.received(line)
         try:
             self._dispatch(line)
         except Refused as refusal:

@@ -7,6 +7,7 @@ REPLACED = "BYE logged in elsewhere"
 STOPPING = "the server is stopping"
 ROOMS_PER_PAGE = 50
 MAX_ROOM_NAME = 64
+KEYWORD = "JOIN_ROOM"  # No server's source is without it.
 
 ROOM_COMMANDS = {
     "CREATE_ROOM": "name min_bet",

@@ -12,6 +12,7 @@ from gamehall.text import printable
 
 MAX_ENTRIES = 30  # Of a transcript, which ends with the failure.
 MAX_ENTRY_TEXT = 200
+_OUTPUT_LINES = 15
 _WIDTH = 100
 _LABEL_WIDTH = len("  Likely cause: ")
 
@@ -122,3 +123,7 @@ def _transcript(entries: Sequence[Entry]) -> list[str]:
         f"{each.time:8.3f}  {route:{width}}  {each.text if each.receiver else f'({each.text})'}"
         for each, route in zip(entries, routes, strict=True)
     ]
+
+
+def last_lines(output: str) -> str:
+    return "\n".join(line[:200] for line in output.strip().splitlines()[-_OUTPUT_LINES:])

@@ -11,7 +11,7 @@ import trio
 from click.core import ParameterSource
 
 from gamehall import tables
-from gamehall.check.verdicts import details
+from gamehall.check.verdicts import Status, details
 from gamehall.cli.classes import submissions_at
 from gamehall.cli.grade_options import GradeSettings
 from gamehall.cli.output import print_json, print_table
@@ -28,6 +28,7 @@ from gamehall.grading.workspace import open_workspace
 from gamehall.launch.outlook import outlook_of
 from gamehall.lifecycle import until_signal
 from gamehall.outputs import write_sheet, write_text
+from gamehall.submissions.commands import command_text
 from gamehall.submissions.entrants import Entrant, entrant_at, sources_of
 from gamehall.text import counted, printable
 
@@ -71,7 +72,7 @@ def run_grading(
             else submissions_at(path, assignment.keyword, skip=out)
         )
         if settings.dry_run:
-            _show_dry_run(entrants, fetch=fetch, as_json=as_json)
+            _show_dry_run(assignment, entrants, fetch=fetch, as_json=as_json)
         elif out is not None:
             rubric = rubric if is_class else _without_class(rubric, assignment)
             _grade_class(assignment, entrants, rubric, settings, [path], as_json=as_json)
@@ -128,6 +129,16 @@ def _grade_class(
         for each in grades
         if each.total is None
     ]
+    for each in grades:
+        for part, score in each.assessment.scores.items():
+            unseen = [
+                v for v in score.verdicts if v.status is Status.NOT_OBSERVED and not v.hindered
+            ]
+            if 2 * len(unseen) > len(score.verdicts):
+                remarks.append(
+                    f"{each.entrant.name} has the points for most of '{part}' unseen "
+                    f"({unseen[0].note})."
+                )
     if book is not None:
         write_text(out / "gradebook.csv", book.filled(grades, rubric.full_marks))
         remarks += [f"Gradebook: {remark}" for remark in book.remarks]
@@ -232,33 +243,47 @@ def _without_class(rubric: Rubric, assignment: Assignment) -> Rubric:
     return rubric._replace(points=own)
 
 
-def _show_dry_run(entrants: Sequence[Entrant], *, fetch: bool, as_json: bool) -> None:
-    outlooks = [(each, outlook_of(each)) for each in entrants]
+def _show_dry_run(
+    assignment: Assignment, entrants: Sequence[Entrant], *, fetch: bool, as_json: bool
+) -> None:
+    programs = [
+        (role, each) for entrant in entrants for role, each in assignment.programs(entrant).items()
+    ]
+    outlooks = [(each, outlook_of(each)) for _, each in programs]
     if as_json:
         print_json(
             [
-                {"name": e.name, "id": e.id, "late": e.late, "problem": e.problem, **o._asdict()}
-                for e, o in outlooks
+                {
+                    "name": e.name,
+                    "id": e.id,
+                    "late": e.late,
+                    "program": role,
+                    "problem": e.problem,
+                    **outlook._asdict(),
+                }
+                for (role, e), (_, outlook) in zip(programs, outlooks, strict=True)
             ]
         )
         return
     print_table(
-        ("Name", "Id", "Late", "Kind"),
+        ("Name", "Id", "Late", "Program", "Runs as"),
         [
             (
                 e.name,
                 e.id,
                 "late" * e.late,
-                "unusable" if e.problem else e.recipe.language or "own command",
+                role,
+                "" if e.problem else printable(command_text(e.recipe.run), 60),
             )
-            for e in entrants
+            for role, e in programs
         ],
     )
-    for entrant, outlook in outlooks:
-        for remark in [f"{entrant.name}: {entrant.problem}"] * bool(
-            entrant.problem
-        ) + outlook.remarks(entrant.name, fetch=fetch):
-            click.echo(printable(remark))
+    remarks = [f"{each.name}: {each.problem}" for _, each in programs if each.problem]
+    remarks += [
+        remark for each, outlook in outlooks for remark in outlook.remarks(each.name, fetch=fetch)
+    ]
+    for remark in dict.fromkeys(remarks):
+        click.echo(printable(remark))
     if tools := sorted({tool for _, outlook in outlooks for tool in outlook.toolchains}):
         click.echo(f"To grade on this machine, first install: {', '.join(tools)}.")
 

@@ -38,6 +38,9 @@ class Assignment(Protocol):
     starters: Path
     parts: Mapping[str, Part]
 
+    def programs(self, entrant: Entrant) -> Mapping[str, Entrant]:
+        """What would be built and run of a submission, by role."""
+
     async def assess(
         self, entrants: Sequence[Entrant], parts: Collection[str], workspace: Workspace
     ) -> list[Assessment]:

@@ -146,7 +146,7 @@ class Launcher:
         problem, output = await self._run_build(entrant, scratch, patience)
         output = "".join(failures) + output
         if problem is None and entrant.recipe.names_its_output:
-            problem = staging.adopt_output(folder, began)
+            problem = staging.adopt_output(folder, began, entrant.recipe.output_hint)
         unfetched = [name for each in wanted for name in each.names if not self.settings.fetch]
         size = await trio.to_thread.run_sync(disk_use, scratch / "bot")
         built = Built(entrant, problem, output, scratch / "bot", size, unfetched)

@@ -66,10 +66,11 @@ class StartedBot:
 
 @contextlib.asynccontextmanager
 async def meet(
-    launcher: Launcher, built: Built, *, cores: Cores = frozenset()
+    launcher: Launcher, built: Built, *, cores: Cores = frozenset(), typing: str | None = None
 ) -> AsyncIterator[StartedBot]:
     """Start a bot and wait for it to connect. At the end nothing of it is left.
 
+    With `typing` it can be typed to, beginning with that.
     End its `arrivals` as soon as it has been greeted.
     """
     if built.problem is not None or built.folder is None:
@@ -77,10 +78,12 @@ async def meet(
         return
     with lone_errors_unwrapped():
         async with launcher.fresh_copy(built, cores) as job, contextlib.AsyncExitStack() as stack:
-            yield await _connect(launcher, job, stack)
+            yield await _connect(launcher, job._replace(typed_to=typing is not None), stack, typing)
 
 
-async def _connect(launcher: Launcher, job: Job, stack: contextlib.AsyncExitStack) -> StartedBot:
+async def _connect(
+    launcher: Launcher, job: Job, stack: contextlib.AsyncExitStack, typing: str | None
+) -> StartedBot:
     settings, port = launcher.settings, await stack.enter_async_context(contextlib.AsyncExitStack())
     held = None if launcher.sandboxed else await port.enter_async_context(launcher.host_port.held())
     try:
@@ -89,6 +92,8 @@ async def _connect(launcher: Launcher, job: Job, stack: contextlib.AsyncExitStac
     except Unusable as error:
         await port.aclose()
         return StartedBot(problem=str(error))
+    if typing:
+        process.type(typing)
     listeners = held.sockets if held else inside
     arrivals = Arrivals(
         process, listeners, nursery, patience=settings.start_time, stack=stack, port=port

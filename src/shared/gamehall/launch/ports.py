@@ -24,6 +24,7 @@ class HostPort:
 
     @contextlib.asynccontextmanager
     async def held(self) -> AsyncIterator[Listener]:
+        """Close the listener to let a server have the port meanwhile."""
         async with contextlib.AsyncExitStack() as stack:
             if self._port:
                 await stack.enter_async_context(self._turn)

@@ -52,7 +52,7 @@ if sys.platform == "win32":
         )
 
 else:
-    import tty
+    import termios
 
     _GROUP_FLAGS = 0
 
@@ -79,7 +79,11 @@ else:
         if not terminal:
             return os.pipe()
         ours, theirs = os.openpty()
-        tty.setraw(theirs)
+        modes = termios.tcgetattr(theirs)
+        modes[1] &= ~termios.OPOST  # No carriage returns are added.
+        modes[3] &= ~termios.ECHO  # What we type is not its output.
+        termios.tcsetattr(theirs, termios.TCSANOW, modes)
+        termios.tcsetwinsize(theirs, (50, 200))
         return ours, theirs
 
 
@@ -171,6 +175,7 @@ def spawn(
     keep_open: Sequence[int] = (),
     stdin: int = subprocess.DEVNULL,
     terminal: bool = False,
+    typed_to: bool = False,
 ) -> subprocess.Popen[bytes]:
     """A process in a session of its own, which Ctrl-C does not reach.
 
@@ -184,7 +189,7 @@ def spawn(
             command_line(command) if sys.platform == "win32" else command,
             cwd=folder,
             env=environment,
-            stdin=stdin,
+            stdin=(subprocess.PIPE if sys.platform == "win32" else theirs) if typed_to else stdin,
             stdout=theirs,
             stderr=theirs,
             bufsize=0,

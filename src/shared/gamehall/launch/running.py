@@ -4,6 +4,7 @@ It ends when its first process does, and everything that it started ends with it
 """
 
 import contextlib
+import os
 import re
 import signal
 import socket
@@ -23,6 +24,7 @@ _DISK_INTERVAL = 1.0
 _DYING_TIME = 5.0  # For killed processes to let go of the output.
 _BURST, _BURST_PAUSE = 4 * MEGABYTE, 0.02  # Endless printing slows the bot, not the referee.
 _SWEEPS = 20
+_MAX_UNREAD = 64 * 1024
 _SHUTDOWN_TIME = 3.0  # A shutdown signals all processes, but one after another.
 _STOP_SIGNALS = (1, 2, 9, 15)  # HUP, INT, KILL and TERM.
 _HEAP_FULL = re.compile(  # As a JVM, Node.js and .NET say it.
@@ -47,12 +49,14 @@ class Output:
         self._head_size, self._tail_size = limit // 2, limit - limit // 2
         self._head = self._tail = b""
         self.size = 0
+        self.unread = b""  # The latest, until a reader empties it.
 
     def add(self, data: bytes) -> None:
         room = self._head_size - len(self._head)
         self._head += data[:room]
         self._tail = (self._tail + data[room:])[-self._tail_size :]
         self.size += len(data)
+        self.unread = (self.unread + data)[-_MAX_UNREAD:]
 
     def text(self) -> str:
         left_out = self.size - len(self._head) - len(self._tail)
@@ -76,6 +80,7 @@ class Running:
         self.killed = False  # By us, rather than ending of its own accord.
         self.threads = 1
         self.paused = False
+        self.first_pid = process.pid  # In a sandbox, of the first process inside.
         self.known_members = [process.pid]  # As of the last look.
         self._process, self._mark, self._process_list = process, mark, process_list
         self._limits, self._sandboxed = limits, sandboxed
@@ -104,6 +109,13 @@ class Running:
         signalled = self.status is not None and not 0 <= self.status <= 128
         if signalled and status in _STOP_SIGNALS and not (self.killed or self.breach):
             await trio.sleep(_SHUTDOWN_TIME)
+
+    def type(self, text: str) -> None:
+        """On its terminal, which holds 4 KiB that it has not read."""
+        keyboard = self._process.stdin or self._process.stdout
+        assert keyboard is not None
+        with contextlib.suppress(OSError):
+            os.write(keyboard.fileno(), text.encode())
 
     def members(self, max_age: float = 0.0) -> list[int]:
         found = self._process_list.members(self._process.pid, self._mark, max_age=max_age)

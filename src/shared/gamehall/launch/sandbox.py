@@ -21,7 +21,6 @@ from pathlib import Path
 import trio
 
 from gamehall.launch import seccomp
-from gamehall.launch.startup import WAITING_SHELL
 from gamehall.text import printable
 
 BOT_FOLDER = Path("/bot")
@@ -115,7 +114,7 @@ class Sandbox:
                 str(folder),
             ),
             *(("--seccomp", str(filter_descriptor)) if self.filter else ()),
-            *("--", *WAITING_SHELL),
+            "--",
         ]
 
 

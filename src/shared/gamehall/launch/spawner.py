@@ -20,7 +20,7 @@ from gamehall.launch.processes import Cores
 from gamehall.launch.running import Limits, Running
 from gamehall.launch.sandbox import BOT_FOLDER, Sandbox, refusal_of
 from gamehall.launch.settings import LaunchSettings
-from gamehall.launch.startup import Startup, open_channel
+from gamehall.launch.startup import Startup, open_channel, waiting_shell
 from gamehall.launch.toolchains import COMPILERS, USUAL_PROGRAMS, find_program, resolved
 from gamehall.launch.usage import ProcessList
 from gamehall.submissions.builds import LIBRARIES
@@ -44,6 +44,8 @@ class Job(NamedTuple):
     brought: int  # Bytes in it.
     limits: Limits
     cores: Cores = frozenset()
+    typed_to: bool = False
+    serves: bool = False  # It listens itself, and we dial it.
     fetches: bool = False  # It has the network, and so must run nothing of a student's.
 
     @property
@@ -105,7 +107,7 @@ class Spawner:
                 listeners: list[socket.socket] = []
                 if channel is not None:
                     admitted = await self._admit(
-                        channel, None if job.fetches else port, job, running
+                        channel, None if job.fetches or job.serves else port, job, running
                     )
                     listeners += map(stack.enter_context, admitted)
                 yield running, nursery, listeners
@@ -115,9 +117,13 @@ class Spawner:
     ) -> list[socket.socket]:
         try:
             with trio.move_on_after(_SANDBOX_TIME):
-                if (admitted := await self.startup.admit(channel, port, job.limits)) is not None:
-                    listeners, pid = admitted
-                    running.known_members = [pid]
+                if (
+                    admitted := await self.startup.admit(
+                        channel, port, job.limits, has_network=job.fetches
+                    )
+                ) is not None:
+                    listeners, running.first_pid = admitted
+                    running.known_members = [running.first_pid]
                     return listeners
                 await running.ended()
             said = printable(" ".join(running.output.text().split()), 300) or "no answer"
@@ -133,6 +139,7 @@ class Spawner:
                 [str(folder / command[0]), *command[1:]],
                 folder=folder,
                 environment={**os.environ, **temporary, **environment},
+                typed_to=job.typed_to,
                 cores=job.cores,
                 terminal=True,
             )
@@ -162,7 +169,7 @@ class Spawner:
                 filter_descriptor=reading,
             )
             return processes.spawn(
-                [*bwrap, *command],
+                [*bwrap, *waiting_shell(typed_to=job.typed_to), *command],
                 environment=sandbox.environment | variables,
                 cores=job.cores,
                 terminal=True,

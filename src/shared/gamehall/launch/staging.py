@@ -48,9 +48,12 @@ def executables(folder: Path) -> dict[Path, int]:
     return {path: path.stat().st_mtime_ns for path in plain if os.access(path, os.X_OK)}
 
 
-def adopt_output(folder: Path, before: dict[Path, int]) -> str | None:
+def adopt_output(folder: Path, before: dict[Path, int], hint: str) -> str | None:
     """Give our name to the one program that a build has made, or say why there is none."""
     made = [path for path, time in executables(folder).items() if before.get(path) != time]
+    made = [
+        path for path in made if hint and hint in path.name.lower() and path.parent.name != "deps"
+    ] or made
     made = [
         path for path in made if not _BY_PRODUCT.search(path.relative_to(folder).as_posix())
     ] or made

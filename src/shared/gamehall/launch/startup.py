@@ -19,11 +19,16 @@ from gamehall.launch import processes
 from gamehall.launch.running import Limits
 from gamehall.launch.usage import MEGABYTE
 
-WAITING_SHELL = ("/bin/sh", "-c", 'echo >&0 && read _ && exec "$@" </dev/null', "sandbox")
 _CREDENTIALS = struct.Struct("iII")
 
 # Before Linux 5.14 the kernel counted all of a user's processes, not just a sandbox's.
 _COUNTS_BY_SANDBOX = [int(part) for part in re.findall(r"\d+", platform.release())[:2]] >= [5, 14]
+
+
+def waiting_shell(*, typed_to: bool) -> tuple[str, ...]:
+    """A program that is typed to reads from the terminal to which it writes."""
+    source = "&1" if typed_to else "/dev/null"
+    return "/bin/sh", "-c", f'echo >&0 && read _ && exec "$@" <{source}', "sandbox"
 
 
 def open_channel() -> tuple[socket.socket, socket.socket]:
@@ -40,7 +45,7 @@ class Startup:
         self._socket_helper: tuple[subprocess.Popen[bytes], socket.socket] | None = None
 
     async def admit(
-        self, channel: socket.socket, port: int | None, limits: Limits
+        self, channel: socket.socket, port: int | None, limits: Limits, *, has_network: bool
     ) -> tuple[list[socket.socket], int] | None:
         """The listener on `port`, and the process id. `None` if the sandbox ended first."""
         if sys.platform != "linux":
@@ -52,10 +57,12 @@ class Startup:
         pid = _CREDENTIALS.unpack(credentials[0][2])[0]
         _set_limits(pid, limits)
         if port is None:
+            if not has_network:
+                (await self.socket_beside(pid)).close()  # That also completes its loopback.
             channel.send(b"\n")
             return [], pid
         with contextlib.ExitStack() as on_failure:
-            listener = on_failure.enter_context(await self._socket_beside(pid))
+            listener = on_failure.enter_context(await self.socket_beside(pid))
             if listener.family == socket.AF_INET6:
                 listener.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 0)
             listener.bind(("", port))
@@ -65,7 +72,7 @@ class Startup:
             on_failure.pop_all()
         return [listener], pid
 
-    async def _socket_beside(self, pid: int) -> socket.socket:
+    async def socket_beside(self, pid: int) -> socket.socket:
         if sys.platform != "linux":
             raise NotImplementedError
         reply, theirs = socket.socketpair()

@@ -38,6 +38,7 @@ class Connection:
         "arrival",
         "closed",
         "descriptor",
+        "on_send",
         "poller",
     )
 
@@ -68,6 +69,7 @@ class Connection:
         self.address = address
         self.arrival = 0.0  # Wall-clock time of the bytes that `read_stamped` last returned.
         self.closed = False
+        self.on_send: Callable[[bytes], None] | None = None
 
     @property
     def backlog(self) -> int:
@@ -75,6 +77,8 @@ class Connection:
         return len(self._outbox or b"")
 
     def send(self, data: bytes) -> None:
+        if self.on_send is not None:
+            self.on_send(data)
         if self._outbox is not None:
             self._queue(data)
         elif self._writable:

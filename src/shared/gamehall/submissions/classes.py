@@ -30,7 +30,7 @@ from gamehall.submissions.entrants import (
 from gamehall.submissions.files import Part, Unusable, write_out
 from gamehall.submissions.languages import BY_SUFFIX
 from gamehall.submissions.listed import listed_in
-from gamehall.submissions.recipe import find_bot_toml
+from gamehall.submissions.recipe import find_description
 from gamehall.submissions.sources import text_of
 from gamehall.text import printable
 
@@ -49,6 +49,9 @@ _PROJECT_NAMES = {
     "test",
     "tests",
 }
+_PAIR_NAMES = re.compile(
+    r"^(\w*poker[ _-]?)?(server|client)(ul)?$", re.IGNORECASE
+)  # Of one project.
 _VERSION = re.compile(r"Version (\d+)")
 
 
@@ -110,7 +113,10 @@ def is_class(path: Path, keyword: str) -> bool:
             )
         return False
     inside = list(children(path))
-    if _is_download(path) or _PROJECT_NAMES & {child.name for child in inside}:
+    is_pair = (
+        len({found[2].lower() for child in inside if (found := _PAIR_NAMES.search(child.stem))}) > 1
+    )
+    if _is_download(path) or is_pair or _PROJECT_NAMES & {child.name for child in inside}:
         return _is_download(path)
     bots = [child for child in inside if child.is_dir() or is_archive(child.name)]
     if loose := [child for child in inside if child.suffix in BY_SUFFIX and child.is_file()]:
@@ -128,7 +134,9 @@ def _speaks_the_protocol(path: Path, keyword: str) -> bool:
     try:
         with open_files(parts_at(path)) as files:
             sources = (file for file in files if file.path.suffix in BY_SUFFIX)
-            return bool(find_bot_toml(files)) or any(keyword in text_of(file) for file in sources)
+            return bool(find_description(files)) or any(
+                keyword in text_of(file) for file in sources
+            )
     except Unusable:
         return False
 

@@ -19,7 +19,7 @@ from gamehall.submissions.contents import open_files, stem_of
 from gamehall.submissions.downloads import first_name_of
 from gamehall.submissions.files import Part, Unusable, digest
 from gamehall.submissions.portable import made_portable
-from gamehall.submissions.recipe import Recipe, find_bot_toml, read_bot_toml
+from gamehall.submissions.recipe import Recipe, find_description, read_bot_toml
 from gamehall.submissions.recognition import recognise
 from gamehall.text import printable
 
@@ -116,7 +116,7 @@ def examined(name: str | None, fallback: str, parts: tuple[Part, ...], run: Comm
     try:
         with open_files(parts) as files:
             fingerprint = digest(files)
-            toml = find_bot_toml(files := made_portable(files))
+            toml = find_description(files := made_portable(files))
             if toml is not None and not (run and len(toml.path.parts) > 1):
                 recipe = read_bot_toml(toml, files, run)
             if not recipe.run:

@@ -23,12 +23,13 @@ class Recipe(Struct, frozen=True, kw_only=True):
     language: str = ""  # Only of a program that was recognised.
     made: tuple[tuple[str, str], ...] = ()  # Files of ours for the build, with their texts.
     names_its_output: bool = False  # The build calls its program what it likes. We then rename it.
+    output_hint: str = ""  # A word in that name, where the build makes several programs.
     fallback: "Recipe | None" = None  # For a project whose own build fails here.
 
 
-def find_bot_toml(files: list[File]) -> File | None:
+def find_description(files: list[File], name: str = "bot.toml") -> File | None:
     """The one nearest to the top. Notepad likes to add `.txt`."""
-    found = [file for file in files if file.path.name.lower() in ("bot.toml", "bot.toml.txt")]
+    found = [file for file in files if file.path.name.lower() in (name, f"{name}.txt")]
     depth = min((len(file.path.parts) for file in found), default=0)
     nearest = [file for file in found if len(file.path.parts) == depth]
     if len(nearest) > 1:
@@ -36,15 +37,20 @@ def find_bot_toml(files: list[File]) -> File | None:
     return nearest[0] if nearest else None
 
 
+def read_description(file: File, files: list[File]) -> dict[str, Any]:
+    """A TOML file among `files`. Raises ValueError."""
+    folders = {part for each in files for part in each.path.parts[:-1]}
+    return parse_toml(with_slashes(read_text(file.head()), folders.__contains__))
+
+
 def read_bot_toml(file: File, files: list[File], run: Command = ()) -> Recipe:
     """`run` overrides the file's own. Without either, the program is still to be recognised."""
-    folders = {part for each in files for part in each.path.parts[:-1]}
     try:
-        table = parse_toml(with_slashes(read_text(file.head()), folders.__contains__))
+        table = read_description(file, files)
         _require_known_keys(table)
         recipe = Recipe(
-            run=run or _command(table, "run"),
-            build=_command(table, "build"),
+            run=run or command_in(table, "run"),
+            build=command_in(table, "build"),
             newline=_typed(table, "newline", "true or false, without quotes", default=False),
             name=_typed(table, "name", "a text in quotes"),
             folder=folder_of(file.path),
@@ -86,7 +92,7 @@ def _typed(table: dict[str, Any], key: str, wanted: str, *, default: Any = "") -
     return value
 
 
-def _command(table: dict[str, Any], key: str) -> Command:
+def command_in(table: dict[str, Any], key: str) -> Command:
     value = table.get(key, "")
     if isinstance(value, list) and all(isinstance(w, str) and "\0" not in w for w in value):
         return tuple(value)

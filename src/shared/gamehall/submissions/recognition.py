@@ -23,8 +23,8 @@ _MAX_SOURCES = 2000
 _CURE = 'Add a bot.toml with a line such as run = "python3 bot.py".'
 
 
-def recognise(files: list[File]) -> Recipe:
-    """Raises `Unusable` unless exactly one program stands out."""
+def recognise(files: list[File], chosen: PurePosixPath | None = None) -> Recipe:
+    """Raises `Unusable` unless exactly one program stands out, or its main file is `chosen`."""
     own = [file for file in files if file.link is None and is_own(file.path)]
     code = [file for file in own if file.path.suffix in BY_SUFFIX]
     if len(code) > _MAX_SOURCES:
@@ -33,9 +33,10 @@ def recognise(files: list[File]) -> Recipe:
     if not code and len(jars) == 1:
         run = ("java", "-jar", argument(jars[0], jars[0].parent))
         return Recipe(run=run, folder=folder_of(jars[0]), language="Java")
-    sources = list(map(_read, code))
-    if not (runnable := list(filter(_is_runnable, sources))):
+    sources = list(map(read_source, code))
+    if not (runnable := list(filter(is_runnable, sources))):
         raise Unusable(f"No program was found in it. {_contents(files)} {_CURE}")
+    runnable = [each for each in runnable if chosen in (None, each.path)]
     # Release 1 knew five languages, and a helper in a later one must not make those ambiguous.
     runnable = [each for each in runnable if each.language not in ("Go", "Rust", "C#")] or runnable
     is_native = all(source.language in ("C", "C++") for source in runnable)
@@ -49,12 +50,12 @@ def recognise(files: list[File]) -> Recipe:
     return (is_native and with_own_build(plain, own)) or plain
 
 
-def _read(file: File) -> Source:
+def read_source(file: File) -> Source:
     language, text = BY_SUFFIX[file.path.suffix], text_of(file)
     return Source(file.path, language.name, without_comments(text) if language.main else text)
 
 
-def _is_runnable(source: Source) -> bool:
+def is_runnable(source: Source) -> bool:
     main = LANGUAGES[source.language].main
     return not NOT_A_BOT.fullmatch(source.path.stem) and bool(not main or main.search(source.text))
 
@@ -119,7 +120,7 @@ def _likeliest(candidates: list[Source], sources: list[Source]) -> list[Source]:
         return candidates  # Two versions side by side, in folders of their own.
     # Students leave the course's own server beside their bot.
     candidates = [source for source in candidates if not _SERVES.search(source.text)] or candidates
-    imported = {name for source in sources for name in _imports(source)}
+    imported = {name for source in sources for name in imports_of(source)}
     leaves = [source for source in candidates if source.path.stem not in imported]
     named = [source for source in candidates if source.path.stem.lower() in _USUAL_NAMES]
     return (
@@ -130,7 +131,7 @@ def _likeliest(candidates: list[Source], sources: list[Source]) -> list[Source]:
     )
 
 
-def _imports(source: Source) -> set[str]:
+def imports_of(source: Source) -> set[str]:
     if not (imports := LANGUAGES[source.language].imports) or NOT_A_BOT.fullmatch(source.path.stem):
         return set()
     names = " ".join(imports.findall(source.text))

@@ -1,0 +1,1 @@
+"""`poker check --client`: playing the server's part, with chosen deals."""

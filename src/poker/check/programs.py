@@ -1,0 +1,179 @@
+"""The two programs in a submission: which is the server, which the client, and how each runs."""
+
+import re
+from collections.abc import Mapping
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
+
+from gamehall.submissions.contents import open_files
+from gamehall.submissions.entrants import Entrant
+from gamehall.submissions.files import File, Unusable
+from gamehall.submissions.languages import BY_SUFFIX
+from gamehall.submissions.portable import made_portable
+from gamehall.submissions.recipe import (
+    Recipe,
+    command_in,
+    find_description,
+    folder_of,
+    listed,
+    read_description,
+)
+from gamehall.submissions.recognition import imports_of, is_runnable, read_source, recognise
+from gamehall.submissions.sources import Source, is_own
+from gamehall.text import printable
+
+# What is typed to a client, unless its poker.toml says otherwise.
+TEMPLATES = {
+    "start": "",
+    "create": "CREATE_ROOM {room} {min_bet}",
+    "join": "JOIN_ROOM {room}",
+    "leave": "LEAVE_ROOM {room}",
+    "bet": "BET {room} {credits}",
+}
+_DOES = {
+    "server": re.compile(
+        r"\b(listen|accept|Listen|serve_forever|start_server|serve_tcp|createServer)\s*\("
+        r"|ServerSocket|TcpListener"
+    ),
+    "client": re.compile(
+        r"\b(connect|Connect|Dial|create_connection|createConnection|open_connection"
+        r"|open_tcp_stream|new Socket|new TcpClient)\s*\("
+    ),
+}
+_OTHER = {"server": "client", "client": "server"}
+_TYPE = re.compile(r"\b(?:class|interface|enum|record|struct)\s+(\w+)")
+
+
+class Program(NamedTuple):
+    entrant: Entrant
+    templates: Mapping[str, str] = TEMPLATES
+
+
+def program_of(submission: Entrant, role: str) -> Program:
+    """`role` is "server" or "client". What is wrong becomes the entrant's `problem`."""
+    if not submission.parts or (submission.recipe.run and not submission.recipe.language):
+        return Program(submission)  # A command, or nothing at all.
+    try:
+        with open_files(submission.parts) as raw:
+            recipe, templates = _described(files := made_portable(raw), role)
+            recipe = recipe or _recognised(files, role)
+    except Unusable as error:
+        return Program(replace(submission, problem=str(error)))
+    return Program(replace(submission, recipe=recipe, problem=None), templates)
+
+
+def _described(files: list[File], role: str) -> tuple[Recipe | None, Mapping[str, str]]:
+    if (file := find_description(files, "poker.toml")) is None:
+        return None, TEMPLATES
+    try:
+        document = read_description(file, files)
+        for key, value in document.items():
+            if key in ("run", "build", *TEMPLATES) or (isinstance(value, dict)) != (key in _OTHER):
+                raise ValueError(
+                    f"'{key}' has no place there. Write the keys below [server] or [client]."
+                )
+        table = document.get(role, {})
+        templates = _templates(table, role)
+        recipe = Recipe(
+            run=command_in(table, "run"),
+            build=command_in(table, "build"),
+            folder=folder_of(file.path),
+        )
+        if recipe.build and not recipe.run:
+            raise ValueError(f"[{role}] has 'build', but 'run' is missing.")
+    except ValueError as error:
+        raise Unusable(printable(f"{file.path}: {error}", 400)) from None
+    return recipe if recipe.run else None, templates
+
+
+def _templates(table: dict[str, Any], role: str) -> dict[str, str]:
+    known = ["run", "build", *(TEMPLATES if role == "client" else ())]
+    if unknown := table.keys() - {*known}:
+        raise ValueError(f"[{role}] has no key '{min(unknown)}'. There are {', '.join(known)}.")
+    templates = TEMPLATES | {key: value for key, value in table.items() if key in TEMPLATES}
+    for key, text in templates.items():
+        fields = re.findall(r"\{\w*}", TEMPLATES[key])
+        if (
+            not isinstance(text, str)
+            or len(text) > 500
+            or {*re.findall(r"\{\w*}", text)} - {*fields}
+        ):
+            raise ValueError(
+                f"'{key}' must be a short text in quotes. "
+                f"The fields that it may have: {' '.join(fields) or 'none'}."
+            )
+    return templates
+
+
+def _recognised(files: list[File], role: str) -> Recipe:
+    code = (each for each in files if each.path.suffix in BY_SUFFIX and each.link is None)
+    sources = [read_source(file) for file in code if is_own(file.path)]
+    mains = _mains(sources, role)
+    if len(mains) != 1:
+        found = (
+            f"It is ambiguous which is the {role}: {listed([each.path for each in mains])}."
+            if mains
+            else f"No {role} was found in it."
+        )
+        among = f" It has {listed([file.path for file in files])}." if files and not mains else ""
+        raise Unusable(
+            f"{found}{among} Add a poker.toml with [{role}], "
+            f'and below it a line such as run = "python3 {role}.py".'
+        )
+    foreign = _foreign(mains[0], sources, _mains(sources, _OTHER[role]))
+    recipe = recognise([file for file in files if file.path not in foreign], mains[0].path)
+    return replace(recipe, output_hint=role)
+
+
+def _mains(sources: list[Source], role: str) -> list[Source]:
+    """A file's name says most, then its folder's, and then what it does."""
+
+    def evidence(source: Source, of: str) -> tuple[bool, bool, bool]:
+        does = any(_DOES[of].search(each.text) for each in _used_by(source, sources))
+        return of in source.path.stem.lower(), of in str(source.path.parent).lower(), does
+
+    imported = {name for source in sources for name in imports_of(source)}
+    runnable = [each for each in sources if is_runnable(each)]
+    leaves = [
+        each for each in runnable if each.path.stem not in imported or "__main__" in each.text
+    ]
+    fitting = {
+        each: own for each in leaves if (own := evidence(each, role)) > evidence(each, _OTHER[role])
+    }
+    best = max(((own[2], own) for own in fitting.values()), default=None)
+    return [each for each, own in fitting.items() if (own[2], own) == best]
+
+
+def _used_by(main: Source, sources: list[Source]) -> list[Source]:
+    used, rest = (
+        [main],
+        [each for each in sources if each.language == main.language and each is not main],
+    )
+    for source in used:
+        words = set(re.findall(r"\w+", source.text))
+        named = [each for each in rest if words & {each.path.stem, *_TYPE.findall(each.text)}]
+        is_script = BY_SUFFIX[main.path.suffix].main is None
+        used += (
+            named := [
+                each for each in named if not is_script or each.path.stem in imports_of(source)
+            ]
+        )
+        rest = [each for each in rest if each not in named]
+    return used
+
+
+def _foreign(main: Source, sources: list[Source], others: list[Source]) -> set[PurePosixPath]:
+    """The sources that belong to the other program, and that must not break this one's build."""
+    folders = {up for each in others for up in each.path.parents} - {*main.path.parents}
+    own = [each for each in sources if folders.isdisjoint(each.path.parents)]
+    if main.language in ("Java", "C#"):
+        own = [
+            each
+            for each in _used_by(main, sources)
+            if each in own or each.path.name not in {source.path.name for source in own}
+        ]
+    return {each.path for each in sources} - {each.path for each in own} | {
+        each.path for each in others if each not in _used_by(main, sources)
+    }

@@ -1,0 +1,119 @@
+"""Checking a server that we build and start ourselves."""
+
+import contextlib
+from collections.abc import Callable
+from functools import partial
+
+import trio
+from msgspec.structs import replace
+
+from gamehall.check.scoresheet import Hindered, Scenario, Scoresheet
+from gamehall.check.verdicts import Finding, last_lines
+from gamehall.launch.dialling import StartedServer, start_server
+from gamehall.launch.launcher import Built, Launcher
+from gamehall.submissions.entrants import Entrant
+from poker.check.programs import program_of
+from poker.check.run import Report, check_server
+from poker.check.scenarios import SCENARIOS
+from poker.check.settings import CheckSettings
+
+STARTED_SCENARIOS = {"starts": Scenario("It builds, starts and listens")} | {
+    name: each._replace(needs=each.needs or "starts") for name, each in SCENARIOS.items()
+}
+_EXPECTED = "the server builds, starts and listens on a TCP port"
+
+
+class _OwnServer:
+    """Its process lives in a task of its own, so that it can be replaced during a check."""
+
+    def __init__(
+        self, launcher: Launcher, built: Built, cores: trio.CapacityLimiter, nursery: trio.Nursery
+    ) -> None:
+        self._start = partial(start_server, launcher, built, cores)
+        self._nursery = nursery
+        self._stop = trio.Event()
+        self.started: StartedServer | str = ""
+
+    async def restart(self) -> bool:
+        self.stop()
+        self._stop = trio.Event()
+        self.started = await self._nursery.start(self._keep, self._stop)
+        return not isinstance(self.started, str) and self.started.address is not None
+
+    def stop(self) -> None:
+        self._stop.set()
+
+    async def dial(self) -> trio.SocketStream:
+        assert not isinstance(self.started, str)
+        return await self.started.dial()
+
+    def output(self) -> str:
+        if isinstance(self.started, str):
+            return ""
+        process = self.started.process
+        ending = f"\n[The server {process.ending}.]" if process.ending else ""
+        return last_lines(process.output.text() + ending)
+
+    async def _keep(
+        self, stop: trio.Event, task_status: "trio.TaskStatus[StartedServer | str]"
+    ) -> None:
+        async with self._start() as server:
+            task_status.started(server)
+            await stop.wait()
+
+
+async def check_submitted_server(
+    launcher: Launcher,
+    submission: Entrant,
+    settings: CheckSettings,
+    cores: trio.CapacityLimiter,
+    progress: Callable[[str], None] = lambda text: None,
+) -> Report:
+    """`cores` bounds the building and the starting. The rest is mostly waiting."""
+    sheet = Scoresheet(STARTED_SCENARIOS)
+    async with cores:
+        program = await trio.to_thread.run_sync(program_of, submission, "server")
+        built = await launcher.build(program.entrant)
+    if built.problem is not None:
+        return _absent(sheet, built.problem, "\n".join(built.output.splitlines()[:30]))
+    async with trio.open_nursery() as nursery:
+        server = _OwnServer(launcher, built, cores, nursery)
+        with contextlib.ExitStack() as stack:
+            stack.callback(server.stop)
+            if not await server.restart():
+                return _absent(sheet, await _why_deaf(server.started, launcher), server.output())
+            assert isinstance(server.started, StartedServer) and server.started.address
+            port = server.started.address[1]
+            sheet.passed(
+                "starts", f"on port {port}" + f", not {settings.port}" * (port != settings.port)
+            )
+            report = await check_server(settings, server.dial, progress, sheet=sheet, own=server)
+            return _with_output(report, server.output())
+
+
+async def _why_deaf(started: StartedServer | str, launcher: Launcher) -> str:
+    if isinstance(started, str):
+        return started
+    if started.process.status is None:
+        return f"It listened on no port within {launcher.settings.start_time:g} s."
+    await started.process.ended()
+    await started.process.outlast_shutdown()
+    return f"It {started.process.ending} before it listened."
+
+
+def _absent(sheet: Scoresheet, problem: str, output: str) -> Report:
+    sheet.failed("starts", Finding(expected=_EXPECTED, happened=problem, cause="", output=output))
+    verdicts = sheet.verdicts(Hindered("starts failed"))
+    return Report(passed=False, seconds=0, games=0, readings={}, verdicts=verdicts)
+
+
+def _with_output(report: Report, output: str) -> Report:
+    """An exception in one handler explains many a fault, so the first of them shows the output."""
+    verdicts = list(report.verdicts)
+    for index, verdict in enumerate(verdicts):
+        if (found := verdict.finding) is not None:
+            verdicts[index] = replace(
+                verdict, finding=replace(found, output=found.output or output)
+            )
+            break
+    return replace(report, verdicts=verdicts)
