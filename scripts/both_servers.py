@@ -56,7 +56,7 @@ async def open_both(
             matches = await stack.enter_async_context(
                 arena.server.server.open_server(arena_settings, MatchSettings())
             )
-        arena_section = ArenaSection(matches)
+        arena_section = ArenaSection(matches, play=True)
         with _naming_flag("--poker-port"):
             poker_settings = PokerSettings(host=host, port=poker_port, db=IN_MEMORY, pause=PAUSE)
             rooms = await stack.enter_async_context(poker.server.server.open_server(poker_settings))
@@ -81,7 +81,7 @@ def _welcome(url: str, host: str, arena_port: int, poker_port: int) -> str:
     to_poker = where + ("" if poker_port == PORT else f" --port {poker_port}")
     commands = Path(sys.executable).parent
     return f"""
-Gamehall is open. Watch at {url}
+Gamehall is open. Watch and play at {url}
 
 Join from another terminal, with the commands in {commands}:
   arena play{to_arena}   play Kutyaszorító against the next to connect to port {arena_port}
@@ -99,7 +99,9 @@ Nothing is stored. Ctrl-C stops it.
 @click.option("--web", type=PORTS, default=USUAL_PORT, metavar="N", help="For the page.")
 def main(host: str, arena_port: int, poker_port: int, web: int) -> None:
     """Run both servers with built-in bots playing, and one page. Port 0 picks a free one."""
-    settings = PokerWebSettings(web=web, referee_token=os.environ.get("POKER_REFEREE_TOKEN"))
+    settings = PokerWebSettings(
+        web=web, play=True, referee_token=os.environ.get("POKER_REFEREE_TOKEN")
+    )
 
     async def serve() -> None:
         both = open_both(host, arena_port, poker_port, settings)

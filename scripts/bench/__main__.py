@@ -8,6 +8,7 @@ import click
 import clocks
 import cpu
 import memory
+import pages
 import spectators
 from gamehall.cli.options import json_option
 from gamehall.cli.output import print_json
@@ -19,6 +20,8 @@ PARTS = {
     "overcharge": clocks.overcharge,
     "pauses": clocks.false_time_losses,
     "spectators": spectators.delivery,
+    "browsers": pages.players,
+    "history": pages.history,
     "soak": memory.soak,
     "start": cpu.start_up,
 }

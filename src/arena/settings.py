@@ -38,6 +38,15 @@ class MatchSettings(Struct, frozen=True, kw_only=True):
         Annotated[int, Meta(ge=2, le=200)], about("Levels of nesting in one message.")
     ] = framing.MAX_DEPTH
 
+    def for_people(self) -> Self:
+        """With time to think, and for a phone to wake."""
+        return structs.replace(
+            self,
+            move_time=max(self.move_time, 30.0),
+            bank=max(self.bank, 180.0),
+            ack_time=max(self.ack_time, 180.0),
+        )
+
     def seeded(self) -> Self:
         """These settings, with a fresh seed if random openings have none."""
         if self.openings == "random" and self.seed is None:

@@ -6,6 +6,7 @@ from msgspec import Meta
 
 from gamehall.launch.settings import LaunchSettings, Limit
 from gamehall.settings import Count, Port, PositiveSeconds, Seconds, Seed, ServerSettings, about
+from poker.rules.stakes import Rule
 
 PORT = 3000
 MIN_BET = 10  # For the rooms that our own clients create.
@@ -33,6 +34,7 @@ class PokerSettings(ServerSettings, frozen=True, kw_only=True):
     stack: Annotated[
         Credits | None, about("Give each new player this many credits, and allow no debt.")
     ] = None
+    rule: Annotated[Rule, about("With high-stakes, every new room has that rule.")] = "original"
     total_credits: Annotated[
         Literal["pot", "balance"], about("What the total in GAME STARTED stands for.")
     ] = "pot"

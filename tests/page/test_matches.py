@@ -183,3 +183,52 @@ def test_the_page_says_when_it_is_offline_and_comes_back_by_itself(page, stack, 
         expect(page.locator(".verdict")).to_contain_text("The match was aborted")
         expect(page.locator("#link")).to_be_empty()
         expect(page.locator(".cell.excluded")).to_have_count(1)
+
+
+def test_a_fault_is_marked_everywhere_and_the_address_follows_the_turn(page, stack):
+    with serve() as server:
+        one, two = begin_match(stack, server, ("twin", "twin"))
+        one.answer("move", move=[1, 3], exclude=[4, 4])
+        two.answer("move", move=[0, 0], exclude=[1, 1])
+        one.answer("start"), two.answer("start"), two.hear('"move"'), two.close()
+        one.hear('"over"'), one.close()
+        page.goto(address(server, "arena/matches"))
+        page.get_by_label("Find a bot").fill("WI")
+        page.locator(".listing").first.get_by_role("link", name="twin").click()
+        expect(page.locator("main")).to_contain_text("2 matches: 1 won, 0 drawn, 1 lost")
+        page.get_by_role("link", name="fault").click()
+        expect(page.locator(".verdict")).to_contain_text(
+            re.compile(r"Fault of .twin. \(player 2\)")
+        )
+        expect(page.locator(".turns .faulty")).to_contain_text("2Fault: invalid move")
+        expect(page).to_have_url(address(server, "arena/1/1/2"))
+        page.get_by_role("button", name="Fault in round 2").click()
+        expect(page).to_have_url(address(server, "arena/1/2/1"))
+
+        page.goto(address(server, "arena/1/"))
+        expect(page.locator(".summary")).to_contain_text("wins the match")
+        page.goto(address(server, "arena/1/1/0"))
+        page.get_by_label("Speed").focus()
+        page.keyboard.press("ArrowRight")
+        expect_turn(page, 1)
+        expect(page.get_by_label("Speed")).to_have_value("1")
+        page.get_by_role("button", name="!").click()
+        expect(page.locator(".verdict")).to_contain_text("invalid move")
+
+
+@pytest.mark.parametrize("db", ["arena.db", ":memory:"])
+def test_a_match_whose_server_is_killed_stays_where_it_was(page, stack, tmp_path, db):
+    db = db if db == ":memory:" else tmp_path / db
+    with serve(db=db) as server:
+        one, two = begin_match(stack, server)
+        one.answer("move", move=[5, 5], exclude=[4, 4])
+        one.answer("start"), two.answer("start")
+        two.answer("move", move=[5, 3], exclude=[4, 4])
+        one.hear('"move": [5, 3]')
+        page.goto(address(server, "arena/1"))
+        expect_turn(page, 1)
+    with serve(web=server.port("web"), db=db):
+        expect(page.locator(".verdict")).to_contain_text("The match was aborted")
+        expect(page.get_by_role("spinbutton")).to_have_value("2")
+        expect(page.locator(".cell.excluded")).to_have_count(1)
+        expect(page.locator(".sides")).not_to_contain_text("thinking")

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from arena.rules.position import Cell, Outcome
+from gamehall.storage.database import Statement
 from gamehall.storage.failures import StorageError
 from gamehall.storage.files import connect_for_writing
 
@@ -36,12 +37,27 @@ class RoundAnalysis(Struct, frozen=True):
     turns: list[TurnAnalysis]
 
 
+def analysis_statement(
+    match_id: int, number: int, analysis: RoundAnalysis | msgspec.Raw
+) -> Statement:
+    row = (match_id, number, msgspec.json.encode(analysis).decode())
+    return "INSERT OR REPLACE INTO analyses (match, round, data) VALUES (?, ?, ?)", row
+
+
+def analyses_of(
+    db: sqlite3.Connection, match_id: int, last: int, first: int = 1
+) -> dict[int, msgspec.Raw]:
+    query = "SELECT round, data FROM analyses WHERE match = ? AND round BETWEEN ? AND ?"
+    return {
+        number: msgspec.Raw(data) for number, data in db.execute(query, (match_id, first, last))
+    }
+
+
 def store_analysis(path: str, match_id: int, number: int, analysis: RoundAnalysis) -> None:
     """One short transaction, so a server that has the file open is not held up."""
-    row = (match_id, number, msgspec.json.encode(analysis).decode())
     try:
         with connect_for_writing(path) as db:
-            db.execute("INSERT OR REPLACE INTO analyses (match, round, data) VALUES (?, ?, ?)", row)
+            db.execute(*analysis_statement(match_id, number, analysis))
     except sqlite3.Error as error:
         raise StorageError(
             f"Cannot store the analysis in {path}: {error}. Use --no-store to only print it."

@@ -18,23 +18,24 @@ from gamehall.lifecycle import serve_until_stopped
 from gamehall.logs import logging_to_stderr
 from gamehall.net.addresses import is_loopback, reachable_host
 from gamehall.settings import LogSettings
-from gamehall.web.settings import WebSettings
+from gamehall.web.settings import VisitorSettings
 
 log = structlog.get_logger()
 
 
 @click.command(
     cls=GroupedCommand,
-    common="--host --port --web --opponent --once --no-clock --size --rounds --db",
+    common="--host --port --web --play --opponent --once --no-clock --size --rounds --db",
 )
 @settings_options("match_settings", MatchSettings)
 @settings_options("settings", ArenaSettings)
-@settings_options("web", WebSettings)
+@settings_options("web", VisitorSettings)
 @settings_options("logs", LogSettings)
 def command(
-    match_settings: MatchSettings, settings: ArenaSettings, web: WebSettings, logs: LogSettings
+    match_settings: MatchSettings, settings: ArenaSettings, web: VisitorSettings, logs: LogSettings
 ) -> None:
     """Host Kutyaszorító matches, pairing bots as they connect."""
+    web.require_port()
     if settings.once and settings.demo:
         raise click.UsageError("--once plays one match and --demo never ends. Choose one.")
 
@@ -51,14 +52,16 @@ def command(
 
 @contextlib.asynccontextmanager
 async def _open(
-    settings: ArenaSettings, match: MatchSettings, web: WebSettings
+    settings: ArenaSettings, match: MatchSettings, web: VisitorSettings
 ) -> AsyncIterator[ArenaServer]:
     async with open_server(settings, match) as server, contextlib.AsyncExitStack() as stack:
         if web.web is not None:
             from arena.spectate.section import ArenaSection
             from gamehall.web.server import open_web
 
-            await stack.enter_async_context(open_web(web, settings.host, [ArenaSection(server)]))
+            await stack.enter_async_context(
+                open_web(web, settings.host, [ArenaSection(server, play=web.play)])
+            )
         if not is_loopback(settings.host):
             port = "" if server.port == STANDARD_PORT else f" --port {server.port}"
             join = f"arena connect {reachable_host(settings.host)}{port} --name NAME"

@@ -36,7 +36,7 @@ class Link(Protocol):
 class Seat:
     __slots__ = (
         *("link", "id", "name", "table", "clocked", "observer", "match_id", "player", "received"),
-        *("recovery", "_settings", "_framer", "asked", "_asked_at", "_terminator", "_clock"),
+        *("recovery", "settings", "_framer", "asked", "_asked_at", "_terminator", "_clock"),
     )
 
     def __init__(
@@ -62,7 +62,7 @@ class Seat:
         self.asked = 0.0  # Trio's time of the last question.
         self._asked_at = 0.0  # The same moment on the wall clock, which arrival stamps use.
         self._clock = trio.lowlevel.current_clock()  # Quicker than `trio.current_time`.
-        self._settings = settings
+        self.settings = settings
         self._terminator = b"\n" if newline or settings.newline else b""
         self._framer = Framer(max_size=settings.max_message, max_depth=settings.max_nesting)
 
@@ -96,7 +96,7 @@ class Seat:
 
     @property
     def ack_time(self) -> float:
-        return self._settings.ack_time if self.clocked and not self._settings.no_clock else math.inf
+        return self.settings.ack_time if self.clocked and not self.settings.no_clock else math.inf
 
     @property
     def unread(self) -> bytes:
@@ -104,7 +104,7 @@ class Seat:
 
     async def greet(self) -> Fault | None:
         """Send `init` and take the acknowledgement, with the name and table in it."""
-        self.ask(protocol.init_message(self._settings.size, self.id))
+        self.ask(protocol.init_message(self.settings.size, self.id))
         answer = await self.acknowledgement("init")
         if isinstance(answer, Fault):
             return answer
@@ -140,7 +140,7 @@ class Seat:
     def read_reply(self, *, move_expected: bool) -> Reply | None:
         """Read until a reply is complete or the socket is empty. No reply may be buffered."""
         while data := self.link.read_stamped():
-            if not self._framer.buffer and len(data) <= self._settings.max_message:
+            if not self._framer.buffer and len(data) <= self.settings.max_message:
                 answer = protocol.plain_answer(data)
                 if answer is not None:
                     self.received = data
@@ -182,7 +182,7 @@ class Seat:
 
     @property
     def can_read_ahead(self) -> bool:
-        return len(self._framer.buffer) <= self._settings.max_message
+        return len(self._framer.buffer) <= self.settings.max_message
 
     @property
     def has_spoken_ahead(self) -> bool:

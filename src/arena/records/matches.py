@@ -41,7 +41,38 @@ CREATE TABLE analyses (
     PRIMARY KEY (match, round)
 )
 """
-SCHEMA = Schema("Kutyaszorító matches", "A", (_FORMAT_1,))
+_HAS_FAULT = """instr(record, '"ending":"fault"')"""
+_TALLY = """
+    INSERT INTO players
+    SELECT player{0}, {sign}, {sign} * (winner IS {0}), {sign} * (winner IS NULL)
+    FROM matches WHERE status = 'finished' AND {where} ON CONFLICT (name) DO UPDATE
+    SET matches = matches + excluded.matches, wins = wins + excluded.wins,
+        draws = draws + excluded.draws;
+"""
+
+
+def _tally(where: str, sign: int) -> str:
+    return "".join(_TALLY.format(player, where=where, sign=sign) for player in (1, 2))
+
+
+# What keeps a player's page quick, however many matches there are. A replaced row fires no
+# trigger for its deletion, so it is taken off before the insertion.
+_FORMAT_2 = f"""
+CREATE INDEX as_player1 ON matches (player1);
+CREATE INDEX as_player2 ON matches (player2);
+CREATE INDEX faults ON rounds (match, number) WHERE {_HAS_FAULT};
+CREATE TABLE players (
+    name TEXT PRIMARY KEY, matches INTEGER, wins INTEGER, draws INTEGER
+) WITHOUT ROWID;
+{_tally("true", 1)}
+CREATE TRIGGER replacing BEFORE INSERT ON matches WHEN (
+    SELECT status = 'finished' FROM matches WHERE id = new.id
+) BEGIN {_tally("id = new.id", -1)} END;
+CREATE TRIGGER added AFTER INSERT ON matches WHEN new.status = 'finished'
+BEGIN {_tally("id = new.id", 1)} END;
+CREATE TRIGGER removing BEFORE DELETE ON matches BEGIN {_tally("id = old.id", -1)} END
+"""
+SCHEMA = Schema("Kutyaszorító matches", "A", (_FORMAT_1, _FORMAT_2), readable_from=1)
 
 MAX_ID = 2**63 - 1
 _COLUMNS = (
@@ -121,12 +152,18 @@ def recent_matches(
     ended_only: bool = False,
 ) -> Iterator[MatchRecord]:
     """Newest first, from below the id `before`."""
-    query = f"""{_SELECT}
-        WHERE id < :past AND (:player IS NULL OR :player IN (player1, player2))
-            AND NOT (:ended_only AND status = 'running')
-        ORDER BY id DESC"""
+    query = f"{_SELECT} WHERE id < :past AND NOT (:ended_only AND status = 'running')"
+    if player is not None:  # In two halves, so that each has its index.
+        sides = ("player1 = :player", "player2 = :player AND player1 != :player")
+        query = " UNION ALL ".join(f"{query} AND {side}" for side in sides)
+    query += " ORDER BY id DESC"
     values, start = {"player": player, "ended_only": ended_only}, min(before or MAX_ID, MAX_ID)
     return map(_match, in_pages(connection, query, values, start=start, limit=limit))
+
+
+def faulty_rounds(connection: sqlite3.Connection, match_id: int, limit: int) -> list[int]:
+    query = f"SELECT number FROM rounds INDEXED BY faults WHERE match = ? AND {_HAS_FAULT} LIMIT ?"
+    return [number for (number,) in connection.execute(query, (match_id, limit)).fetchall()]
 
 
 def all_matches(connection: sqlite3.Connection) -> Iterator[MatchRecord]:

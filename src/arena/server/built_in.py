@@ -12,12 +12,14 @@ from gamehall import system
 from gamehall.errors import GamehallError
 
 THINK = 0.5  # Seconds a turn.
+_MATCHES_PER_CORE = 20  # That visitors may ask for. People take some seconds over a turn.
 
 
 class BuiltInBots:
     def __init__(self, seed: int | None) -> None:
         self._seeds = itertools.repeat(None) if seed is None else itertools.count(seed)
         self._free_cores = trio.CapacityLimiter(max(1, system.usable_cores() - 1))
+        self.most_matches = _MATCHES_PER_CORE * self._free_cores.total_tokens
         self._searchers = Searchers()
 
     def chooser(self, level: Level) -> Chooser:

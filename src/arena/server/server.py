@@ -2,13 +2,15 @@
 
 import contextlib
 import itertools
+import socket
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from typing import NamedTuple
 
 import structlog
 import trio
 
-from arena.bots.levels import Level, fallback_notice, require_level
+from arena.bots.levels import SEARCHING_LEVELS, Level, fallback_notice, require_level
 from arena.match.local import Chooser, local_seat
 from arena.match.match import Match
 from arena.match.observer import Observer
@@ -28,6 +30,21 @@ from gamehall.net.listener import Listener
 from gamehall.storage.database import Database, open_database
 
 log = structlog.get_logger()
+
+_ENGINE_BUSY = "server full: too many are playing the engine; try random or greedy"
+
+
+class Arrival(NamedTuple):
+    """What is known of a client before it has said anything."""
+
+    name: str = ""
+    newline: bool = False
+    is_person: bool = False
+    opponent: Level | None = None
+    on_seat: Callable[[Seat], None] = lambda seat: None
+
+
+_BY_THE_PORT = Arrival()
 
 
 class ArenaServer:
@@ -56,7 +73,7 @@ class ArenaServer:
         self.last_result: MatchRecord | None = None
         self.closing = False
         self._listener = listener
-        self._nursery = nursery
+        self.nursery = nursery
         self._match_ids = itertools.count(last_match_id + 1)
         self._idle = trio.Event()
 
@@ -70,7 +87,9 @@ class ArenaServer:
         await self._idle.wait()
 
     def start_match(self, seats: tuple[Seat, Seat]) -> None:
-        self._nursery.start_soon(self.host, self.open_match(seats, self.match_settings))
+        own = (seat.settings for seat in seats if seat.settings is not self.match_settings)
+        settings = next(own, self.match_settings)  # Against a person, both have a person's clock.
+        self.nursery.start_soon(self.host, self.open_match(seats, settings))
         if self.settings.once:
             self._stop_admitting()
 
@@ -137,36 +156,53 @@ class ArenaServer:
         self._listener.close()
         self.lobby.dismiss_all()
 
-    async def _welcome(self, connection: Connection) -> None:
+    def admit(self, sock: socket.socket, address: str, arrival: Arrival) -> None:
+        """A client that has come by another way than the port."""
+        self.gate.take(sock, address, self.nursery, lambda own: self.welcome(own, arrival))
+
+    async def welcome(self, connection: Connection, arrival: Arrival = _BY_THE_PORT) -> bool:
+        """Whether it has got a match."""
         if self.closing:
             connection.close()
-            return
+            return False
         connection.stamp_arrivals()
         ticket = self.lobby.enter()
-        seat = Seat(connection, ticket.id, self.match_settings, observer=self.observer)
+        settings = self.match_settings.for_people() if arrival.is_person else self.match_settings
+        seat = Seat(
+            connection, ticket.id, settings, observer=self.observer, newline=arrival.newline
+        )
+        arrival.on_seat(seat)
         fault = None
         try:
             with ticket.waiting:
                 if (fault := await seat.greet()) is None:
-                    await self._find_opponent(ticket, seat)
+                    seat.name = seat.name or arrival.name
+                    await self._find_opponent(ticket, seat, arrival)
         finally:
             self.lobby.leave(ticket)
         if not ticket.paired:
             if fault is not None and fault.kind is not FaultKind.DISCONNECTED:
                 self._turn_away(seat, fault, connection.address)
             await connection.finish()
+        return ticket.paired
 
-    async def _find_opponent(self, ticket: Ticket, seat: Seat) -> None:
-        level = self.settings.opponent
+    async def _find_opponent(self, ticket: Ticket, seat: Seat, arrival: Arrival) -> None:
+        level = arrival.opponent or self.settings.opponent
         if ticket.waiting.cancel_called:
             return
         if level is None or seat.table:
             await self.lobby.wait_for_opponent(ticket, seat)
             return
         opponent = await self.built_in_seat(level, self.built_in.chooser(level), other(seat.id))
-        if not self.closing:
+        if arrival.opponent in SEARCHING_LEVELS and self._searching() >= self.built_in.most_matches:
+            seat.tell(protocol.error_message(_ENGINE_BUSY, 0))
+        elif not self.closing:
             ticket.paired = True
             self.start_match((seat, opponent) if seat.id == 1 else (opponent, seat))
+
+    def _searching(self) -> int:
+        seats = (seat for match in self.matches.values() for seat in match.seats)
+        return sum(not seat.clocked and seat.name.startswith(SEARCHING_LEVELS) for seat in seats)
 
     def _turn_away(self, seat: Seat, fault: Fault, address: str) -> None:
         self.faults[fault.kind] += 1
@@ -211,7 +247,7 @@ async def open_server(
             last_match_id=last_match_id,
         )
         after_tasks.callback(server.gate.close_all)
-        nursery.start_soon(server.gate.serve, listener, nursery, server._welcome)
+        nursery.start_soon(server.gate.serve, listener, nursery, server.welcome)
         listener.announce("arena")
         try:
             yield server

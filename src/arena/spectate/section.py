@@ -1,27 +1,33 @@
 """Matches on the web port: their feeds, routes and metrics."""
 
 import itertools
-import sqlite3
+from collections import OrderedDict
 from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 
 import msgspec
 from prometheus_client import Metric
 
+from arena.analysis.on_request import Reviewer
+from arena.bots.levels import require_level
 from arena.match.observer import MatchView
 from arena.match.results import FaultKind, MatchRecord
+from arena.match.seat import Seat
 from arena.records import matches as records
-from arena.server.server import ArenaServer
+from arena.server.server import ArenaServer, Arrival
 from arena.spectate import queries
 from arena.spectate.mirror import MATCH_OVER, Mirror
+from gamehall.errors import GamehallError
 from gamehall.storage.database import Database
 from gamehall.web import metrics
 from gamehall.web.http import MAX_NUMBER, HttpError, Request, whole_number
-from gamehall.web.section import Route, Section, Subscription
+from gamehall.web.section import Door, Route, Section, Subscription
 
 STATIC = Path(__file__).parent / "static"
 LOBBY_MATCHES = 12
 SNAPSHOT_MATCHES = 500
+_SEATS_KEPT, _MAX_WORD = 2000, 100
 _CELLS_PER_PAGE = 5000  # Bounds a page of rounds, since each turn takes up a cell.
 
 
@@ -42,6 +48,7 @@ class MatchesSection(Section):
             "matches": self._matches,
             "matches/*": self._match,
             "matches/*/rounds": self._rounds,
+            "players": self._players,
         }
 
     async def subscribe(self, request: Request, key: str | None) -> Subscription:
@@ -109,14 +116,12 @@ class MatchesSection(Section):
     async def _matches(self, request: Request) -> object:
         before, limit = request.number("before", MAX_NUMBER), request.limit
 
-        def query(connection: sqlite3.Connection) -> list[MatchRecord]:
-            found = records.recent_matches(
-                connection, limit=limit + 1, before=before, ended_only=True
-            )
-            return list(found)
+        player = request.query.get("player")
+        return await self._database.read(lambda db: queries.match_page(db, before, limit, player))
 
-        found = await self._database.read(query)
-        return {"matches": found[:limit], "next": found[limit - 1].id if found[limit:] else None}
+    async def _players(self, request: Request) -> object:
+        limit = request.limit
+        return await self._database.read(lambda db: queries.player_page(db, request.query, limit))
 
     async def _match(self, request: Request, key: str) -> object:
         return await self._find(key)
@@ -132,10 +137,46 @@ class MatchesSection(Section):
 class ArenaSection(MatchesSection):
     """The matches of `server`, which this starts to observe."""
 
-    def __init__(self, server: ArenaServer) -> None:
+    def __init__(self, server: ArenaServer, *, play: bool = False) -> None:
         super().__init__(server.database)
         self._server = server
         server.observer = self.mirror
+        self._reviewer = Reviewer(server.database) if play else None
+        self._seats: OrderedDict[str, Seat] = OrderedDict()
+
+    def routes(self) -> Mapping[str, Route]:
+        own: dict[str, Route] = {"seats/*": self._seat, "matches/*/analysis": self._analysis}
+        return {**super().routes(), **(own if self._reviewer else {})}
+
+    def door(self, request: Request) -> Door:
+        word, level = request.query.get("seat", "")[:_MAX_WORD], request.query.get("opponent")
+        try:
+            opponent = None if level is None else require_level(level)
+        except GamehallError as error:
+            raise HttpError(404, str(error).rstrip(".")) from None
+
+        def remember(seat: Seat) -> None:
+            self._seats[word] = seat
+            if len(self._seats) > _SEATS_KEPT:
+                self._seats.popitem(last=False)
+
+        arrival = Arrival(is_person=True, newline=True, opponent=opponent, on_seat=remember)
+        return Door(partial(self._server.admit, arrival=arrival), self._server.nursery)
+
+    async def _seat(self, request: Request, word: str) -> object:
+        """The protocol never names a match, and a page needs that to follow it."""
+        if (seat := self._seats.get(word)) is None:
+            raise HttpError(404, "there is no such seat")
+        return {"match": seat.match_id, "player": seat.player if seat.match_id else None}
+
+    async def _analysis(self, request: Request, key: str) -> object:
+        assert self._reviewer is not None
+        if (match := await self._find(key)).status == "running":
+            raise HttpError(409, "the match is not over")
+        if self._reviewer.is_busy:
+            raise HttpError(429, "too many are waiting for the engine; try later")
+        await self._reviewer.review(match)
+        return {"match": match.id}
 
     def summary(self) -> dict[str, object]:
         return {**super().summary(), "waiting": len(self._server.lobby), "port": self._server.port}

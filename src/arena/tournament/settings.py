@@ -58,3 +58,4 @@ class ClusterSettings(Struct, frozen=True, kw_only=True):
 
 class LiveSettings(WebSettings, frozen=True, kw_only=True):
     host: Annotated[str, about("Address for --web; 0.0.0.0 lets others watch.")] = "localhost"
+    stay: Annotated[bool, about("With --web: keep the final standings up until Ctrl-C.")] = False

@@ -8,6 +8,7 @@ from pathlib import Path
 import structlog
 import trio
 
+from arena.match.observer import Observer
 from arena.tournament.dispatcher import Dispatcher, LocalPool, MatchPool
 from arena.tournament.display.progress import Progress
 from arena.tournament.display.report import write_results
@@ -43,11 +44,18 @@ class Tournament:
 
     async def hold(self, cluster: ClusterSettings, web: LiveSettings) -> Ranking:
         """The table, which is not `complete` after Ctrl-C."""
-        async with open_store(self._out) as store:
+        async with open_store(self._out) as store, contextlib.AsyncExitStack() as stack:
             await self._take_up(store)
+            schedule = Schedule.so_far(self.plan.lineup, store.outcomes)
+            progress, page, spectator = Progress(len(store.outcomes), schedule.expected), None, None
+            if web.web is not None and (web.stay or not schedule.complete):
+                from arena.tournament.display.live import TournamentSection, open_live
+
+                page = TournamentSection(store, progress, self.plan, self._anchor)
+                spectator = await stack.enter_async_context(open_live(web, page))
             try:
-                if not Schedule.so_far(self.plan.lineup, store.outcomes).complete:
-                    await until_signal(lambda: self._play(store, cluster, web))
+                if not schedule.complete:
+                    await until_signal(lambda: self._play(store, cluster, progress, spectator))
             except Exception:
                 if store.outcomes:
                     await self._write(store)
@@ -55,6 +63,8 @@ class Tournament:
             table = await self._write(store)
             if table.complete:
                 await store.end_redoing()
+                if page is not None:
+                    await until_signal(lambda: page.linger(stay=web.stay))
             return table
 
     async def _take_up(self, store: Store) -> None:
@@ -87,18 +97,11 @@ class Tournament:
         await trio.to_thread.run_sync(write_results, self._out, table, self.plan)
         return table
 
-    async def _play(self, store: Store, cluster: ClusterSettings, web: LiveSettings) -> None:
+    async def _play(
+        self, store: Store, cluster: ClusterSettings, progress: Progress, spectator: Observer | None
+    ) -> None:
         plan = self.plan
-        progress = Progress(
-            len(store.outcomes), Schedule.so_far(plan.lineup, store.outcomes).expected
-        )
         async with contextlib.AsyncExitStack() as stack:
-            spectator = None
-            if web.web is not None:
-                from arena.tournament.display.live import TournamentSection, open_live
-
-                live = open_live(web, TournamentSection(store, progress, plan, self._anchor))
-                spectator = await stack.enter_async_context(live)
             if cluster.cluster is None:
                 runner, pool, where = await stack.enter_async_context(self._local_pool(store))
                 runner.spectator = spectator

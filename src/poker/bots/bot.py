@@ -4,15 +4,17 @@ import contextlib
 import math
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import trio
 
 from gamehall.errors import GamehallError
+from poker.bots.levels import Bettor, Situation
 from poker.client.api import Client, connect
-from poker.client.events import Deal, Disconnected, Event, GameOver
+from poker.client.events import Deal, Disconnected, Event, GameOver, Left, Seated
 from poker.client.link import ConnectionLost, NoAnswer, open_background
 from poker.rules.refusal import Refused
+from poker.rules.stakes import Rule
 from poker.settings import MIN_BET, PORT
 
 _QUIET_TIME = 5.0  # After this long without a deal, another server may have unseated us.
@@ -21,17 +23,12 @@ Strategy = Callable[[Deal, int], int]  # From a deal and the room's minimum to a
 Report = Callable[[GameOver, float], None]  # A result, and what it gained.
 
 
-def bet_minimum(_deal: Deal, min_bet: int) -> int:
-    """The best there is: the winner takes the whole pot, whatever it staked."""
-    return min_bet
-
-
 @dataclass
 class _Seat:
     min_bet: int
-    is_sure: (
-        bool  # Otherwise `min_bet` is a guess, as in a room that another made on a plain server.
-    )
+    rule: Rule
+    is_sure: bool  # Otherwise `min_bet` is a guess, as in another's room on a plain server.
+    players: set[str] = field(default_factory=set)
     unpriced_wins: int = 0  # Those whose stake was counted by that guess.
     deal: Deal | None = None  # `None` between games.
     stake: int | None = None  # Without a bet, the server takes the minimum.
@@ -42,7 +39,7 @@ class Bot:
     def __init__(
         self,
         client: Client,
-        strategy: Strategy = bet_minimum,
+        strategy: Bettor = lambda now: now.min_bet,
         *,
         games: int | None = None,
         delay: Callable[[], float] = lambda: 0.0,
@@ -57,11 +54,15 @@ class Bot:
         self._report = report
         self._seats: dict[str, _Seat] = {}
 
-    async def sit_down(self, rooms: Iterable[str], min_bet: int = MIN_BET) -> None:
-        """Join `rooms`, creating with `min_bet` those that are missing."""
+    async def sit_down(
+        self, rooms: Iterable[str], min_bet: int = MIN_BET, rule: Rule = "original"
+    ) -> None:
+        """Join `rooms`, creating with `min_bet` and `rule` those that are missing."""
         for room in dict.fromkeys(rooms):
-            created, told = await self._enter(room, min_bet), await self._client.min_bet(room)
-            self._seats[room] = _Seat(told or min_bet, is_sure=created or told is not None)
+            created = await self._enter(room, min_bet, rule)
+            told, own = await self._client.min_bet(room), await self._client.rule(room)
+            own = own if self._client.extended else rule
+            self._seats[room] = _Seat(told or min_bet, own, is_sure=created or told is not None)
 
     async def play(self) -> None:
         """Returns when the wanted number of games has been played, over all rooms."""
@@ -73,11 +74,11 @@ class Bot:
                 with contextlib.suppress(ConnectionLost, NoAnswer):
                     await (self._rejoin() if wait.cancelled_caught else self._react(event, nursery))
 
-    async def _enter(self, room: str, min_bet: int) -> bool:
+    async def _enter(self, room: str, min_bet: int, rule: Rule) -> bool:
         """Whether we have made the room."""
         not_created = None
         try:
-            await self._client.create_room(room, min_bet)
+            await self._client.create_room(room, min_bet, rule)
         except Refused as refusal:
             not_created = str(refusal)
         try:
@@ -91,7 +92,9 @@ class Bot:
     async def _react(self, event: Event, nursery: trio.Nursery) -> None:
         if isinstance(event, Disconnected):
             for each in self._seats.values():
-                each.deal = None
+                each.deal, each.players = None, set()
+        if isinstance(event, Seated | Left) and (seat := self._seats.get(event.room)):
+            (seat.players.add if isinstance(event, Seated) else seat.players.discard)(event.player)
         if not isinstance(event, Deal | GameOver) or not (seat := self._seats.get(event.room)):
             return
         if isinstance(event, Deal):
@@ -123,7 +126,7 @@ class Bot:
                 await self._bet(deal, seat)
 
     async def _bet(self, deal: Deal, seat: _Seat) -> None:
-        credits = self._strategy(deal, seat.min_bet)
+        credits = self._strategy(Situation(deal, seat.min_bet, seat.rule, len(seat.players)))
         if not isinstance(credits, int) or isinstance(credits, bool):
             raise TypeError(f"a strategy must return a whole number of credits, not {credits!r}")
         if credits == seat.min_bet and not seat.is_sure:
@@ -177,7 +180,7 @@ def run_bot(
         async with connect(
             host, port, nickname=nickname, name=name, password=password, plain=plain
         ) as client:
-            bot = Bot(client, strategy, games=games)
+            bot = Bot(client, lambda now: strategy(now.deal, now.min_bet), games=games)
             await bot.sit_down([rooms] if isinstance(rooms, str) else rooms, min_bet)
             await bot.play()
             return bot.net

@@ -12,9 +12,11 @@ from gamehall.lifecycle import until_signal
 from gamehall.settings import Count, Seconds, about
 from gamehall.text import counted, printable
 from poker.bots.bot import Bot
+from poker.bots.levels import Level, make_bettor
 from poker.cli.options import ClientSettings, connection
 from poker.client.events import GameOver
 from poker.rules.refusal import Refused
+from poker.rules.stakes import Rule
 from poker.settings import MIN_BET, Credits
 from poker.wire.protocol import check_room_name
 
@@ -25,6 +27,8 @@ class BotSettings(Struct, frozen=True, kw_only=True):
     ] = ()
     games: Annotated[Count | None, about("Stop after this many games, over all rooms.")] = None
     min_bet: Annotated[Credits, about("Minimum bet of the rooms that it creates.")] = MIN_BET
+    rule: Annotated[Rule, about("Rule of the rooms that it creates.")] = "original"
+    level: Annotated[Level, about("How it bets. Only high stakes reward strong.")] = "minimum"
     think: Annotated[Seconds, about("Time to wait before each bet.")] = 0.0
 
 
@@ -33,7 +37,7 @@ class BotSettings(Struct, frozen=True, kw_only=True):
 @settings_options("client_settings", ClientSettings)
 @json_option
 def command(settings: BotSettings, client_settings: ClientSettings, as_json: bool) -> None:
-    """Play in one or more rooms, always betting the minimum, which no strategy beats."""
+    """Play in one or more rooms."""
     _check_rooms(settings.room)
     connecting = connection(client_settings)
 
@@ -46,8 +50,14 @@ def command(settings: BotSettings, client_settings: ClientSettings, as_json: boo
 
     async def play() -> None:
         async with connecting as client:
-            bot = Bot(client, games=settings.games, delay=lambda: settings.think, report=report)
-            await bot.sit_down(settings.room, settings.min_bet)
+            bot = Bot(
+                client,
+                make_bettor(settings.level),
+                games=settings.games,
+                delay=lambda: settings.think,
+                report=report,
+            )
+            await bot.sit_down(settings.room, settings.min_bet, settings.rule)
             click.echo(f"Seated in {', '.join(settings.room)}.", err=True)
             try:
                 await bot.play()

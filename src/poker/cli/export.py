@@ -14,7 +14,7 @@ from poker.rules.results import GameRecord
 from poker.settings import DEFAULT_DB
 
 _GAME_COLUMNS = ["game", "room", "min_bet", "started", "ended", "carried_in", "carried_out"]
-_SEAT_COLUMNS = ["player", "cards", "stake", "payout", "net", "left"]
+_SEAT_COLUMNS = ["player", "cards", "stake", "payout", "net", "left", "rule"]
 
 
 @click.command()
@@ -38,4 +38,4 @@ def _rows(game: GameRecord) -> Iterator[list[object]]:
     head = [game.id, game.room, game.min_bet, *times, game.carried_in, game.carried_out]
     for seat in game.seats:
         credits = [seat.stake, seat.payout, seat.payout - seat.stake]
-        yield [*head, seat.player, " ".join(seat.cards), *credits, int(seat.left)]
+        yield [*head, seat.player, " ".join(seat.cards), *credits, int(seat.left), game.rule]

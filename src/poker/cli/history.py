@@ -44,4 +44,5 @@ def _row(game: GameRecord) -> list[object]:
         each = " each" if len(game.winners) > 1 else ""
         rank = rank_hand(NUMBER_OF.keys() & best.cards)
         result = f"{', '.join(game.winners)} won {best.payout}{each} ({rank})"
-    return [game.id, ended, game.room, len(game.seats), game.pot, result]
+    room = game.room + " (high-stakes)" * (game.rule == "high-stakes")
+    return [game.id, ended, room, len(game.seats), game.pot, result]

@@ -20,12 +20,15 @@ from poker.spectate.settings import PokerWebSettings
 log = structlog.get_logger()
 
 
-@click.command(cls=GroupedCommand, common="--host --port --web --bet-time --stack --db --trace")
+@click.command(
+    cls=GroupedCommand, common="--host --port --web --play --bet-time --stack --db --trace"
+)
 @settings_options("settings", PokerSettings)
 @settings_options("web", PokerWebSettings)
 @settings_options("logs", LogSettings)
 def command(settings: PokerSettings, web: PokerWebSettings, logs: LogSettings) -> None:
     """Host EASYPOKER rooms."""
+    web.require_port()
 
     async def serve() -> None:
         await serve_until_stopped(

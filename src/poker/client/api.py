@@ -12,9 +12,10 @@ from gamehall.errors import GamehallError
 from poker.client.events import Deal, Disconnected, Event, Reconnected
 from poker.client.link import ConnectionLost, NoAnswer, ServerConnection, open_background, open_link
 from poker.rules.refusal import Refused
+from poker.rules.stakes import Rule
 from poker.settings import PORT
 from poker.wire.names import check_account_name, check_nickname
-from poker.wire.protocol import ROOMS_PER_PAGE, STOPPING, check_room_name, is_word
+from poker.wire.protocol import ROOMS_PER_PAGE, STOPPING, check_room_name, is_word, parse_rule
 
 MAX_UNREAD_EVENTS = 100_000  # Beyond this the oldest are dropped.
 _HELLO_TIME = 2.0  # Some servers never answer a command that they do not know.
@@ -65,8 +66,8 @@ class Client:
         """The account, or `None` for a guest."""
         return self._options.name
 
-    async def create_room(self, room: str, min_bet: int) -> None:
-        await self._about("CREATE_ROOM", room, min_bet)
+    async def create_room(self, room: str, min_bet: int, rule: Rule = "original") -> None:
+        await self._about("CREATE_ROOM", room, min_bet, *[rule] * (rule != "original"))
 
     async def join(self, room: str) -> None:
         await self._about("JOIN_ROOM", room)
@@ -105,6 +106,13 @@ class Client:
         listed = await self.rooms(room) if self.extended else []
         return listed[0].min_bet if listed and listed[0].name == room else None
 
+    async def rule(self, room: str) -> Rule:
+        """A server that cannot be asked is taken to have the original rule."""
+        check_room_name(room)
+        with contextlib.suppress(Refused):
+            return parse_rule(await self._extension(f"RULE {room}"))
+        return "original"
+
     async def command(self, line: str) -> str:
         """Send any one line, and return what follows `OK` in its answer."""
         if not line.strip() or "\n" in line or "\r" in line:
@@ -136,9 +144,9 @@ class Client:
 
     __anext__ = next_event
 
-    async def _about(self, verb: str, room: str, *amount: int) -> None:
+    async def _about(self, verb: str, room: str, *more: object) -> None:
         check_room_name(room)
-        await self.command(" ".join([verb, room, *map(str, amount)]))
+        await self.command(" ".join([verb, room, *map(str, more)]))
 
     async def _extension(self, line: str) -> str:
         if self._online and not self.extended:

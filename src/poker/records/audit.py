@@ -6,7 +6,7 @@ Memory grows with the accounts and rooms that exist at one time, not with the hi
 import heapq
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any
 
 import msgspec
@@ -16,12 +16,13 @@ from poker.records.queries import UnreadableGame, game_from_row
 from poker.records.standings import score_game
 from poker.rules.cards import HAND_SIZE, NUMBER_OF
 from poker.rules.results import GameRecord
-from poker.rules.table import MAX_PLAYERS, MIN_PLAYERS, payouts
+from poker.rules.stakes import HIGHEST_MULTIPLE, Rule, payouts
+from poker.rules.table import MAX_PLAYERS, MIN_PLAYERS
 from poker.wire.names import HOUSE, is_guest, ledger_account, pot_account
 
 Row = Sequence[Any]
 
-_GAMES = f"SELECT {schema.GAME_COLUMNS}, entries, checksum FROM games ORDER BY id"
+_GAMES = "SELECT {}, entries, checksum FROM games ORDER BY id"
 _TRANSFERS = """
     SELECT CAST(after_game AS INTEGER), id, reason, source, target, credits
     FROM transfers ORDER BY id
@@ -31,6 +32,7 @@ _TRANSFERS = """
 @dataclass
 class _Room:
     min_bet: int
+    rule: Rule
     guest_credits: int = 0
 
 
@@ -49,7 +51,10 @@ class Audit:
         (verdict,) = self._db.execute("PRAGMA quick_check(1)").fetchone()
         if verdict != "ok":
             yield f"the file is damaged: {verdict}"
-        games = ((row[0], 0, row) for row in self._db.execute(_GAMES))
+        games = (
+            (row[0], 0, row)
+            for row in self._db.execute(_GAMES.format(schema.game_columns(self._db)))
+        )
         transfers = ((row[0], 1, row) for row in self._db.execute(_TRANSFERS))
         for _, is_transfer, row in heapq.merge(games, transfers, key=lambda each: each[:2]):
             if is_transfer:
@@ -84,7 +89,7 @@ class Audit:
     def _recompute(self, game: GameRecord) -> GameRecord:
         carried_in = self._balances.get(pot_account(game.room), 0)
         pot = carried_in + sum(seat.stake for seat in game.seats)
-        shares = payouts(pot, game.seats)
+        shares = payouts(pot, game.seats, game.rule)
         seats = [
             msgspec.structs.replace(seat, payout=share)
             for seat, share in zip(game.seats, shares, strict=True)
@@ -94,7 +99,7 @@ class Audit:
         )
 
     def _score(self, game: GameRecord) -> None:
-        room = self._rooms.setdefault(pot_account(game.room), _Room(game.min_bet))
+        room = self._rooms.setdefault(pot_account(game.room), _Room(game.min_bet, game.rule))
         gains, room.guest_credits = score_game(game, room.guest_credits)
         for gain in gains:
             games, wins, net = self._standings.get(gain.player, (0, 0, 0))
@@ -131,11 +136,13 @@ class Audit:
         yield from _compare("balance of", stored, self._balances, 0)
         stored = {row[0]: row[1:] for row in query("SELECT * FROM standings")}
         yield from _compare("games, wins and net of", stored, self._standings, None)
-        rooms = query("SELECT name, min_bet, guest_credits FROM rooms")
+        rooms = query(
+            f"SELECT name, min_bet, {schema.rule_column(self._db)}, guest_credits FROM rooms"
+        )
         stored = {pot_account(row[0]): row[1:] for row in rooms}
-        played = {pot: (room.min_bet, room.guest_credits) for pot, room in self._rooms.items()}
+        played = {pot: astuple(room) for pot, room in self._rooms.items()}
         stored = {pot: stored[pot] for pot in played if pot in stored}
-        yield from _compare("minimum bet and guests' credits of", stored, played, None)
+        yield from _compare("minimum bet, rule and guests' credits of", stored, played, None)
         registered = {name for (name,) in query("SELECT name FROM accounts")}
         for name in sorted((self._balances.keys() | self._standings.keys()) - registered):
             if "#" not in name:
@@ -153,6 +160,9 @@ def _impossible(game: GameRecord) -> str | None:
         return "its cards cannot come from one deck"
     if any(seat.stake < game.min_bet for seat in game.seats):
         return f"a stake is below the minimum of {game.min_bet}"
+    limit = HIGHEST_MULTIPLE * game.min_bet
+    if game.rule == "high-stakes" and any(seat.stake > limit for seat in game.seats):
+        return f"a stake is above the limit of {limit}"
     return None
 
 

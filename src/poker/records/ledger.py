@@ -10,12 +10,13 @@ from gamehall.storage.database import Database, Statement
 from poker.records.schema import GUEST_LEFT, ROOM_REMOVED, STACK, checksum, entries_of
 from poker.records.standings import score_game
 from poker.rules.results import GameRecord, Settlement
+from poker.rules.stakes import Rule
 from poker.wire.names import HOUSE, guest_name, ledger_account, pot_account
 
-StoredRoom = tuple[str, int, int]  # Name, minimum bet and pot.
+StoredRoom = tuple[str, int, Rule, int]  # Name, minimum bet, rule and pot.
 StoredAccount = tuple[str, str, int]  # Name, password hash and balance.
 
-_ADD_GAME = "INSERT INTO games VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+_ADD_GAME = "INSERT INTO games VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 _ADD_STANDINGS = """
     INSERT INTO standings
     SELECT json_extract(value, '$.player'), 1, json_extract(value, '$.wins'),
@@ -24,7 +25,7 @@ _ADD_STANDINGS = """
     SET games = games + 1, wins = wins + excluded.wins, net = net + excluded.net
 """
 _ROOMS = """
-    SELECT name, min_bet, coalesce(balance, 0)
+    SELECT name, min_bet, rule, coalesce(balance, 0)
     FROM rooms LEFT JOIN balances ON account = 'pot#' || name ORDER BY created
 """
 _ACCOUNTS = """
@@ -69,20 +70,20 @@ class Ledger:
         await self._database.keep_pace()
 
     def record_game(
-        self, room: str, min_bet: int, started: float, ended: float, result: Settlement
+        self, room: str, min_bet: int, rule: Rule, started: float, ended: float, result: Settlement
     ) -> tuple[GameRecord, trio.Event]:
         self._last_game += 1
         carried = (result.carried_in, result.carried_out)
         head = (self._last_game, room, min_bet, round(started, 3), round(ended, 3), *carried)
-        game = GameRecord(*head, result.seats)
+        game = GameRecord(*head, result.seats, rule)
         seats, entries = _encode(game.seats).decode(), _encode(entries_of(game)).decode()
-        row = (*head, seats, entries, checksum(_encode(game)))
+        row = (*head, seats, entries, checksum(_encode(game)), rule)
         return game, self._database.write((_ADD_GAME, row), *self._standings_after(game))
 
-    def add_room(self, name: str, min_bet: int) -> trio.Event:
+    def add_room(self, name: str, min_bet: int, rule: Rule) -> trio.Event:
         self._guest_credits[name] = 0
         return self._database.write(
-            ("INSERT INTO rooms VALUES (?, ?, ?, 0)", (name, min_bet, time.time()))
+            ("INSERT INTO rooms VALUES (?, ?, ?, 0, ?)", (name, min_bet, time.time(), rule))
         )
 
     def remove_room(self, name: str, pot: int) -> None:

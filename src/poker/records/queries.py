@@ -2,14 +2,14 @@
 
 import itertools
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import msgspec
 
 from gamehall.errors import GamehallError
-from gamehall.storage.files import in_pages
-from poker.records.schema import GAME_COLUMNS, INDEX_STEP
+from gamehall.storage.files import in_pages, search_pattern
+from poker.records.schema import INDEX_STEP, TALLY, game_columns, is_first_format
 from poker.records.standings import AccountStanding
 from poker.rules.results import GameRecord
 from poker.wire.names import account_key, ledger_account, pot_account
@@ -20,11 +20,11 @@ _FILTER = """(:room IS NULL OR room = :room) AND (:player IS NULL OR EXISTS (
     WHERE instr(json_extract(value, '$.player') || ':', :player || ':') = 1))
 """
 _SCANNED = f"""
-    SELECT {GAME_COLUMNS} FROM games
+    SELECT {{}} FROM games
     WHERE id < :past AND id > :indexed AND {_FILTER} ORDER BY id DESC
 """
 _INDEXED = f"""
-    SELECT {GAME_COLUMNS} FROM appearances CROSS JOIN games ON id = game
+    SELECT {{}} FROM appearances CROSS JOIN games ON id = game
     WHERE account = :account AND game < :past AND {_FILTER} ORDER BY game DESC
 """
 
@@ -52,12 +52,12 @@ def recent_games(
     """Newest first, with ids below `before`. In a file of format 1 a filter reads all games."""
     before, limit = _LARGEST if before is None else _storable(before), _storable(limit)
     account = ledger_account(player) if player else room and pot_account(room)
-    has_index = account and db.execute("PRAGMA user_version").fetchone()[0] > 1
-    indexed = _last_game(db) // INDEX_STEP * INDEX_STEP if has_index else 0
+    indexed = _last_indexed(db) if account and not is_first_format(db) else 0
+    columns = game_columns(db)
     values = {"room": room, "player": player, "account": account, "indexed": indexed}
     rows = itertools.chain(
-        in_pages(db, _SCANNED, values, start=before, limit=limit),
-        in_pages(db, _INDEXED, values, start=min(before, indexed + 1), limit=limit)
+        in_pages(db, _SCANNED.format(columns), values, start=before, limit=limit),
+        in_pages(db, _INDEXED.format(columns), values, start=min(before, indexed + 1), limit=limit)
         if indexed
         else (),
     )
@@ -68,6 +68,27 @@ def _last_game(db: sqlite3.Connection) -> int:
     return int(db.execute("SELECT coalesce(max(id), 0) FROM games").fetchall()[0][0])
 
 
+def _last_indexed(db: sqlite3.Connection) -> int:
+    return _last_game(db) // INDEX_STEP * INDEX_STEP
+
+
+def find_players(
+    db: sqlite3.Connection, wanted: Mapping[str, str], limit: int
+) -> list[AccountStanding]:
+    """Totals over all games, with guests too: of the one `name`, or of those that fit `search`."""
+    condition = "who = :name" if "name" in wanted else "who GLOB :pattern"
+    query = f"""
+        SELECT who, sum(played), sum(won), CAST(sum(gained) AS INTEGER) FROM (
+            SELECT * FROM ({TALLY.format("games.id > :indexed")}) WHERE {condition} AND who > :after
+            UNION ALL SELECT * FROM (
+                SELECT player AS who, games, wins, net FROM tallies
+                WHERE {condition} AND who > :after ORDER BY who LIMIT :limit))
+        GROUP BY who ORDER BY who LIMIT :limit"""
+    values = {"after": "", **wanted, "limit": limit, "indexed": _last_indexed(db)}
+    values["pattern"] = search_pattern(wanted.get("search", ""))
+    return [AccountStanding(*row) for row in db.execute(query, values).fetchall()]
+
+
 def registered_spelling(db: sqlite3.Connection, name: str) -> str:
     """As `LOGIN` would read `name`. Without such an account, `name` itself."""
     key, accounts = account_key(name), db.execute("SELECT name FROM accounts").fetchall()
@@ -75,12 +96,12 @@ def registered_spelling(db: sqlite3.Connection, name: str) -> str:
 
 
 def all_games(db: sqlite3.Connection) -> Iterator[GameRecord]:
-    query = f"SELECT {GAME_COLUMNS} FROM games WHERE id > :past AND id <= :last ORDER BY id"
+    query = f"SELECT {game_columns(db)} FROM games WHERE id > :past AND id <= :last ORDER BY id"
     return map(game_from_row, in_pages(db, query, {"last": _last_game(db)}, start=-_LARGEST))
 
 
 def find_game(db: sqlite3.Connection, game_id: int) -> GameRecord | None:
-    query = f"SELECT {GAME_COLUMNS} FROM games WHERE id = ?"
+    query = f"SELECT {game_columns(db)} FROM games WHERE id = ?"
     row = db.execute(query, (_storable(game_id),)).fetchone()
     return None if row is None else game_from_row(row)
 

@@ -3,6 +3,7 @@
 Triggers keep `balances` in step, so a game costs the server one statement.
 """
 
+import sqlite3
 import zlib
 
 from gamehall.storage.files import Schema
@@ -75,23 +76,50 @@ _INDEX = """
     SELECT key, games.id FROM games, json_each(entries) WHERE {0} AND key NOT GLOB 'pot#*'
     UNION ALL SELECT 'pot#' || room, games.id FROM games WHERE {0} ORDER BY 1, 2;
 """
-# The games of each player and each room, by their ledger accounts, up to the last full step.
+TALLY = """
+    SELECT json_extract(value, '$.player') AS who, count(*) AS played,
+        sum(json_extract(value, '$.payout') > 0) AS won,
+        total(json_extract(value, '$.payout') - json_extract(value, '$.stake')) AS gained
+    FROM games, json_each(seats) WHERE {0} GROUP BY 1
+"""
+_NEWEST_STEP = f"games.id > new.id - {INDEX_STEP}"
+# Up to the last full step: the games of each player and each room, by their ledger accounts, and
+# each player's totals.
 _SECOND = f"""
+ALTER TABLE rooms ADD COLUMN rule TEXT NOT NULL DEFAULT 'original';
+ALTER TABLE games ADD COLUMN rule TEXT NOT NULL DEFAULT 'original';
+CREATE TABLE tallies (player TEXT PRIMARY KEY, games INTEGER, wins INTEGER, net REAL) WITHOUT ROWID;
+INSERT INTO tallies
+{TALLY.format(f"games.id <= (SELECT max(id) / {INDEX_STEP} * {INDEX_STEP} FROM games)")};
 CREATE TABLE appearances (account TEXT, game INTEGER, PRIMARY KEY (account, game)) WITHOUT ROWID;
 {_INDEX.format("true")}
 CREATE TRIGGER index_games AFTER INSERT ON games WHEN new.id % {INDEX_STEP} = 0 BEGIN
-    {_INDEX.format(f"games.id > new.id - {INDEX_STEP}")}
+    {_INDEX.format(_NEWEST_STEP)}
+    INSERT INTO tallies SELECT * FROM ({TALLY.format(_NEWEST_STEP)}) WHERE true
+    ON CONFLICT (player) DO UPDATE
+    SET games = games + excluded.games, wins = wins + excluded.wins, net = net + excluded.net;
 END
 """
 
 SCHEMA = Schema("EASYPOKER records", "P", (_FIRST, _SECOND), readable_from=1)
 
-GAME_COLUMNS = "id, room, min_bet, started, ended, carried_in, carried_out, seats"
 
 # The reasons for a transfer.
 STACK = "stack"
 GUEST_LEFT = "guest left"
 ROOM_REMOVED = "room removed"
+
+
+def is_first_format(db: sqlite3.Connection) -> bool:
+    return bool(db.execute("PRAGMA user_version").fetchall()[0][0] == 1)
+
+
+def rule_column(db: sqlite3.Connection) -> str:
+    return "'original'" if is_first_format(db) else "rule"
+
+
+def game_columns(db: sqlite3.Connection) -> str:
+    return f"id, room, min_bet, started, ended, carried_in, carried_out, seats, {rule_column(db)}"
 
 
 def entries_of(game: GameRecord) -> dict[str, int]:

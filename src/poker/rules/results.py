@@ -1,10 +1,13 @@
 """A finished game, as it is stored, exported and shown."""
 
+import sys
 from typing import Annotated
 
 from msgspec import Meta, Struct
+from msgspec.structs import force_setattr
 
 from poker.rules.cards import Cards
+from poker.rules.stakes import Rule
 
 UnixTime = Annotated[float, Meta(ge=0, le=3e10)]  # What every system can print as a date.
 
@@ -24,7 +27,9 @@ class Settlement(Struct, frozen=True, gc=False):
     seats: list[SeatRecord]
 
 
-class GameRecord(Struct, frozen=True, gc=False):
+class GameRecord(Struct, frozen=True, gc=False, omit_defaults=True):
+    """A default is left out of the JSON, so that the checksums of older games still hold."""
+
     id: int  # Counts from 1 in the order of settlement, over all rooms.
     room: str
     min_bet: int
@@ -33,6 +38,10 @@ class GameRecord(Struct, frozen=True, gc=False):
     carried_in: int
     carried_out: int
     seats: list[SeatRecord]
+    rule: Rule = "original"
+
+    def __post_init__(self) -> None:
+        force_setattr(self, "rule", sys.intern(self.rule))  # msgspec knows a default by identity.
 
     @property
     def pot(self) -> int:

@@ -3,15 +3,14 @@
 A game is dealt, takes bets while `betting`, and then holds its stakes until `settle`.
 """
 
-from collections.abc import Sequence
 from random import Random
 from typing import Generic, TypeVar
 
 from poker.rules.bank import Wallet
 from poker.rules.cards import Cards, deal_hands
-from poker.rules.hands import NO_PAIR, rank_hand, split_pot
 from poker.rules.refusal import Refused
 from poker.rules.results import SeatRecord, Settlement
+from poker.rules.stakes import HIGHEST_MULTIPLE, Rule, payouts
 
 MIN_PLAYERS = 2
 MAX_PLAYERS = 6
@@ -29,14 +28,11 @@ class Hand:
         self.bet_ms: int | None = None
 
 
-def payouts(pot: int, hands: Sequence[Hand] | Sequence[SeatRecord]) -> list[int]:
-    return split_pot(pot, [NO_PAIR if hand.left else rank_hand(hand.cards) for hand in hands])
-
-
 class Table(Generic[P]):
-    __slots__ = ("_awaited", "hands", "min_bet", "pot", "seats")
+    __slots__ = ("_awaited", "hands", "min_bet", "pot", "rule", "seats")
 
-    def __init__(self, min_bet: int, pot: int = 0) -> None:
+    def __init__(self, min_bet: int, pot: int = 0, rule: Rule = "original") -> None:
+        self.rule = rule
         self.min_bet = min_bet
         self.pot = pot  # Only what was carried in, so it betrays no bet.
         self.seats: list[P] = []
@@ -87,6 +83,10 @@ class Table(Generic[P]):
             raise self._why_no_bet(player)
         if credits < self.min_bet:
             raise Refused(f"the bet is below the minimum of {self.min_bet}")
+        if self.rule == "high-stakes" and credits > HIGHEST_MULTIPLE * self.min_bet:
+            raise Refused(
+                f"the bet is above this room's limit of {HIGHEST_MULTIPLE * self.min_bet}"
+            )
         if not player.covers(credits - hand.stake):
             raise Refused(f"not enough credits: you can bet at most {player.free + hand.stake}")
         player.reserved += credits - hand.stake
@@ -98,7 +98,7 @@ class Table(Generic[P]):
         self._awaited.clear()
         hands = list(self.hands.values())
         pot = self.pot + sum([hand.stake for hand in hands])
-        shares = payouts(pot, hands)
+        shares = payouts(pot, hands, self.rule)
         seats = [
             SeatRecord(player.name, hand.cards, hand.stake, share, hand.left, hand.bet_ms)
             for player, hand, share in zip(self.hands, hands, shares, strict=True)

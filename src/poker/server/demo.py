@@ -7,9 +7,10 @@ from collections.abc import Mapping
 import trio
 
 from gamehall.errors import GamehallError
+from gamehall.net.addresses import own_host
 from poker.bots.bot import Bot
+from poker.bots.levels import Situation, make_bettor
 from poker.client.api import connect
-from poker.client.events import Deal
 from poker.server.server import PokerServer
 
 ROOMS: Mapping[str, tuple[int, tuple[str, ...]]] = {
@@ -18,7 +19,6 @@ ROOMS: Mapping[str, tuple[int, tuple[str, ...]]] = {
 }
 _THINK_TIMES = (1.5, 6.0)
 _REST = 2.0
-_LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 async def run_demo(server: PokerServer) -> None:
@@ -50,13 +50,16 @@ async def _play_as_new_guest(server: PokerServer, nickname: str, room: str, min_
         visit.relative_deadline = patience
 
     with trio.move_on_after(patience) as visit:
-        host = _LOOPBACK.get(server.address, server.address)
-        async with connect(host, server.port, nickname=nickname) as client:
+        async with connect(own_host(server.address), server.port, nickname=nickname) as client:
             bot = Bot(client, _swagger, delay=think_time, report=stay)
-            await bot.sit_down([room], min_bet)
+            await bot.sit_down(
+                [room], min_bet, "high-stakes" if room == "high-rollers" else "original"
+            )
             await bot.play()
 
 
-def _swagger(deal: Deal, min_bet: int) -> int:
-    """Raising gains nothing, but a table of equal bets is dull."""
-    return min_bet * random.randint(1, max(1, deal.rank.size))
+def _swagger(now: Situation) -> int:
+    """Under the original rule raising gains nothing, but a table of equal bets is dull."""
+    if now.rule == "high-stakes":
+        return make_bettor("strong")(now)
+    return now.min_bet * random.randint(1, max(1, now.deal.rank.size))

@@ -11,7 +11,9 @@ from gamehall.net.addresses import is_loopback
 from poker.records.ledger import Ledger
 from poker.rules.refusal import Refused
 from poker.rules.results import GameRecord
+from poker.rules.stakes import Rule
 from poker.rules.table import Table
+from poker.server.companions import Companions
 from poker.server.observer import Observer
 from poker.server.player import Player
 from poker.server.room import Room
@@ -27,6 +29,7 @@ class Lobby:
         self.settings = settings
         self.ledger = ledger
         self.observer: Observer | None = None
+        self.companions: Companions | None = None
         self.rooms: dict[str, Room] = {}
         self.stopping = False
         self._nursery = nursery
@@ -54,7 +57,7 @@ class Lobby:
         if self.stopping:
             raise Refused(STOPPING)
 
-    async def create(self, name: str, min_bet: int, address: str) -> Room:
+    async def create(self, name: str, min_bet: int, rule: Rule, address: str) -> Room:
         check_room_name(name)
         while name in self._unstored:  # Whoever is told that it is taken must be able to join.
             await self._unstored[name].wait()
@@ -62,18 +65,18 @@ class Lobby:
         self._creators[name] = address
         self._created_from[address] += 1
         opened = self._unstored[name] = trio.Event()
-        await self.ledger.add_room(name, min_bet).wait()
+        await self.ledger.add_room(name, min_bet, rule).wait()
         del self._unstored[name]
         opened.set()
-        log.info("room created", room=name, min_bet=min_bet)
-        return self.open(name, min_bet, pot=0)
+        log.info("room created", room=name, min_bet=min_bet, rule=rule)
+        return self.open(name, min_bet, rule, pot=0)
 
-    def open(self, name: str, min_bet: int, pot: int) -> Room:
+    def open(self, name: str, min_bet: int, rule: Rule, pot: int) -> Room:
         """Start a room that is on disk."""
         seed = self.settings.seed
         # A generator per room, so that its deals do not depend on the pace of other rooms.
         random = self._secure_random if seed is None else Random(f"{seed} {name}")
-        room = self.rooms[name] = Room(name, Table(min_bet, pot), self, random)
+        room = self.rooms[name] = Room(name, Table(min_bet, pot, rule), self, random)
         bisect.insort(self._names, name)
         self.note_use(room)
         self._nursery.start_soon(room.run)

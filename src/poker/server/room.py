@@ -125,7 +125,7 @@ class Room:
                 await self._changed.park()
         result = self.table.showdown()
         game, stored = self._host.ledger.record_game(
-            self.name, self.table.min_bet, self.started, time.time(), result
+            self.name, self.table.min_bet, self.table.rule, self.started, time.time(), result
         )
         await stored.wait()
         players = self.table.settle(result)

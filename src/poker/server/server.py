@@ -1,6 +1,7 @@
 """An EASYPOKER server: the port, the records and the rooms, opened and closed together."""
 
 import contextlib
+import socket
 from collections.abc import AsyncIterator
 
 import trio
@@ -12,6 +13,7 @@ from gamehall.storage.database import Database, open_database
 from poker.records.ledger import Ledger
 from poker.records.schema import SCHEMA
 from poker.server.accounts import Accounts
+from poker.server.companions import Companions
 from poker.server.lobby import Lobby
 from poker.server.session import Session
 from poker.settings import PokerSettings
@@ -26,7 +28,7 @@ class PokerServer:
         self.address: str = listener.sockets[0].getsockname()[0]
         self.database = database
         self.gate = Gate(settings, lambda reason: f"ERROR {reason}\n".encode())
-        self._listener = listener
+        self._listener, self.nursery = listener, nursery
         self._ledger = Ledger(database)
         self.lobby = Lobby(settings, self._ledger, nursery)
         self.accounts = Accounts(settings, self._ledger)
@@ -38,6 +40,15 @@ class PokerServer:
         with trio.move_on_after(LINGER):
             for connection in list(self.gate.connections):
                 await connection.flushed()
+
+    def admit(self, sock: socket.socket, address: str) -> None:
+        """A client that has come by another way than the port."""
+        self.gate.take(sock, address, self.nursery, self.serve_client)
+
+    def allow_companions(self) -> None:
+        self.lobby.companions = Companions(
+            self.address, self.port, self.settings.bet_time, self.nursery
+        )
 
     async def serve_client(self, connection: Connection) -> None:
         await Session(connection, self.lobby, self.accounts).run()

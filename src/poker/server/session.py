@@ -131,6 +131,10 @@ class Session:
                 self._hello(*arguments)
             case "ROOMS":
                 self._list_rooms(*arguments)
+            case "RULE":
+                self._answer(f"OK {self._lobby.find(arguments[0]).table.rule}")
+            case "ADD_BOT":
+                self._add_bot(*arguments)
             case "BALANCE":
                 self._answer(f"OK {self._player.balance}")
             case "LOGIN":
@@ -167,9 +171,20 @@ class Session:
         self._answer()
         room.after_leave(self._player)
 
-    async def _create(self, name: str, amount: str) -> None:
+    async def _create(self, name: str, amount: str, word: str = "original") -> None:
+        rule = protocol.parse_rule(word)
+        rule = self._lobby.settings.rule if rule == "original" else rule
         min_bet = protocol.parse_amount(amount, self._lobby.settings.max_bet)
-        await self._lobby.create(name, min_bet, self._connection.address)
+        await self._lobby.create(name, min_bet, rule, self._connection.address)
+        self._answer()
+
+    def _add_bot(self, name: str, level: str) -> None:
+        if self._lobby.companions is None:
+            raise Refused("this server has no bots to add; it needs --play")
+        room = self._lobby.find(name)
+        if self._player not in room.table.seats:
+            raise Refused("you are not in this room")
+        self._lobby.companions.add(room, level.lower())
         self._answer()
 
     def _hello(self, nickname: str = "") -> None:

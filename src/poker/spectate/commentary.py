@@ -47,7 +47,10 @@ def _describe(event: Event) -> Iterator[str]:
 
 def _room_text(room: Event) -> str:
     seats = ", ".join(room["seats"]) or "empty"
-    return f"{seats}; minimum bet {room['min_bet']:,}" + ("; betting" if room["hands"] else "")
+    rule = "; high stakes" * (room.get("rule") == "high-stakes")
+    return f"{seats}; minimum bet {room['min_bet']:,}{rule}" + (
+        "; betting" if room["hands"] else ""
+    )
 
 
 def _open_hands(room: Event) -> Iterator[str]:

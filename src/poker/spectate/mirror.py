@@ -9,6 +9,7 @@ from collections.abc import Mapping
 
 from gamehall.web.feed import Feed
 from poker.rules.results import GameRecord
+from poker.rules.stakes import RULES
 from poker.server.observer import RoomState
 from poker.spectate.vault import Line, Vault
 from poker.spectate.views import game_view, room_view
@@ -91,7 +92,9 @@ class Mirror:
     def _mirror_exchange(self, command: Line, answer: Line) -> None:
         verb, *arguments = command.text.upper().split()
         # Commands whose newline went missing arrive as one, with anything in its surplus words.
-        surplus = len(arguments) > len(ROOM_COMMANDS.get(verb, "").split())
+        if verb == "CREATE_ROOM" and arguments[-1].lower() in RULES:
+            arguments.pop()
+        surplus = len(arguments) > len(ROOM_COMMANDS.get(verb, "").partition("[")[0].split())
         if surplus and "LOGIN" in command.text.upper():
             return
         player, secret = command.sender, verb == "BET" or surplus

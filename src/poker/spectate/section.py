@@ -3,7 +3,6 @@
 import heapq
 import hmac
 import itertools
-import sqlite3
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from prometheus_client import Metric
 from gamehall.net.guesses import Guesses, TooManyGuesses
 from gamehall.web import metrics
 from gamehall.web.http import MAX_NUMBER, HttpError, Request, whole_number
-from gamehall.web.section import Route, Section, Subscription
+from gamehall.web.section import Door, Route, Section, Subscription
 from poker.records import queries
 from poker.server.observer import RoomState
 from poker.server.server import PokerServer
@@ -38,6 +37,8 @@ class PokerSection(Section):
         self._guesses = Guesses(server.settings.login_delay)
         self.mirror = server.lobby.observer = Mirror(max_withheld=settings.max_withheld)
         self.feeds = [self.mirror.public, self.mirror.secret]
+        if settings.play:
+            server.allow_companions()
 
     def routes(self) -> Mapping[str, Route]:
         return {
@@ -46,7 +47,11 @@ class PokerSection(Section):
             "games": self._games,
             "games/*": self._game,
             "standings": self._standings,
+            "players": self._players,
         }
+
+    def door(self, request: Request) -> Door:
+        return Door(self._server.admit, self._server.nursery)
 
     async def subscribe(self, request: Request, key: str | None) -> Subscription:
         secrets = await self._may_see_secrets(request)
@@ -124,7 +129,12 @@ class PokerSection(Section):
             request.query.get("after", ""),
             request.limit,
         )
-        names = heapq.nsmallest(limit + 1, (name for name in rooms if name > after))
+        text = request.query.get("search", "").casefold()
+        # The API has always gone by code point, which is not where people look for a name.
+        order = _alphabetical if "search" in request.query else lambda name: (name, name)
+        past = order(after)
+        found = (name for name in rooms if text in name.casefold() and order(name) > past)
+        names = heapq.nsmallest(limit + 1, found, key=order)
         return {
             "rooms": [room_view(rooms[name]) for name in names[:limit]],
             "next": names[limit - 1] if names[limit:] else None,
@@ -135,8 +145,24 @@ class PokerSection(Section):
 
     async def _games(self, request: Request) -> object:
         before, limit = request.number("before", MAX_NUMBER), request.limit
-        room = request.query.get("room")
-        return await self._server.database.read(lambda db: _game_page(db, before, limit, room))
+        room, player = request.query.get("room"), request.query.get("player")
+        games = await self._server.database.read(
+            lambda db: [
+                *queries.recent_games(db, limit=limit + 1, before=before, room=room, player=player)
+            ]
+        )
+        further = games[limit - 1].id if games[limit:] else None
+        return {"games": [game_view(game) for game in games[:limit]], "next": further}
+
+    async def _players(self, request: Request) -> object:
+        limit, query = request.limit, request.query
+        found = await self._server.database.read(
+            lambda db: queries.find_players(db, query, limit + 1)
+        )
+        return {
+            "players": found[:limit],
+            "next": found[limit - 1].player if found[limit:] else None,
+        }
 
     async def _game(self, request: Request, key: str) -> object:
         number = whole_number(key) or 0
@@ -154,7 +180,5 @@ class PokerSection(Section):
         return {"standings": rows, "next": first + limit if found[limit:] else None}
 
 
-def _game_page(db: sqlite3.Connection, before: int, limit: int, room: str | None) -> object:
-    games = list(queries.recent_games(db, limit=limit + 1, before=before, room=room))
-    further = games[limit - 1].id if games[limit:] else None
-    return {"games": [game_view(game) for game in games[:limit]], "next": further}
+def _alphabetical(name: str) -> tuple[str, str]:
+    return name.casefold(), name

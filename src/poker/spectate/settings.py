@@ -3,10 +3,10 @@
 from typing import Annotated
 
 from gamehall.settings import Count, about
-from gamehall.web.settings import WebSettings
+from gamehall.web.settings import VisitorSettings
 
 
-class PokerWebSettings(WebSettings, frozen=True, kw_only=True):
+class PokerWebSettings(VisitorSettings, frozen=True, kw_only=True):
     referee_token: Annotated[
         str | None,
         about("Secret with which a spectator sees hands and bets live. Set it as a variable."),

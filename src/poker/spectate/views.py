@@ -14,6 +14,7 @@ def room_view(room: RoomState, *, secrets: bool = False) -> dict[str, object]:
     return {
         "name": room.name,
         "min_bet": table.min_bet,
+        "rule": table.rule,
         "pot": table.pot,
         "seats": [player.name for player in table.seats],
         "hands": [_hand_view(player.name, hand, secrets) for player, hand in table.hands.items()],

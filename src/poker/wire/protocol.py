@@ -1,6 +1,7 @@
 """Reading commands. No reason given here repeats a word of the line, which may be a password."""
 
 from poker.rules.refusal import Refused
+from poker.rules.stakes import RULES, Rule
 
 GREETING = "OK gamehall 1"
 REPLACED = "BYE logged in elsewhere"
@@ -10,12 +11,19 @@ MAX_ROOM_NAME = 64
 KEYWORD = "JOIN_ROOM"  # No server's source is without it.
 
 ROOM_COMMANDS = {
-    "CREATE_ROOM": "name min_bet",
+    "CREATE_ROOM": "name min_bet [rule]",
     "JOIN_ROOM": "name",
     "LEAVE_ROOM": "name",
     "BET": "name credits",
 }
-EXTENSIONS = {"HELLO": "[nickname]", "ROOMS": "[after]", "BALANCE": "", "LOGIN": "name password"}
+EXTENSIONS = {
+    "HELLO": "[nickname]",
+    "ROOMS": "[after]",
+    "BALANCE": "",
+    "LOGIN": "name password",
+    "RULE": "name",
+    "ADD_BOT": "name level",
+}
 COMMANDS = ROOM_COMMANDS | EXTENSIONS
 
 _ARGUMENT_COUNTS = {
@@ -61,3 +69,10 @@ def parse_amount(word: str, highest: int) -> int:
     if readable and (amount := int(digits)) <= highest:
         return amount
     raise Refused(f"an amount is a whole number from 1 to {highest}")
+
+
+def parse_rule(word: str) -> Rule:
+    for rule in RULES:
+        if rule == word.lower():
+            return rule
+    raise Refused(f"a room's rule is {' or '.join(RULES)}")

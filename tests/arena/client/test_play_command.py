@@ -4,6 +4,7 @@ import socket
 from arena import Position
 from arena.bots.levels import make_strategy
 from tests.support.commands import run, start, wait_until
+from tests.support.tournament import python_source
 
 
 def test_mistyped_and_illegal_turns_are_asked_again():
@@ -48,3 +49,17 @@ def test_person_plays_on_a_server():
             sock.sendall(b'{"cmd": "over", "winner": 2}')
             wait_until(lambda: "You win the match.\n" in person.stdout)
             assert person.wait() == 0
+
+
+def test_person_plays_their_own_bot_and_sees_what_it_printed(tmp_path):
+    (tmp_path / "bot.py").write_text(python_source("import sys; sys.stderr.write('thinking hard')"))
+    result = run("arena", "play", "--opponent", tmp_path, input="1 3\n4 1\n5 3\n3 1\nquit\n")
+    assert result.returncode == 0
+    assert "The opponent steps to" in result.stdout and "thinking hard" in result.stderr
+
+
+def test_an_own_bot_that_does_not_start_is_explained(tmp_path):
+    (tmp_path / "bot.py").write_text("raise SystemExit('no opening book')")
+    result = run("arena", "play", "--opponent", tmp_path)
+    assert result.returncode == 1
+    assert "no opening book" in result.stderr and "before it connected" in result.stderr

@@ -15,7 +15,7 @@ import pytest
 
 import arena
 from arena.records import matches as records
-from gamehall.storage.files import open_for_reading
+from gamehall.storage.files import open_for_reading, open_for_writing
 from tests.support.commands import run, start, wait_until
 from tests.support.isola import first_legal, naive_bot
 
@@ -142,3 +142,22 @@ def test_a_match_is_running_only_while_its_server_is(old_records):
     with start("arena", *serve):
         wait_until(lambda: "running" in statuses())
     assert "running" not in statuses() and statuses().count("aborted") > 1
+
+
+def test_players_totals_follow_the_upgrade_and_every_later_change(old_records):
+    def totals(db):
+        query = "SELECT * FROM players WHERE matches ORDER BY name"
+        recount = """SELECT name, count(*), sum(winner IS side), sum(winner IS NULL) FROM (
+            SELECT player1 AS name, 1 AS side, * FROM matches
+            UNION ALL SELECT player2, 2, * FROM matches)
+            WHERE status = 'finished' GROUP BY name"""
+        assert (found := db.execute(query).fetchall()) == db.execute(recount).fetchall()
+        return found
+
+    with open_for_writing(str(old_records), records.SCHEMA) as db:
+        before = totals(db)
+        assert before
+        db.execute("INSERT OR REPLACE INTO matches SELECT * FROM matches")
+        assert totals(db) == before
+        db.execute("DELETE FROM matches WHERE id = 1")
+        assert totals(db) != before

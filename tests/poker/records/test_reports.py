@@ -163,7 +163,8 @@ def test_finding_games_takes_as_many_steps_in_a_long_history_as_in_a_short_one(d
             connection.execute(
                 """WITH RECURSIVE n(i) AS (
                     SELECT max(id) + 1 FROM games UNION ALL SELECT i + 1 FROM n WHERE i < ?)
-                INSERT INTO games SELECT i, 'busy', 1, 0, 0, 0, 0, '[]', '{"x": 0}', 0 FROM n""",
+                INSERT INTO games
+                SELECT i, 'busy', 1, 0, 0, 0, 0, '[]', '{"x": 0}', 0, 'original' FROM n""",
                 (up_to,),
             )
 
@@ -182,3 +183,24 @@ def test_finding_games_takes_as_many_steps_in_a_long_history_as_in_a_short_one(d
         assert later_games == games == expected and later_steps <= steps + 1
     assert in_format_1[1] and in_format_1[2]
     assert steps_and_games(room="busy", before=1100)[1][:90] == list(range(1099, 1009, -1))
+
+
+def test_a_players_totals_count_each_game_once_across_the_steps_of_the_index(db):
+    first = json.loads((FIXTURES / "poker-format-1.jsonl").read_text("utf-8").splitlines()[0])
+    name = first["seats"][0]["player"]
+    with open_for_writing(str(db), SCHEMA) as connection:
+        connection.execute(
+            """WITH RECURSIVE n(i) AS (
+                SELECT max(id) + 1 FROM games UNION ALL SELECT i + 1 FROM n WHERE i < 2100)
+            INSERT INTO games SELECT i, room, 1, 0, 0, 0, 0, seats, entries, 0, rule
+            FROM n, games WHERE id = 1"""
+        )
+        seats = [
+            s for game in queries.all_games(connection) for s in game.seats if s.player == name
+        ]
+        wins, net = sum(s.payout > 0 for s in seats), sum(s.payout - s.stake for s in seats)
+        [found] = queries.find_players(connection, {"name": name}, 5)
+        assert (found.games, found.wins, found.net) == (len(seats), wins, net)
+        assert found in queries.find_players(connection, {"search": name[1:].upper()}, 50)
+        for text in ("*", "[", "]", "^", "?", "%"):
+            assert queries.find_players(connection, {"search": text}, 50) == []

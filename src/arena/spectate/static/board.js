@@ -2,6 +2,8 @@
 
 import { put, svg } from "shared/dom.js";
 
+const WAYS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
+
 const centre = ([row, column]) => [column * 100 + 50, row * 100 + 50];
 const at = (cell) => `translate(${centre(cell).join(" ")})`;
 
@@ -81,7 +83,7 @@ export function createBoard(size, { labelled = true } = {}) {
     });
   const cells = Array.from({ length: size * size }, tile("cell"));
   const pieces = [1, 2].map((player) => svg("g", { class: "mover" }, pieceShape(player)));
-  const [below, above] = [svg("g"), svg("g")];
+  const [below, above, targets] = [svg("g"), svg("g"), svg("g", { onkeydown })];
   const element = svg(
     "svg",
     { class: "board", viewBox: `${-margin} ${-margin} ${side} ${side}`, role: "img" },
@@ -90,6 +92,7 @@ export function createBoard(size, { labelled = true } = {}) {
     below,
     pieces,
     above,
+    targets,
   );
 
   // A cell off the board is drawn at its edge, so that the direction of the mistake shows.
@@ -129,5 +132,48 @@ export function createBoard(size, { labelled = true } = {}) {
     element.setAttribute("aria-label", `Board: ${places.join("; ")}; ${gone.size} cells excluded`);
   }
 
-  return { element, show };
+  let offered = { cells: [] };
+
+  // Cells to choose from, by a tap, or by the arrow keys and Enter. Escape calls `onUndo`.
+  function offer(choices, verb, onPick, onUndo) {
+    if (`${offered.verb} ${offered.cells}` === `${verb} ${choices}`) return;
+    offered = { cells: choices, verb, onPick, onUndo };
+    const target = (cell) =>
+      svg(
+        "g",
+        {
+          class: "target",
+          transform: at(cell),
+          role: "button",
+          tabindex: 0,
+          "aria-label": `${verb} ${cell.join(", ")}`,
+          onclick: () => onPick(cell),
+        },
+        svg("rect", { x: -46, y: -46, width: 92, height: 92, rx: 12 }),
+        onUndo ? svg("path", { d: "M-9-9 9 9M9-9-9 9" }) : svg("circle", { r: 15 }),
+      );
+    put(targets, choices.map(target));
+    element.setAttribute("role", choices.length ? "group" : "img");
+    if (document.activeElement.matches("body, main, [hidden]"))
+      targets.firstChild?.focus({ preventScroll: true });
+  }
+
+  function onkeydown(event) {
+    const from = offered.cells[[...targets.children].indexOf(event.target)];
+    const way = WAYS[event.key];
+    if (event.key === "Escape") offered.onUndo?.();
+    else if (event.key === "Enter" || event.key === " ") offered.onPick(from);
+    else if (way) {
+      const offsets = offered.cells.map((cell) => cell.map((value, axis) => value - from[axis]));
+      const costs = offsets.map(([down, right]) => {
+        const ahead = down * way[0] + right * way[1];
+        return ahead > 0 ? ahead + 2.5 * Math.abs(down * way[1] + right * way[0]) : Infinity;
+      });
+      if (Math.min(...costs) < Infinity)
+        targets.children[costs.indexOf(Math.min(...costs))].focus();
+    } else return;
+    event.preventDefault();
+  }
+
+  return { element, show, offer };
 }

@@ -28,20 +28,21 @@ export function createGraph(seek) {
 
   function chances({ analysis, ending, winner }) {
     const values = analysis.map((turn) => turn.evaluation);
-    return [...values, ending === "stuck" ? 2 - winner : values.at(-1)];
+    // Nothing is stored of the position in which a round was cut short.
+    return ending === "stuck" ? [...values, 2 - winner] : values;
   }
 
   function draw(round) {
     const values = chances(round);
     const points = values.map((value, index) => [
-      (index / (values.length - 1)) * 100,
+      (index / round.analysis.length) * 100,
       (1 - value) * 100,
     ]);
     const line = points.join(" ");
     put(
       plot,
-      svg("polygon", { class: "p2", points: `0,0 ${line} 100,0` }),
-      svg("polygon", { class: "p1", points: `0,100 ${line} 100,100` }),
+      svg("polygon", { class: "p2", points: `0,0 ${line} ${points.at(-1)[0]},0` }),
+      svg("polygon", { class: "p1", points: `0,100 ${line} ${points.at(-1)[0]},100` }),
       svg("line", { x1: 0, x2: 100, y1: 50, y2: 50 }),
       svg("polyline", { points: line }),
     );
@@ -50,7 +51,7 @@ export function createGraph(seek) {
       round.analysis.map((turn, index) => {
         if (!turn.threw_win) return null;
         const slip = h("span", { class: "slip", title: `Turn ${index + 1} threw away a win` }, "!");
-        slip.style.setProperty("left", `${(points[index][0] + points[index + 1][0]) / 2}%`);
+        slip.style.setProperty("left", `${((index + 0.5) / round.analysis.length) * 100}%`);
         return slip;
       }),
     );
@@ -66,7 +67,7 @@ export function createGraph(seek) {
     const verdict =
       chance === 1 ? "has a proven win" : `${Math.min(99, Math.round(chance * 100))}%`;
     cursor.style.setProperty("left", `${(index / round.analysis.length) * 100}%`);
-    setText(reading, `${nameOf(match, leader)} ${verdict}`);
+    setText(reading, value == null ? "" : `${nameOf(match, leader)} ${verdict}`);
   }
 
   return { element, show };

@@ -37,32 +37,28 @@ export function matchView(id, start, signal) {
   const source = new MatchSource(signal);
   const messages = createMessages();
   let player = null;
-  let started = null;
   let mirrored = false;
   let failed = false;
-  let linking = null;
 
   const refresh = throttled(() => signal.aborted || player?.refresh(), REFRESH_GAP);
 
   function onShow(round, step) {
     if (!mirrored) messages.show(rebuiltMessages(round, step), REBUILT);
-    clearTimeout(linking);
-    linking = setTimeout(() => linkTo(round.number, step), LINK_DELAY);
+    link();
   }
 
-  // The address of a paused replay leads to that very turn.
-  function linkTo(number, step) {
+  // The address names the turn that is shown, or else the live match.
+  const link = throttled(() => {
     if (signal.aborted || location.hash.split("/")[2] !== id) return;
-    const turn = player.transport.playing || player.finished ? "" : `/${number}/${step}`;
+    const turn = player.following ? "" : `/${player.round.number}/${player.step}`;
     history.replaceState(null, "", `#/arena/${id}${turn}`);
-  }
+  }, LINK_DELAY);
 
   async function onSnapshot({ match, round }) {
     mirrored ||= match.status === "running";
-    if (!round) await source.load(start.round ?? 1); // That tells how many rounds there are.
-    if (started === match.started) return player.refresh();
-    player?.destroy(); // A restarted server without records may have given this id anew.
-    started = match.started;
+    // That tells how many rounds there are, and which have faults.
+    if (!round || round.number > 1) await source.load(player?.round?.number ?? start.round ?? 1);
+    if (player) return player.refresh();
     player = new Player(source, { extra: messages.element, onShow });
     put(element, player.element);
     await player.start(start);
@@ -70,13 +66,21 @@ export function matchView(id, start, signal) {
 
   function fail(error) {
     failed = true;
-    put(element, notice("Cannot show this match", sentence(error.message)));
+    if (!player) return put(element, notice("Cannot show this match", sentence(error.message)));
+    source.abandon();
+    player.refresh();
   }
 
   follow(`arena/${id}`, {
     signal,
     onRefused: fail,
     onEvents(events) {
+      // A restarted server without records may have given this id anew.
+      const isOther =
+        source.match &&
+        events[0].type === "snapshot" &&
+        events[0].match.started !== source.match.started;
+      if (isOther || failed) return fail(new Error("it is gone"));
       events.forEach((event) => source.apply(event));
       if (events[0].type === "snapshot") onSnapshot(events[0]).catch(fail);
       else refresh();

@@ -2,7 +2,15 @@
 
 import { h, put, setText, userName } from "shared/dom.js";
 import { pieceIcon } from "arena/board.js";
-import { cellText, clockAt, endingText, moverOf, nameOf, resultText, timeText } from "arena/rounds.js";
+import {
+  cellText,
+  clockAt,
+  endingText,
+  moverOf,
+  nameOf,
+  resultText,
+  timeText,
+} from "arena/rounds.js";
 
 export function createSide(match, player) {
   const { move_time: moveTime, bank: fullBank, no_clock: noClock } = match.settings;
@@ -77,7 +85,7 @@ export function createTurnList(seek) {
     const advice = round.analysis?.[index];
     return h(
       "tr",
-      { onclick: () => seek(index + 1) },
+      { onclick: () => seek?.(index + 1) },
       h(
         "td",
         {},
@@ -91,12 +99,22 @@ export function createTurnList(seek) {
     );
   }
 
+  const faultRow = (round) =>
+    h(
+      "tr",
+      { class: "faulty", onclick: () => seek?.(round.turns.length + 1) },
+      h("td", {}, pieceIcon(round.faults[0].player), round.turns.length + 1),
+      h("td", { colspan: 3 }, `Fault: ${round.faults[0].kind}`),
+    );
+
   function show(round, step) {
     if (listed !== round) put(body);
     listed = round;
     while (body.rows.length < round.turns.length) body.append(row(round, body.rows.length));
+    if (round.faults.length && body.rows.length === round.turns.length)
+      body.append(faultRow(round));
     body.querySelector("[aria-current]")?.removeAttribute("aria-current");
-    const current = body.rows[Math.min(step, round.turns.length) - 1];
+    const current = body.rows[Math.min(step, body.rows.length) - 1];
     current?.setAttribute("aria-current", "step");
     if (scrolledTo !== (scrolledTo = current)) scroll();
   }
@@ -114,7 +132,7 @@ const faultReport = (match, fault) =>
   h(
     "div",
     { class: "fault-report" },
-    h("strong", {}, `${nameOf(match, fault.player)}: ${fault.kind}`),
+    h("strong", {}, `Fault of ${nameOf(match, fault.player)}: ${fault.kind}`),
     h("p", {}, fault.detail),
     fault.received &&
       h("p", { class: "soft" }, "It sent ", h("code", {}, fault.received.slice(0, 200))),

@@ -1,7 +1,7 @@
 // Playing a match, live or stored: which step of which round is shown, and when the next one comes.
 //
-// It reads from a source: { match, count, clock, cached(number), load(number) }. `count` is the
-// number of rounds begun, and `clock` the running one, if any. `refresh` tells it of changes.
+// It reads from a source: { match, count, faulty, clock, cached(number), load(number) }. `count`
+// is the number of rounds begun, and `clock` the running one, if any. `refresh` tells it of changes.
 
 import { STOP, WAIT, createTransport } from "shared/transport.js";
 import { isEnd, lastStep, prepareRounds } from "arena/rounds.js";
@@ -32,6 +32,7 @@ export class Player {
       move: (by) => this.#move(by),
       seek,
       rewind: () => this.#rewind(),
+      onToggle: () => this.#draw(),
       keys: {
         "[": () => this.#goToRound(this.round?.number - 1),
         "]": () => this.#goToRound(this.round?.number + 1),
@@ -40,6 +41,7 @@ export class Player {
     const actions = {
       seek,
       goToRound: (number) => this.#goToRound(number),
+      goToFault: (number) => (seek(this.step), this.#open(number, Infinity)),
       goLive: () => this.#goLive(),
     };
     this.screen = new MatchScreen(source, actions, this.transport.element, extra);
@@ -48,6 +50,10 @@ export class Player {
 
   get live() {
     return this.source.match.status === "running";
+  }
+
+  get following() {
+    return this.live && this.#following && this.transport.playing;
   }
 
   get finished() {
@@ -156,10 +162,15 @@ export class Player {
 
   #draw() {
     const { round, step, live, finished } = this;
-    const behind = live && !(this.#following && this.transport.playing);
+    const behind = live && !this.following;
     this.screen.show({ round, step, live, finished, behind });
     if (!round) return;
-    this.transport.show(step, lastStep(round), `Turn ${Math.min(step, round.turns.length)}`);
+    this.transport.show(
+      step,
+      lastStep(round),
+      `Turn ${Math.min(step, round.turns.length)}`,
+      round.faults.length,
+    );
     this.onShow?.(round, step);
   }
 }
@@ -168,7 +179,8 @@ export class Player {
 export function replayMatch(match, records, { analyses, round, step } = {}) {
   const rounds = prepareRounds(records, [0, 0], analyses);
   const cached = (number) => rounds[number - 1];
-  const player = new Player({ match, count: rounds.length, cached, load: cached });
+  const faulty = rounds.filter((each) => each.faults.length).map((each) => each.number);
+  const player = new Player({ match, count: rounds.length, faulty, cached, load: cached });
   player.start({ round, step });
   return player;
 }

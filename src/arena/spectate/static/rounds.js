@@ -55,7 +55,8 @@ export function timeText(seconds) {
 }
 
 // Keeps a name that is written right to left from reordering the sentence around it.
-export const nameOf = (match, player) => `\u2068${match.players[player - 1]}\u2069`;
+export const nameOf = ({ players }, player) =>
+  `\u2068${players[player - 1]}\u2069${players[0] === players[1] ? ` (player ${player})` : ""}`;
 
 export function endingText(match, round) {
   if (round.ending === "aborted") return `Round ${round.number} was cut short.`;

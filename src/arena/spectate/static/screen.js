@@ -45,8 +45,9 @@ function createHeading(source, { goToRound, goLive }) {
 export class MatchScreen {
   #state = {};
   #drawnVerdict = "";
+  #drawnSummary = "";
 
-  // `actions` are `seek(step)`, `goToRound(number)` and `goLive()`.
+  // `actions` are `seek(step)`, `goToRound(number)`, `goToFault(number)` and `goLive()`.
   constructor(source, actions, controls, extra) {
     this.source = source;
     this.board = createBoard(source.match.settings.size);
@@ -54,6 +55,8 @@ export class MatchScreen {
     this.heading = createHeading(source, actions);
     this.turns = createTurnList(actions.seek);
     this.graph = createGraph(actions.seek);
+    this.summary = h("p", { class: "summary" });
+    this.goToFault = actions.goToFault;
     this.verdict = h("div", { class: "verdict", role: "status" });
     this.advice = h("p", { class: "advice" });
     this.graph.element.append(this.advice);
@@ -66,6 +69,7 @@ export class MatchScreen {
     this.element.classList.toggle("no-round", !round);
     this.heading.show(state);
     this.#showVerdict(state);
+    this.#showSummary(state);
     if (!round) return;
     this.#showBoard(round, step);
     this.#showSides(round, step);
@@ -84,7 +88,13 @@ export class MatchScreen {
   #layOut(controls, extra) {
     const sides = this.sides.map((side) => side.element);
     this.field = h("div", { class: "field" }, this.board.element, this.verdict);
-    const turns = h("section", { class: "panel rounds" }, this.heading.element, this.turns.element);
+    const turns = h(
+      "section",
+      { class: "panel rounds" },
+      this.heading.element,
+      this.summary,
+      this.turns.element,
+    );
     this.details = h("div", { class: "details" }, turns, this.graph.element, extra);
     const parts = [
       h("div", { class: "sides" }, sides),
@@ -143,11 +153,24 @@ export class MatchScreen {
     put(this.verdict, round ? ended && verdictOf(match, round, finished) : roundless);
   }
 
+  // How the match has ended, and the way to each of its faults.
+  #showSummary({ live }) {
+    const faulty = [...this.source.faulty].sort((a, b) => a - b);
+    if (this.#drawnSummary === (this.#drawnSummary = `${live} ${faulty}`)) return;
+    const mark = (number) =>
+      h(
+        "button",
+        { type: "button", class: "fault-mark", onclick: () => this.goToFault?.(number) },
+        `Fault in round ${number}`,
+      );
+    put(this.summary, !live && h("strong", {}, resultText(this.source.match)), faulty.map(mark));
+  }
+
   #showRunningClock() {
     const { round, step } = this.#state;
     const { clock } = this.source;
     if (!clock || !round || round.ending || step < round.turns.length) return;
-    const seconds = (performance.now() - clock.since) / 1000;
+    const seconds = Math.max(0, this.source.now() - clock.since) / 1000;
     this.sides[clock.player - 1].showThinking(seconds, clock.banks[clock.player - 1]);
   }
 }

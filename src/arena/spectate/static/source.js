@@ -1,6 +1,6 @@
 // One match as the page knows it: what the feed has told, and stored rounds fetched on demand.
 
-import { getJson } from "shared/net.js";
+import { getJson, serverTime } from "shared/net.js";
 import { prepareRounds } from "arena/rounds.js";
 
 const MAX_ROUNDS_KEPT = 200;
@@ -11,6 +11,8 @@ export class MatchSource {
   count = 0;
   clock = null;
   clocked = [true, true];
+  faulty = new Set(); // The numbers of rounds.
+  now = serverTime;
   #rounds = new Map();
   #current = null; // The round in play.
   #signal;
@@ -28,15 +30,15 @@ export class MatchSource {
     const page = await getJson(path, this.#signal);
     const rounds = prepareRounds(page.rounds, page.score, page.analyses);
     rounds.forEach((round) => this.#keep(round));
-    this.count = this.match.status === "running" ? Math.max(this.count, page.total) : page.total;
+    this.count = Math.max(this.count, page.total);
+    page.faulty_rounds.forEach((each) => this.faulty.add(each));
     return rounds[0];
   }
 
   apply(event) {
     switch (event.type) {
       case "snapshot":
-        if (event.match.started !== this.match?.started)
-          [this.#rounds, this.count] = [new Map(), 0];
+        if (event.match.status === "aborted") this.abandon();
         this.match = event.match;
         this.#begin(event.round, event.match.score);
         this.#setClock(event.clock);
@@ -64,6 +66,12 @@ export class MatchSource {
     }
   }
 
+  // A server that was killed has stored nothing of the round in play, but we have seen it.
+  abandon() {
+    this.match &&= { ...this.match, status: "aborted" };
+    if (this.#current) this.#end({ ending: "aborted" });
+  }
+
   #begin(round, score) {
     this.#current = round && { ...round, faults: [], before: score };
     this.count = round?.number ?? this.count;
@@ -71,6 +79,7 @@ export class MatchSource {
   }
 
   #end(record) {
+    if (record.faults?.length) this.faulty.add(record.number);
     this.#keep(Object.assign(this.#current, record));
     this.#current = this.clock = null;
   }

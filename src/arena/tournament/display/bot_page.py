@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from arena.analysis.stored import analyses_of
 from arena.match.results import Fault, MatchRecord, RoundRecord
 from arena.records import matches as records
 from arena.tournament.scoring import is_absence
@@ -15,6 +16,7 @@ from gamehall.ranking.standings import Appearance, Standing
 
 MAX_TURNS = 100_000  # In the replays of one page: a few megabytes.
 _MAX_KINDS_OF_FAULT = 200
+_WITHHELD = "The details are on that bot's own page."
 _MAX_PLACES = 12
 _MAX_SAMPLES = 200_000
 
@@ -63,6 +65,7 @@ class Replay(NamedTuple):
     record: MatchRecord
     rounds: list[RoundRecord]
     timing: Timing
+    analyses: dict[int, msgspec.Raw]
 
 
 class BotPage:
@@ -79,7 +82,7 @@ class BotPage:
 
     def _read(self, appearance: Appearance, matches: sqlite3.Connection) -> Replay:
         match, player = records.require_match(matches, appearance.pairing.id), appearance.side + 1
-        replay, room = Replay(appearance, match, [], Timing()), self._turns_per_match
+        replay, room = Replay(appearance, match, [], Timing(), {}), self._turns_per_match
         for record in records.rounds_of(matches, match.id):
             seconds = record.think_times[record.first != player :: 2]
             for timing in (self.timing, replay.timing):
@@ -91,6 +94,7 @@ class BotPage:
                 replay.rounds.append(_without_others_words(record, player))
             self.cut_short |= room <= 0
             room -= len(record.turns) + 10
+        replay.analyses.update(analyses_of(matches, match.id, len(replay.rounds)))
         return replay
 
     def _note(self, fault: Fault, place: FaultLocation) -> None:
@@ -108,7 +112,7 @@ def _without_others_words(record: RoundRecord, player: int) -> RoundRecord:
         if fault.player == player
         else msgspec.structs.replace(
             fault,
-            detail=fault.detail if is_absence(fault) else "the opponent's fault",
+            detail=fault.detail if is_absence(fault) else _WITHHELD,
             received=None,
             hint=None,
         )

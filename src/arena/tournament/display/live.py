@@ -1,9 +1,11 @@
 """The tournament on the web port, beside its live matches."""
 
 import contextlib
+import math
 import time
 from collections.abc import AsyncIterator, Mapping
 
+import structlog
 import trio
 
 from arena.match.observer import Observer
@@ -19,6 +21,8 @@ from gamehall.ranking.standings import Anchor, tabulate
 from gamehall.web.http import HttpError, Request
 from gamehall.web.section import Route, Section
 from gamehall.web.server import open_web
+
+log = structlog.get_logger()
 
 _TABLES = ("standings", "crosstable", "ratings")  # As in static/tables.js.
 _MAX_AGE = 2.0  # Seconds. However many watch, the tables are not made more often.
@@ -43,6 +47,11 @@ class TournamentSection(Section):
         progress = self._progress
         facts = {"format": self._plan.format, "bots": len(self._plan.bots)}
         return {**facts, "done": progress.done, "total": progress.total, "left": progress.time_left}
+
+    async def linger(self, *, stay: bool) -> None:
+        if stay:
+            log.info("tournament over", hint="the results are written; Ctrl-C closes the page")
+        await trio.sleep(math.inf if stay else _LAST_LOOK * self.watched)
 
     async def _standings(self, request: Request) -> object:
         return {**self.summary(), "standings": (await self._current())["standings"]}
@@ -74,4 +83,3 @@ async def open_live(settings: LiveSettings, tables: TournamentSection) -> AsyncI
     matches = MatchesSection(tables.store.matches)
     async with open_web(settings, settings.host, [tables, matches]):
         yield matches.mirror
-        await trio.sleep(_LAST_LOOK if tables.watched else 0)

@@ -54,7 +54,9 @@ def _write_report(out: Path, table: Ranking, plan: Plan) -> None:
     ):
         for row in table.standings:
             page = BotPage(row, matches, own)
-            replays = {each.record.id: (each.record, each.rounds) for each in page.replays}
+            replays = {
+                each.record.id: (each.record, each.rounds, each.analyses) for each in page.replays
+            }
             write_text(
                 folder / "bots" / pages[row.name], bot_page.render(row=row, page=page, data=replays)
             )

@@ -43,6 +43,7 @@ def table_data(table: Ranking, plan: Plan) -> dict[str, object]:
     index = {row.name: number for number, row in enumerate(table.standings)}
     return {
         "done": len(table.matches),
+        "against": [index[name] for name in plan.against],
         "tie_breaks": {name: label(name) for name in tie_breaks(table)},
         "standings": standing_rows(table, plan),
         "meetings": [

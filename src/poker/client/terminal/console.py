@@ -118,7 +118,7 @@ class Console:
 
     async def _create(self, order: Order) -> None:
         min_bet = order.credits or MIN_BET
-        await self._client.create_room(order.room, min_bet)
+        await self._client.create_room(order.room, min_bet, order.rule)
         self._say(f"{wording.label(order.room)} OK, created with a minimum bet of {min_bet}.")
         self._min_bets[order.room] = min_bet
         if not order.literal:
@@ -130,6 +130,12 @@ class Console:
         room.seated, room.leaving, self._finishing = True, False, False
         self._say(f"{wording.label(name)} OK, you have a seat.")
         room.min_bet = await self._client.min_bet(name) or self._min_bets.get(name)
+        await self._learn_rule(room)
+
+    async def _learn_rule(self, room: RoomView) -> None:
+        room.rule = await self._client.rule(room.name)
+        if room.rule == "high-stakes":
+            self._say(wording.aside(room.name, wording.HIGH_STAKES))
 
     async def _bet(self, order: Order, seen: Glance | None) -> None:
         room = self._named_room(order)
@@ -217,3 +223,4 @@ class Console:
             await self._leave(room, at_once=True)
         elif isinstance(event, Deal) and room.min_bet is None:
             room.min_bet = await self._client.min_bet(room.name)
+            await self._learn_rule(room)

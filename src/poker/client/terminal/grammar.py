@@ -4,11 +4,12 @@ import difflib
 from typing import NamedTuple
 
 from poker.rules.refusal import Refused
+from poker.rules.stakes import Rule
 from poker.wire.protocol import COMMANDS, parse_amount
 
 USAGES = {
     "rooms": ("[TEXT]", "list the rooms, or those that begin with TEXT"),
-    "create": ("ROOM [MIN_BET]", "make a room and sit down in it"),
+    "create": ("ROOM [MIN_BET]", "make a room and sit down; add `high-stakes` for that rule"),
     "join": ("ROOM", "sit down; a game starts when there are two of you"),
     "bet": ("[ROOM] [CREDITS]", "bet; `20` alone means `bet 20`, and `bet` the minimum"),
     "leave": ("[ROOM] [now]", "leave after this game, or at once and lose the stake"),
@@ -25,6 +26,7 @@ HELP = "\n".join(
         "A first letter is enough, and Tab completes. The protocol's commands work too.",
         "The highest four of a kind wins, else three of a kind, else pair. The winner",
         "takes the whole pot whatever it staked: a bet above the minimum never wins more.",
+        "With high stakes, only the highest bets contest the pot, up to ten times the minimum.",
     ]
 )
 
@@ -43,6 +45,7 @@ class Order(NamedTuple):
     credits: int | None = None
     literal: bool = False  # As in the protocol: creating does not join, and leaving does not wait.
     line: str = ""
+    rule: Rule = "original"
 
 
 def verb_of(word: str) -> str:
@@ -52,9 +55,11 @@ def verb_of(word: str) -> str:
 def parse_order(line: str) -> Order:
     first, *words = line.split()
     verb, literal = verb_of(first), first.upper() in _PROTOCOL
-    if verb in ("hello", "login") or first in ("ROOMS", "BALANCE"):
+    if verb in ("hello", "login") or first in ("ROOMS", "BALANCE", "RULE", "ADD_BOT"):
         return Order("send", line=line.strip())
     match [verb, *words]:
+        case ["create", _, *_, "high-stakes"] if len(words) < 4:
+            return parse_order(" ".join([first, *words[:-1]]))._replace(rule="high-stakes")
         case [amount] if amount.isdecimal():
             return Order("bet", credits=_credits(amount))
         case ["bet", amount] if amount.lstrip("-+")[:1].isdecimal():

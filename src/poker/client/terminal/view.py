@@ -11,6 +11,7 @@ from gamehall.text import printable
 from poker.client import events
 from poker.client.events import Amount, Deal, GameOver, Showdown
 from poker.client.terminal import wording
+from poker.rules.stakes import Rule
 
 _USUAL_BET_TIME = 30.0  # Assumed where the server does not say.
 _HURRY = 10  # Seconds.
@@ -26,6 +27,7 @@ class RoomView:
     name: str
     seated: bool = True
     min_bet: int | None = None
+    rule: Rule = "original"
     deal: Deal | None = None  # `None` between games.
     deadline: float = 0.0
     bet: int | None = None
@@ -98,7 +100,7 @@ class View:
     def _dealt(self, deal: Deal, now: float) -> list[str]:
         room = self.room(deal.room)
         room.deal, room.deadline, room.bet, room.shown = deal, now + _USUAL_BET_TIME, None, []
-        return [wording.deal(deal, room.min_bet)]
+        return [wording.deal(deal, room.min_bet, room.rule)]
 
     def _ended(self, result: GameOver) -> list[str]:
         room = self.rooms.get(result.room)
@@ -110,7 +112,7 @@ class View:
         gain = result.credits - (stake or 0) if result.won else -result.credits
         self.games += 1
         self.net += gain
-        lines = wording.showdown(room.shown, own)
+        lines = wording.showdown(room.shown, own, room.rule)
         lines.append(wording.result(result, gain, self.net, stake_known=stake is not None))
         room.deal, room.bet, room.shown = None, None, []
         if not room.seated:
@@ -120,7 +122,9 @@ class View:
     def _cut_off(self) -> None:
         self.online = False
         self.rooms = {
-            room.name: RoomView(room.name, min_bet=room.min_bet, leaving=room.leaving)
+            room.name: RoomView(
+                room.name, min_bet=room.min_bet, rule=room.rule, leaving=room.leaving
+            )
             for room in self.seated()
         }
 

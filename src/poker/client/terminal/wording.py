@@ -10,11 +10,13 @@ from poker.client.api import RoomInfo
 from poker.client.events import Amount, Deal, GameOver, Showdown
 from poker.rules.cards import NUMBER_OF
 from poker.rules.hands import NO_PAIR
+from poker.rules.stakes import Rule
 from poker.rules.table import MAX_PLAYERS
 
 # Text and background from the 256-colour palette, which terminal themes leave alone.
 _INKS = {"R": (231, 160), "G": (16, 220), "A": (231, 26), "V": (231, 28)}
 _MAX_TEXT = 300
+HIGH_STAKES = "high stakes: only the highest bets contest the pot, up to ten times the minimum"
 
 
 def cards(hand: Deal | Showdown) -> str:
@@ -56,25 +58,33 @@ def signed(credits: Amount) -> str:
     )
 
 
-def deal(hand: Deal, min_bet: int | None) -> str:
-    facts = [f"minimum {min_bet}"] * bool(min_bet) + [f"total {hand.total}"] * bool(hand.total)
+def deal(hand: Deal, min_bet: int | None, rule: Rule) -> str:
+    facts = (
+        ["high stakes"] * (rule == "high-stakes")
+        + [f"minimum {min_bet}"] * bool(min_bet)
+        + [f"total {hand.total}"] * bool(hand.total)
+    )
     tail = f"  ({', '.join(facts)})" if facts else ""
     return f"{label(hand.room)} New hand  {cards(hand)}  {style(str(hand.rank), bold=True)}{tail}"
 
 
-def showdown(hands: Sequence[Showdown], own: Showdown | None) -> list[str]:
+def showdown(hands: Sequence[Showdown], own: Showdown | None, rule: Rule) -> list[str]:
     if not hands:
         return []
-    ranked = sorted(hands, key=lambda hand: hand.rank, reverse=True)
+    highest = max(hand.stake for hand in hands)
+    rivals = [hand for hand in hands if rule == "original" or hand.stake == highest]
+    unopposed = rule == "high-stakes" and len(rivals) == 1
+    ranked = sorted(hands, key=lambda hand: (hand in rivals, hand.rank), reverse=True)
     names = ["you" if hand is own else printable(hand.player, _MAX_TEXT) for hand in ranked]
     width, best = max(map(cell_len, names)), ranked[0].rank
     lines = [f"{label(ranked[0].room)} Showdown"]
     for name, hand in zip(names, ranked, strict=True):
-        wins = hand.rank == best != NO_PAIR
+        wins = hand in rivals and (unopposed or hand.rank == best != NO_PAIR)
         who = style(f"{'*' if wins else ' '} {_padded(name, width)}", bold=wins)
         lines.append(f"  {who}  {cards(hand)}  {hand.rank!s:11}  staked {hand.stake}")
-    if best == NO_PAIR:
-        lines.append("    Nobody has a pair, so the pot carries over.")
+    if best == NO_PAIR and not unopposed:
+        who = "Nobody" if len(rivals) == len(hands) else "None of the highest bettors"
+        lines.append(f"    {who} has a pair, so the pot carries over.")
     return lines
 
 

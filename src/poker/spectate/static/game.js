@@ -4,7 +4,7 @@ import { amount, h, put, userName } from "shared/dom.js";
 import { getJson } from "shared/net.js";
 import { notice, sentence } from "shared/parts.js";
 import { STOP, createTransport } from "shared/transport.js";
-import { roomAddress } from "poker/listings.js";
+import { roomAddress, ruleText } from "poker/live.js";
 import { createTable, playerName, roomScene, showdownScene } from "poker/table.js";
 
 const STEP_TIME = 1100;
@@ -91,7 +91,7 @@ function createReplay(game) {
         h(
           "p",
           { class: "soft" },
-          `Minimum bet ${amount(game.min_bet)} · ${new Date(game.started * 1000).toLocaleString()}`,
+          `${ruleText(game)} · ${new Date(game.started * 1000).toLocaleString()}`,
         ),
       ),
       h("ol", { class: "panel moments" }, moments),

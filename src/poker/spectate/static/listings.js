@@ -1,12 +1,22 @@
 // The tables of games, rooms and standings.
 
 import { amount, h, userName } from "shared/dom.js";
-import { createListing, when } from "shared/parts.js";
+import { createListing } from "shared/listing.js";
+import { when } from "shared/parts.js";
+import { roomAddress } from "poker/live.js";
 import { playerName, winnersOf } from "poker/table.js";
 
 const SHORT = new Intl.NumberFormat("en", { notation: "compact" });
 
-export const roomAddress = (name) => `#/poker/room/${encodeURIComponent(name)}`;
+const playerLink = (player) =>
+  h("a", { href: `#/poker/player/${encodeURIComponent(player)}` }, playerName(player));
+
+export const netText = (net) =>
+  h(
+    "strong",
+    { class: net < 0 ? "loss" : net > 0 && "gain" },
+    `${net < 0 ? "−" : net ? "+" : ""}${amount(Math.abs(net))}`,
+  );
 
 export const roomState = ({ hands, seats }) =>
   hands.length ? "betting" : (["empty", "waiting"][seats.length] ?? "next deal");
@@ -15,23 +25,30 @@ const gameLink = ({ id }) =>
   h("a", { href: `#/poker/game/${id}`, "aria-label": `Game ${id}` }, `#${id}`);
 
 function winnerCell(game) {
-  const [first, ...others] = winnersOf(game);
-  if (!first) return h("span", { class: "soft" }, "nobody");
-  return [playerName(first.player), others.length > 0 && ` +${others.length}`];
+  const links = winnersOf(game).map((seat) => playerLink(seat.player));
+  if (links.length < 2) return links[0] ?? h("span", { class: "soft" }, "nobody");
+  return ["Split between ", links.flatMap((link) => [" and ", link]).slice(1)];
 }
 
 const potCell = ({ pot }) =>
   h("span", { title: amount(pot) }, pot < 1e5 ? amount(pot) : SHORT.format(pot));
 
-export const allGames = (signal) =>
+export const allGames = (signal, filter, size = 8) =>
   createListing({
     title: "Recent games",
     path: "poker/games",
+    filter,
     field: "games",
     cursor: "before",
-    size: 8,
+    size,
     signal,
-    columns: [["Game", "narrow"], ["Room"], ["Winner"], ["Pot", "num narrow"], ["Time", "when"]],
+    columns: [
+      ["Game", "narrow"],
+      ["Room"],
+      ["Winner"],
+      ["Pot", "num narrow wide-only"],
+      ["Time", "when"],
+    ],
     row: (game) => [
       gameLink(game),
       userName(game.room),
@@ -65,37 +82,66 @@ export const standings = (signal) =>
     size: 8,
     signal,
     columns: [
-      ["Place", "narrow"],
+      ["#", "place"],
       ["Player"],
       ["Games", "num narrow"],
-      ["Wins", "num narrow"],
+      ["Wins", "num narrow wide-only"],
       ["Net", "num net"],
     ],
     row: ({ place, player, games, wins, net }) => [
       place,
-      userName(player),
+      playerLink(player),
       amount(games),
       amount(wins),
-      h(
-        "strong",
-        { class: net < 0 ? "loss" : "gain" },
-        `${net < 0 ? "−" : "+"}${amount(Math.abs(net))}`,
-      ),
+      netText(net),
     ],
     empty: "Only games between players who have logged in count here.",
   });
 
-export const allRooms = (signal) =>
+export const allPlayers = (signal) =>
+  createListing({
+    title: "Players",
+    path: "poker/players",
+    field: "players",
+    cursor: "after",
+    search: "Find a player",
+    size: 25,
+    signal,
+    columns: [
+      ["Player"],
+      ["Games", "num narrow"],
+      ["Wins", "num narrow wide-only"],
+      ["Net", "num net"],
+    ],
+    row: ({ player, games, wins, net }) => [
+      playerLink(player),
+      amount(games),
+      amount(wins),
+      netText(net),
+    ],
+    empty: "Nobody has played yet.",
+  });
+
+export const allRooms = (signal, addressOf = roomAddress, size = 50) =>
   createListing({
     title: "Rooms",
     path: "poker/rooms",
     field: "rooms",
     cursor: "after",
-    size: 50,
+    search: "Find a room",
+    size,
     signal,
-    columns: [["Room"], ["Players", "num narrow"], ["Minimum", "num net"], ["State", "num net"]],
+    columns: [
+      ["Room"],
+      ["Players", "num narrow"],
+      ["Minimum", "num net"],
+      ["State", "num net wide-only"],
+    ],
     row: (room) => [
-      h("a", { href: roomAddress(room.name) }, userName(room.name)),
+      [
+        h("a", { href: addressOf(room.name) }, userName(room.name)),
+        room.rule === "high-stakes" && [" ", h("span", { class: "badge" }, "high stakes")],
+      ],
       room.seats.length,
       amount(room.min_bet),
       roomState(room),

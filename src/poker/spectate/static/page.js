@@ -1,9 +1,14 @@
 // EASYPOKER on the page: its block on the front page, and the way to its views.
 
 import { amount, counted, h, put, setText, userName } from "shared/dom.js";
-import { createTiles, polledView } from "shared/parts.js";
+import { polledView, recordHeading, stillView } from "shared/listing.js";
+import { createTiles } from "shared/parts.js";
+import { canPlay, foldedInvitation } from "shared/playing.js";
 import { gameView } from "poker/game.js";
-import { allGames, allRooms, roomAddress, roomState, standings } from "poker/listings.js";
+import { allGames, allPlayers, allRooms, netText, roomState, standings } from "poker/listings.js";
+import { playAddress, roomAddress } from "poker/live.js";
+import { playView } from "poker/play.js";
+import { playerName } from "poker/table.js";
 import { roomView } from "poker/room.js";
 
 const STANDARD_PORT = 3000;
@@ -12,7 +17,7 @@ const SEATS = 6;
 function createTile({ name }) {
   const state = h("span", { class: "badge" });
   const places = Array.from({ length: SEATS }, () => h("span"));
-  const facts = h("span", { class: "soft name" });
+  const facts = h("span", { class: "soft" });
   const element = h(
     "a",
     { class: "panel tile room-tile", href: roomAddress(name) },
@@ -30,10 +35,11 @@ function createTile({ name }) {
     });
     setText(state, roomState(room));
     state.classList.toggle("good", room.hands.length > 0);
+    const rule = room.rule === "high-stakes" ? " · high stakes" : "";
     const pot = room.pot ? ` · pot ${amount(room.pot)}` : "";
     setText(
       facts,
-      `${counted(room.seats.length, "player")} · minimum ${amount(room.min_bet)}${pot}`,
+      `${counted(room.seats.length, "player")} · minimum ${amount(room.min_bet)}${rule}${pot}`,
     );
   }
 
@@ -50,6 +56,14 @@ export function front(signal) {
     "section",
     { class: "block" },
     h("header", {}, h("h2", {}, "EASYPOKER"), counts),
+    h(
+      "nav",
+      {},
+      canPlay && h("a", { class: "button", href: playAddress() }, "Play poker"),
+      h("a", { href: "#/poker/rooms" }, "Rooms"),
+      h("a", { href: "#/poker/players" }, "Players"),
+    ),
+    canPlay && foldedInvitation("Invite to poker", playAddress(), signal),
     tiles.element,
     empty,
     more,
@@ -74,9 +88,22 @@ export function front(signal) {
   return { element, update };
 }
 
-export function view([kind, key, ...rest], signal) {
+function playerView(player, signal) {
+  const describe = ({ games, wins, net }) => [
+    `${counted(games, "game")}, ${counted(wins, "win")}, net `,
+    netText(net),
+  ];
+  const heading = recordHeading("poker", player, playerName(player), describe, signal);
+  return stillView("Player", [allGames(signal, { player }, 25)], signal, heading);
+}
+
+export function view([kind, ...rest], signal) {
+  const key = rest.join("/");
+  if (kind === "play" && canPlay) return playView(key, signal);
+  if (kind === "players" && !key) return stillView("Players", [allPlayers(signal)], signal);
+  if (kind === "player" && key) return playerView(key, signal);
   if (kind === "rooms" && !key) return polledView(allRooms(signal), "Rooms");
-  if (kind === "room" && key) return roomView([key, ...rest].join("/"), signal);
+  if (kind === "room" && key) return roomView(key, signal);
   if (kind === "game" && /^\d+$/.test(key)) return gameView(key, signal);
   return undefined;
 }

@@ -1,49 +1,15 @@
 // The view of one room: `#/poker/room/NAME`.
 
-import { amount, h, put, setText, userName } from "shared/dom.js";
+import { h, put, setText, userName } from "shared/dom.js";
 import { follow } from "shared/net.js";
-import { createMessages, notice, sentence } from "shared/parts.js";
+import { createMessages, sentence } from "shared/parts.js";
+import { canPlay, foldedInvitation } from "shared/playing.js";
 import { gamesOf } from "poker/listings.js";
+import { LiveRoom, createResult, feedPath, playAddress, ruleText } from "poker/live.js";
 import { createTable, roomScene, showdownScene } from "poker/table.js";
 
-const SHOWDOWN_TIME = 5000;
+const RETRY_TIME = 2000; // For a room that is not there.
 const WITHHELD = "Deals, bets and their answers appear at the showdown.";
-
-// A showdown stays up while the room plays on. Of those that end meanwhile, the last comes next.
-function createStage() {
-  const table = createTable();
-  let room = null;
-  let deadline = 0;
-  let betTime = 1;
-  let shown = null;
-  let next = null;
-  let heldUntil = 0;
-
-  function draw() {
-    const now = performance.now();
-    if (now >= heldUntil && next) [shown, next, heldUntil] = [next, null, now + SHOWDOWN_TIME];
-    if (now >= heldUntil && (room.hands.length || room.seats.length < 2)) shown = null;
-    table.show(shown ? showdownScene(shown) : roomScene(room));
-    table.showCountdown(
-      !shown && room.hands.length ? Math.max(0, deadline - now) / 1000 : null,
-      betTime,
-    );
-  }
-
-  function apply(event) {
-    room = event.room ?? room;
-    betTime = event.bet_time ?? betTime;
-    if (event.time_left != null) deadline = performance.now() + event.time_left * 1000;
-    if (event.type === "showdown") next = event.game;
-    if (event.type === "bet") {
-      const hand = room.hands.find(({ player }) => player === event.player);
-      Object.assign(hand, { has_bet: true, stake: event.stake });
-    }
-  }
-
-  const timer = setInterval(() => room && draw(), 200);
-  return { element: table.element, apply, draw, destroy: () => clearInterval(timer) };
-}
 
 // The token lasts as long as the tab, and stays out of the address that a projector shows.
 function createRefereeForm(onChange) {
@@ -54,6 +20,7 @@ function createRefereeForm(onChange) {
     placeholder: "Token",
   });
   const button = h("button", {});
+  const mark = h("span", { class: "badge bad", role: "status" });
   const remark = h("p", { class: "soft", role: "status" });
   const element = h(
     "details",
@@ -65,18 +32,22 @@ function createRefereeForm(onChange) {
 
   function onsubmit(event) {
     event.preventDefault();
-    setToken(input.hidden ? "" : input.value);
+    setToken(input.hidden ? "" : input.value.trim());
   }
 
   function setToken(token, refusal) {
     sessionStorage.setItem("referee", token);
     input.value = "";
+    element.open ||= Boolean(refusal);
+    element.hidden &&= !refusal;
     draw(refusal);
     onChange();
   }
 
   function draw(refusal) {
     input.hidden = Boolean(sessionStorage.getItem("referee"));
+    mark.hidden = !input.hidden && !refusal;
+    setText(mark, refusal ? "The referee's view is off" : "Referee's view: hands are shown");
     setText(button, input.hidden ? "Hide the hands" : "Show the hands");
     setText(
       remark,
@@ -85,58 +56,63 @@ function createRefereeForm(onChange) {
   }
 
   draw();
-  return { element, refuse: (reason) => setToken("", reason) };
-}
-
-function feedPath(name, token) {
-  const query = new URLSearchParams(token ? { token } : {});
-  if (!/^\.\.?$/.test(name)) return `poker/${encodeURIComponent(name)}?${query}`;
-  query.set("only", name); // A browser would take these two names for steps in the path.
-  return `poker?${query}`;
+  return { element, mark, refuse: (reason) => setToken("", reason) };
 }
 
 export function roomView(name, signal) {
-  const stage = createStage();
+  const [table, result, messages] = [createTable(), createResult(), createMessages()];
+  const live = new LiveRoom(draw, signal);
   const games = gamesOf(name, signal);
-  const messages = createMessages();
-  const referee = createRefereeForm(connect);
+  const referee = createRefereeForm(() => (live.forgetSecrets(), messages.clear(), connect()));
   const facts = h("p", { class: "soft" });
-  const element = h("div");
-  const layout = h(
-    "div",
-    { class: "room" },
-    stage.element,
-    h(
-      "aside",
-      {},
-      h("div", { class: "panel facts" }, h("h1", { class: "name" }, userName(name)), facts),
-      games.element,
-      messages.element,
-      referee.element,
-    ),
+  const absent = h("p", { class: "panel empty", hidden: true });
+  const sitDown =
+    canPlay && h("p", {}, h("a", { class: "button", href: playAddress(name) }, "Sit down"));
+  const aside = h(
+    "aside",
+    {},
+    h("div", { class: "panel facts" }, h("h1", {}, userName(name)), facts, referee.mark, sitDown),
+    canPlay && foldedInvitation("Invite", playAddress(name), signal),
+    result.element,
+    games.element,
+    messages.element,
+    referee.element,
   );
   let connection = null;
+
+  // The last showdown fills the table only until the next deal.
+  function draw() {
+    const { room, lastGame } = live;
+    const between = lastGame && !room.hands.length && room.seats.length > 1;
+    table.show(between ? showdownScene(lastGame) : roomScene(room));
+    table.showCountdown(live.secondsLeft, live.betTime);
+    result.show(lastGame);
+  }
 
   function onEvents(events) {
     const [first] = events;
     if (first.type === "snapshot") {
-      if (!layout.parentNode) put(element, layout);
-      referee.element.hidden = !first.has_referee;
-      setText(facts, `Minimum bet ${amount(first.room.min_bet)} · ${first.bet_time} s to bet`);
+      [absent.hidden, table.element.hidden] = [true, false];
+      referee.element.hidden &&= !first.has_referee;
+      setText(facts, `${ruleText(first.room)} · ${first.bet_time} s to bet`);
     }
-    events.forEach(stage.apply);
-    stage.draw();
+    live.apply(events);
     messages.add(events, sessionStorage.getItem("referee") ? "" : WITHHELD);
     if (events.some(({ type }) => type === "snapshot" || type === "showdown")) games.refresh();
   }
 
   function connect() {
     const token = sessionStorage.getItem("referee");
-    const gone = (reason) => put(element, notice("Cannot show this room", sentence(reason)));
     connection?.abort();
-    connection = new AbortController();
+    const own = (connection = new AbortController());
+    const ended = AbortSignal.any([signal, own.signal]);
+    function gone(reason) {
+      [absent.hidden, table.element.hidden] = [false, true];
+      put(absent, sentence(reason), " It will be shown here once it is made.");
+      setTimeout(() => ended.aborted || connect(), RETRY_TIME);
+    }
     follow(feedPath(name, token), {
-      signal: connection.signal,
+      signal: ended,
       onEvents,
       onEnd: gone,
       onRefused: ({ message }, status) =>
@@ -144,13 +120,9 @@ export function roomView(name, signal) {
     });
   }
 
+  table.element.hidden = true;
+  games.refresh();
   connect();
-  return {
-    element,
-    title: `Room ${name}`,
-    destroy() {
-      connection.abort();
-      stage.destroy();
-    },
-  };
+  const element = h("div", { class: "room" }, h("div", {}, table.element, absent), aside);
+  return { element, title: `Room ${name}` };
 }

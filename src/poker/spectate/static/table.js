@@ -51,13 +51,18 @@ export function roomScene(room) {
   };
 }
 
-function outcomeText(game) {
+export const potText = ({ pot, carried_in: carried }) =>
+  `in the pot${carried ? `: ${amount(pot - carried)} staked and ${amount(carried)} carried in` : ""}`;
+
+export function outcomeText(game) {
   const winners = winnersOf(game);
+  const rivals = game.seats.filter((seat) => !seat.left && seat.stake === winners[0]?.stake);
   if (!winners.length) return "Nobody wins: the pot carries over";
   const names = new Intl.ListFormat("en").format(winners.map((seat) => isolated(seat.player)));
   const rank = winners[0].rank.replace(/^pair/, "a pair");
   const rest = game.carried_out ? `; ${amount(game.carried_out)} carried over` : "";
-  return `${names} ${winners.length === 1 ? "wins" : "split it"} with ${rank}${rest}`;
+  const why = game.rule === "high-stakes" && rivals.length === 1 ? "the highest bet" : rank;
+  return `${winners.length === 1 ? `${names} wins` : `Split between ${names}`} with ${why}${rest}`;
 }
 
 export const showdownScene = (game) => ({
@@ -68,11 +73,11 @@ export const showdownScene = (game) => ({
     note: `${seat.rank} · ${seat.bet_ms == null ? "no bet, stake" : "bet"}\u00a0${amount(seat.stake)}`,
   })),
   pot: game.pot,
-  caption: `in the pot of game ${game.id}`,
+  caption: potText(game),
   headline: outcomeText(game),
 });
 
-function drawCards({ cards, hidden, winning_cards: winning = [] }) {
+export function drawCards({ cards, hidden, winning_cards: winning = [] }) {
   if (hidden) return Array.from({ length: HAND_SIZE }, cardBack);
   const sorted = cards?.toSorted((a, b) => numberOf(b) - numberOf(a) || a.localeCompare(b));
   return sorted?.map((card) => cardFace(card, winning.includes(card)));
@@ -103,6 +108,21 @@ function createSeat(player) {
   return { element, show };
 }
 
+export function createCountdown() {
+  const [seconds, bar] = [h("span"), h("span")];
+  const attributes = { class: "countdown", role: "timer", hidden: true };
+  const element = h("div", attributes, h("span", { class: "bar" }, bar), seconds);
+
+  function show(left, total) {
+    element.hidden = left == null;
+    if (left == null) return;
+    setText(seconds, `${Math.ceil(left)} s`);
+    bar.style.setProperty("width", `${(left / total) * 100}%`);
+  }
+
+  return { element, show };
+}
+
 export function createTable() {
   let seats = new Map();
   let order = null;
@@ -110,19 +130,18 @@ export function createTable() {
   const pot = h("strong");
   const caption = h("span");
   const headline = h("p", { class: "headline", role: "status" });
-  const seconds = h("span");
-  const bar = h("span");
-  const countdown = h(
-    "div",
-    { class: "countdown", role: "timer", hidden: true },
-    h("span", { class: "bar" }, bar),
-    seconds,
-  );
+  const countdown = createCountdown();
   const element = h(
     "div",
     { class: "felt" },
     rows[0],
-    h("div", { class: "middle" }, h("p", { class: "pot" }, pot, caption), headline, countdown),
+    h(
+      "div",
+      { class: "middle" },
+      h("p", { class: "pot" }, pot, caption),
+      headline,
+      countdown.element,
+    ),
     rows[1],
   );
 
@@ -145,11 +164,6 @@ export function createTable() {
       setText(caption, scene.caption);
       setText(headline, scene.headline);
     },
-    showCountdown(left, total) {
-      countdown.hidden = left == null;
-      if (left == null) return;
-      setText(seconds, `${Math.ceil(left)} s`);
-      bar.style.setProperty("width", `${(left / total) * 100}%`);
-    },
+    showCountdown: countdown.show,
   };
 }

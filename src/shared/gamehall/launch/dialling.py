@@ -13,7 +13,7 @@ import trio
 from gamehall.errors import GamehallError, lone_errors_unwrapped, os_reason
 from gamehall.launch.launcher import Built, Launcher
 from gamehall.launch.running import Running
-from gamehall.net.addresses import CONNECT_TIMEOUT
+from gamehall.net.addresses import CONNECT_TIMEOUT, own_host
 from gamehall.submissions.files import Unusable
 
 Address = tuple[str, int]
@@ -21,7 +21,6 @@ Address = tuple[str, int]
 _POLL = 0.05
 _LISTEN = "0A"  # The state in /proc/net/tcp.
 _SETTLING = 1.0  # For a program that has opened another port first, such as a debugger's.
-_LOOPBACK = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 class StartedServer:
@@ -80,7 +79,7 @@ class StartedServer:
                     for c in own
                     if c.laddr and c.status == psutil.CONN_LISTEN
                 ]
-        return [(_LOOPBACK.get(host, host), port) for host, port in found]
+        return [(own_host(host), port) for host, port in found]
 
 
 def _address_in(text: str) -> Address:

@@ -45,3 +45,8 @@ def unreachable(host: str, port: int, error: BaseException, start_with: str) -> 
     else:
         why = "no such host. Check its spelling"
     return GamehallError(f"Cannot connect to {host_and_port(host, port)}: {why}.")
+
+
+def own_host(listening_on: str) -> str:
+    """How this machine reaches a socket that is bound to the address `listening_on`."""
+    return {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(listening_on, listening_on)

@@ -21,6 +21,8 @@ log = structlog.get_logger()
 _SPARE_DESCRIPTORS = 32  # For the database, the logs, the listeners and worker processes.
 _OTHER_PORTS = 65_536  # Descriptors to ask for on behalf of the other ports of this process.
 
+Handler = Callable[[Connection], Awaitable[object]]
+
 
 class Gate:
     """Admits clients within the limits. Whoever ends up with a connection closes it."""
@@ -39,7 +41,7 @@ class Gate:
         self,
         listener: Listener,
         nursery: trio.Nursery,
-        handler: Callable[[Connection], Awaitable[None]],
+        handler: Handler,
     ) -> None:
         """Run `handler` in `nursery` for each client admitted, until `listener` closes.
 
@@ -49,11 +51,13 @@ class Gate:
             self._poller = Poller(readiness)
             nursery.start_soon(self._poller.run)
 
-        def take(sock: socket.socket, address: str) -> None:
-            if connection := self._admit(sock, address, nursery):
-                nursery.start_soon(_handle, handler, connection)
+        await listener.accept_all(lambda sock, address: self.take(sock, address, nursery, handler))
 
-        await listener.accept_all(take)
+    def take(
+        self, sock: socket.socket, address: str, nursery: trio.Nursery, handler: Handler
+    ) -> None:
+        if connection := self._admit(sock, address, nursery):
+            nursery.start_soon(_handle, handler, connection)
 
     def close_all(self) -> None:
         for connection in list(self.connections):
@@ -105,7 +109,7 @@ class Gate:
         log.warning("client dropped", address=address, reason=reason)
 
 
-async def _handle(handler: Callable[[Connection], Awaitable[None]], connection: Connection) -> None:
+async def _handle(handler: Handler, connection: Connection) -> None:
     with contained("connection", address=connection.address):
         await handler(connection)
         return

@@ -20,7 +20,7 @@ FRAME_SIZE = 128 * 1024  # Well under the 1 MiB at which common clients refuse a
 _LONGEST_RUN = 0.0005  # Seconds of fan-out before the games get their turn.
 
 _encode = msgspec.json.Encoder().encode
-_text_frame = FrameProtocol(client=False, extensions=[]).send_data
+text_frame = FrameProtocol(client=False, extensions=[]).send_data
 
 
 class Viewer(Protocol):
@@ -137,4 +137,4 @@ def _frames(events: list[bytes], first_seq: int) -> Iterator[bytes]:
 
 
 def _frame(batch: list[bytes]) -> bytes:
-    return bytes(_text_frame((b"[%b]" % b",".join(batch)).decode()))
+    return bytes(text_frame((b"[%b]" % b",".join(batch)).decode()))

@@ -18,7 +18,7 @@ _TYPES = {
 }
 
 
-def load_files(sections: Mapping[str, Path]) -> dict[tuple[str, ...], Response]:
+def load_files(sections: Mapping[str, Path], *, play: bool) -> dict[tuple[str, ...], Response]:
     """By the segments of their address. `sections` gives each one's folder."""
     folders = {"shared": STATIC, **sections}
     files: dict[tuple[str, ...], Response] = {
@@ -30,7 +30,9 @@ def load_files(sections: Mapping[str, Path]) -> dict[tuple[str, ...], Response]:
     imports = json.dumps({"imports": {f"{name}/": f"./static/{name}/" for name in folders}})
     styles = "".join(f'<link rel="stylesheet" href="static/{name}/page.css">' for name in sections)
     template = string.Template((STATIC / "index.html").read_text(encoding="utf-8"))
-    index = template.substitute(sections=" ".join(sections), styles=styles, imports=imports)
+    index = template.substitute(
+        sections=" ".join(sections), styles=styles, imports=imports, play="on" * play
+    )
     # Browsers take an import map only inline, so the policy names this one by its hash.
     digest = base64.b64encode(hashlib.sha256(imports.encode()).digest()).decode()
     policy = POLICY.replace("script-src", f"script-src 'sha256-{digest}'")

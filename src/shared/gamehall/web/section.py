@@ -1,9 +1,12 @@
 """What a game adds to the web port."""
 
+import socket
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+import trio
 from prometheus_client import Metric
 
 from gamehall.web.feed import Feed, Key
@@ -11,6 +14,13 @@ from gamehall.web.http import HttpError, Request
 
 # Called with the request and the segments that `*` stood for. What it returns is sent as JSON.
 Route = Callable[..., Awaitable[object]]
+
+
+class Door(NamedTuple):
+    """How a browser gets into a game."""
+
+    admit: Callable[[socket.socket, str], None]  # Takes a socket and the client's address.
+    nursery: trio.Nursery  # The game's own. A connection that ended sooner would lose its match.
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +51,10 @@ class Section:
     async def subscribe(self, request: Request, key: str | None) -> Subscription:
         """For `/ws/NAME` and `/ws/NAME/KEY`."""
         raise HttpError(404, "there is no such feed")
+
+    def door(self, request: Request) -> Door:
+        """For `/play/NAME`."""
+        raise HttpError(404, "there is no such game")
 
     def summary(self) -> object:
         """What `/ws/lobby` says of this section. Asked twice a second, so small and quick."""

@@ -4,7 +4,7 @@ import contextlib
 import dataclasses
 import functools
 import socket
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 
 import structlog
 import trio
@@ -20,12 +20,14 @@ from gamehall.net.listener import Listener
 from gamehall.settings import ServerSettings
 from gamehall.web.files import load_files
 from gamehall.web.http import HttpError, HttpPeer, Request, Response, json_response, refusal
+from gamehall.web.invitations import invitation
 from gamehall.web.metrics import Metrics, counter, gate_metrics, gauge
 from gamehall.web.origins import Origins
 from gamehall.web.section import Section, Subscription
-from gamehall.web.settings import WebSettings
+from gamehall.web.settings import VisitorSettings, WebSettings
 from gamehall.web.spectator import Spectator, handshake
 from gamehall.web.summaries import Summaries
+from gamehall.web.visits import Visits, check_key
 
 log = structlog.get_logger()
 
@@ -46,10 +48,15 @@ class WebServer:
         )
         self.gate = Gate(limits, refusal)
         self._host = host
+        self._visits: Visits | None = None
+        if isinstance(settings, VisitorSettings) and settings.play:
+            self._visits = Visits(settings.away_time)
         self._one_at_a_time = trio.Lock()
         self._sections = {section.name: section for section in sections}
         self._origins = Origins(settings.allow_origin)
-        self._files = load_files({section.name: section.static for section in sections})
+        self._files = load_files(
+            {each.name: each.static for each in sections}, play=bool(self._visits)
+        )
         self._summaries = Summaries(sections)
         self._feeds = [self._summaries.feed, *(feed for each in sections for feed in each.feeds)]
         self._metrics = Metrics(self._gather_metrics)
@@ -92,8 +99,12 @@ class WebServer:
                 # These take up to milliseconds. A crowd goes in single file, so games run between.
                 async with self._one_at_a_time:
                     pass
+            if request.segments[:1] == ("play",):
+                await self._play(peer, request, headers)
+                return False
             if request.segments[:1] == ("ws",):
-                await self._spectate(peer, request)
+                subscription = await self._subscribe(request)
+                await self._upgrade(peer, request, lambda own, at: own.follow(subscription, at))
                 return False
             response = await self._answer(request)
         except HttpError as error:
@@ -110,6 +121,8 @@ class WebServer:
                 return self._metrics.response()
             case ("api",) | ("api", ""):
                 return json_response({"routes": self._route_list()})
+            case ("api", "invitation") if self._visits is not None:
+                return json_response(invitation(request.query.get("link", ""), self.url))
             case ("api", name, *path) if name in self._sections:
                 return json_response(await _call_route(self._sections[name], request, path))
         if (file := self._files.get(request.segments)) is None:
@@ -133,8 +146,20 @@ class WebServer:
         feeds = ", ".join(f"/ws/{name}" for name in ("lobby", *self._sections))
         raise HttpError(404, f"there is no such feed; this server has {feeds}")
 
-    async def _spectate(self, peer: HttpPeer, request: Request) -> None:
-        subscription = await self._subscribe(request)
+    async def _play(self, peer: HttpPeer, request: Request, headers: dict[str, str]) -> None:
+        if (visits := self._visits) is None:
+            raise HttpError(403, "this port is for watching; the server needs --play")
+        if "*" in headers.values():
+            raise HttpError(403, "pages of another origin may play only if --allow-origin names it")
+        if (section := self._sections.get("/".join(request.segments[1:]))) is None:
+            raise HttpError(404, "there is no such game")
+        check_key(request)
+        door = section.door(request)
+        await self._upgrade(peer, request, lambda own, at: visits.serve(own, request, at, door))
+
+    async def _upgrade(
+        self, peer: HttpPeer, request: Request, serve: Callable[[Spectator, bytes], Awaitable[None]]
+    ) -> None:
         opening = handshake(request)
         count_drop = functools.partial(self._count_drop, peer.connection.address)
         if len(self.spectators) >= self.settings.max_spectators:
@@ -147,7 +172,7 @@ class WebServer:
         self.spectators.add(spectator)
         try:
             with contained("spectator", address=peer.connection.address):
-                await spectator.follow(subscription, opening)
+                await serve(spectator, opening)
         finally:
             self.spectators.remove(spectator)
 

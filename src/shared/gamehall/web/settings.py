@@ -2,9 +2,10 @@
 
 from typing import Annotated, ClassVar
 
+import click
 from msgspec import Struct
 
-from gamehall.settings import Count, Port, PositiveSeconds, about
+from gamehall.settings import Count, Port, PositiveSeconds, Seconds, about
 
 USUAL_PORT = 8000
 
@@ -30,3 +31,14 @@ class WebSettings(Struct, frozen=True, kw_only=True):
     ping_time: Annotated[
         PositiveSeconds, about("Time between pings to a spectator, and to answer one.")
     ] = 20.0
+
+
+class VisitorSettings(WebSettings, frozen=True, kw_only=True):
+    play: Annotated[bool, about("With --web: let people play on the page.")] = False
+    away_time: Annotated[
+        Seconds, about("Time for which a page that has gone, or a phone asleep, keeps its seats.")
+    ] = 180.0
+
+    def require_port(self) -> None:
+        if self.play and self.web is None:
+            raise click.UsageError(f"--play needs a port for the page: add --web {USUAL_PORT}.")

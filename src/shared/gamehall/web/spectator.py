@@ -1,13 +1,14 @@
-"""One spectator's websocket.
+"""One websocket: a spectator's, or that of a player in a browser.
 
 trio-websocket does the handshake, the pings and the closing. Events bypass it: their frames are
 built once for everyone and go straight to the socket. The two cannot interleave, because
 `Connection.send` takes a whole frame at once.
 """
 
+import contextlib
 import re
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import trio
 import trio_websocket
@@ -83,6 +84,11 @@ class Spectator:
         self._farewell: tuple[int, str] | None = None
         self._scope = trio.CancelScope()
 
+    @property
+    def close_code(self) -> int | None:
+        closed = self._socket and self._socket.closed
+        return closed.code if closed else None
+
     def deliver(self, frame: bytes) -> None:
         if self._farewell or self._socket is None or self._socket.closed:
             return
@@ -110,31 +116,41 @@ class Spectator:
 
     async def follow(self, subscription: Subscription, opening: bytes) -> None:
         """Serve until either side closes. `opening` is the `handshake`."""
-        feed, key = subscription.feed, subscription.key
+
+        @contextlib.contextmanager
+        def watching() -> Iterator[None]:
+            subscription.feed.join(subscription.key, self, subscription.snapshot())
+            try:
+                if (ending := subscription.ending()) is not None:
+                    self.dismiss(ending)
+                yield
+            finally:
+                subscription.feed.leave(subscription.key, self)
+
+        await self.attend(opening, watching, lambda message: None, MAX_MESSAGE)
+
+    async def attend(
+        self,
+        opening: bytes,
+        while_open: Callable[[], contextlib.AbstractContextManager[None]],
+        hear: Callable[[str | bytes], None],
+        max_message: int,
+    ) -> None:
+        stream = _Stream(self._connection, opening, self._scope.cancel)
         try:
             with self._scope:
                 async with trio.open_nursery() as nursery:
-                    socket = self._socket = await self._accept(nursery, opening)
-                    feed.join(key, self, subscription.snapshot())
-                    if (ending := subscription.ending()) is not None:
-                        self.dismiss(ending)
-                    nursery.start_soon(self._ignore_messages, socket)
-                    nursery.start_soon(self._ping, socket)
-                    await self._send_queued(socket)
+                    request = await trio_websocket.wrap_server_stream(
+                        nursery, stream, max_message_size=max_message
+                    )
+                    socket = self._socket = await request.accept()
+                    with while_open():
+                        nursery.start_soon(self._listen, socket, hear)
+                        nursery.start_soon(self._ping, socket)
+                        await self._send_queued(socket)
                     self._scope.cancel()
         except* (trio_websocket.ConnectionClosed, ProtocolError):
             pass  # The second is how wsproto refuses to answer a ping that crossed our close.
-        finally:
-            feed.leave(key, self)
-
-    async def _accept(
-        self, nursery: trio.Nursery, opening: bytes
-    ) -> trio_websocket.WebSocketConnection:
-        stream = _Stream(self._connection, opening, self._scope.cancel)
-        request = await trio_websocket.wrap_server_stream(
-            nursery, stream, max_message_size=MAX_MESSAGE
-        )
-        return await request.accept()
 
     async def _send_queued(self, socket: trio_websocket.WebSocketConnection) -> None:
         while self._queue or self._farewell is None:
@@ -148,10 +164,12 @@ class Spectator:
             await trio.lowlevel.checkpoint()
         await socket.aclose(*self._farewell)
 
-    async def _ignore_messages(self, socket: trio_websocket.WebSocketConnection) -> None:
+    async def _listen(
+        self, socket: trio_websocket.WebSocketConnection, hear: Callable[[str | bytes], None]
+    ) -> None:
         try:
             while True:
-                await socket.get_message()
+                hear(await socket.get_message())
         except trio_websocket.ConnectionClosed:
             if self._farewell is None:
                 raise

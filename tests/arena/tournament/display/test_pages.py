@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from gamehall.outputs import page_names
 from tests.support.browser import HOSTILE, address, fits_the_screen, open_browser, open_page
-from tests.support.commands import start
+from tests.support.commands import run, start
 from tests.support.tournament import QUICK, UNSANDBOXED, tournament, write_class, write_files
 
 
@@ -78,6 +78,33 @@ def test_the_live_page_shows_matches_standings_and_the_crosstable(tmp_path, brow
         expect(page.locator(".board")).to_be_visible()
         (tmp_path / "go").touch()
         assert runner.wait() == 0
+
+
+def test_the_page_stays_up_with_a_column_for_each_opponent_of_a_gauntlet(tmp_path, browser):
+    bots, out = hostile_class(tmp_path / "bots", ann=""), tmp_path / "out"
+    panel = ("--format", "gauntlet", "--with", "random", "--with", "greedy")
+    flags = ("--out", out, *QUICK, *UNSANDBOXED, *panel)
+    with (
+        start("arena", "tournament", bots, *flags, "--web", 0, "--stay") as runner,
+        open_page(browser) as page,
+    ):
+        runner.wait_for_log("tournament over")
+        assert (out / "standings.csv").exists()
+        page.goto(address(runner, "tournament/crosstable"))
+        expect(page.locator("thead th")).to_have_count(2)
+        expect(page.locator(".crosstable td a")).to_have_count(4)
+        assert runner.stop() == 0
+
+        assert (
+            run(
+                "arena", "analyze", 1, "--nodes", 50, "--db", out / "arena.db", timeout=170
+            ).returncode
+            == 0
+        )
+        tournament(bots, out, *UNSANDBOXED, *panel)
+        page.goto((out / "report/index.html").as_uri())
+        page.locator(".crosstable a[href$='#match-1']").click()
+        expect(page.locator(".graph")).to_be_visible()
 
 
 def test_page_names_differ_on_any_file_system():

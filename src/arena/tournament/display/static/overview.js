@@ -4,5 +4,9 @@ import * as tables from "tournament/tables.js";
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const pages = new Map(data.pages);
-const links = { bot: (name) => `bots/${pages.get(name)}`, match: (name, id) => `${links.bot(name)}#match-${id}` };
-for (const [name, make] of Object.entries(tables)) document.getElementById(name).append(make(data, links));
+const links = {
+  bot: (name) => `bots/${pages.get(name)}`,
+  match: (name, id) => `${links.bot(name)}#match-${id}`,
+};
+for (const [name, make] of Object.entries(tables))
+  document.getElementById(name).append(make(data, links));

@@ -16,7 +16,14 @@ function createPart(name, signal) {
     const table = await getJson(`tournament/tables/${name}`, signal).catch(() => null);
     if (table && done !== (done = table.done)) {
       const scrolled = element.querySelector(".sideways")?.scrollLeft ?? 0;
-      put(element, h("section", { class: "panel" }, tables[name](table, { match: (_, id) => `#/arena/${id}` })));
+      put(
+        element,
+        h(
+          "section",
+          { class: "panel" },
+          tables[name](table, { match: (_, id) => `#/arena/${id}` }),
+        ),
+      );
       element.querySelector(".sideways")?.scrollTo(scrolled, 0);
     }
     setTimeout(refresh, REFRESH_GAP); // Once `signal` is aborted, `getJson` ends the chain.
@@ -29,9 +36,17 @@ function createPart(name, signal) {
 export function front(signal) {
   const state = h("span", { class: "soft" });
   const bar = h("progress", { "aria-label": "Matches played" });
-  const links = Object.entries(VIEWS).map(([name, title]) => h("a", { href: `#/tournament/${name}` }, title));
-  const element = h("section", { class: "block tournament" },
-    h("header", {}, h("h2", {}, "Standings"), state), bar, h("nav", {}, links), createPart("standings", signal));
+  const links = Object.entries(VIEWS).map(([name, title]) =>
+    h("a", { href: `#/tournament/${name}` }, title),
+  );
+  const element = h(
+    "section",
+    { class: "block tournament" },
+    h("header", {}, h("h2", {}, "Standings"), state),
+    bar,
+    h("nav", {}, links),
+    createPart("standings", signal),
+  );
 
   function update({ format, done, total, left }) {
     const parts = [format.replace("-", " "), `${amount(done)} of ${amount(total)} matches`, left];

@@ -12,9 +12,13 @@ function showReplay() {
   shown = null;
   stage.hidden = !replays[id];
   if (stage.hidden) return;
-  const [match, rounds] = replays[id];
+  const [match, rounds, analyses] = replays[id];
   // Only a fault's link names a round, and the fault is at its end.
-  shown = replayMatch(match, rounds, round ? { round: Number(round), step: Infinity } : { round: 1 });
+  shown = replayMatch(
+    match,
+    rounds,
+    round ? { analyses, round: Number(round), step: Infinity } : { analyses, round: 1 },
+  );
   stage.replaceChildren(shown.element);
   stage.scrollIntoView();
 }

@@ -41,7 +41,10 @@ function frontPage(signal) {
 function viewOf(hash, signal) {
   let segments = ["?"];
   try {
-    segments = hash.replace(/^#\/?/, "").split("/").map(decodeURIComponent);
+    segments = hash
+      .replace(/^#\/?|\/*(\?.*)?$/g, "")
+      .split("/")
+      .map(decodeURIComponent);
   } catch {
     // Not percent-encoded, so it names nothing.
   }

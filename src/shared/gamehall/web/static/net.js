@@ -2,23 +2,31 @@
 
 import { setText } from "shared/dom.js";
 
-const QUIET_TIME = 10_000; // Scripts cannot see pings, so after this silence we ask for ourselves.
-const PATIENCE = 8_000;
+const QUIET_TIME = 4500; // Scripts cannot see pings, so after this silence we ask for ourselves.
+const PATIENCE = 4500;
+const DOUBT_TIME = 1500;
+const WATCH_GAP = 500;
 const NORMAL_CLOSURE = 1000;
 
 const online = new Set();
 const offline = new Map(); // What is being retried, and why.
+
+let lostAt = null;
+
+// Like `performance.now`, but it stands still while the server is out of reach.
+export const serverTime = () => lostAt ?? performance.now();
 
 export class Refused extends Error {}
 
 function showState() {
   const link = document.getElementById("link");
   const [reason] = offline.values();
+  lostAt = reason ? serverTime() : null;
   link.className = reason ? "offline" : online.size ? "online" : "";
   setText(link, reason ? `${reason}, reconnecting…` : online.size ? "Connected" : "");
 }
 
-function setState(who, state, reason = "Offline") {
+export function setState(who, state, reason = "Offline") {
   online.delete(who);
   offline.delete(who);
   if (state === "online") online.add(who);
@@ -27,8 +35,9 @@ function setState(who, state, reason = "Offline") {
 }
 
 // Spread out, so that a whole class does not come back in the same instant.
-const backOff = (failures) => Math.min(250 * 2 ** failures, 4000) * (0.75 + Math.random() / 2);
-const sleep = (time) => new Promise((resolve) => setTimeout(resolve, time));
+export const backOff = (failures) =>
+  Math.min(250 * 2 ** failures, 4000) * (0.75 + Math.random() / 2);
+export const sleep = (time) => new Promise((resolve) => setTimeout(resolve, time));
 const probe = (path) => fetch(path, { signal: AbortSignal.timeout(PATIENCE) }).catch(() => null);
 
 async function refusalIn(response) {
@@ -40,7 +49,15 @@ async function refusalIn(response) {
 export async function getJson(path, signal) {
   const attempt = {};
   for (let failures = 0; !signal?.aborted; failures += 1) {
+    // A slow answer is still awaited, but meanwhile the page asks whether the server is there.
+    const doubt = setTimeout(
+      async () => (await probe("healthz")) || !waiting || setState(attempt, "offline"),
+      DOUBT_TIME,
+    );
+    let waiting = true;
     const response = await fetch(`api/${path}`, { signal }).catch(() => null);
+    waiting = false;
+    clearTimeout(doubt);
     if (response && response.status <= 500) {
       setState(attempt, null);
       if (!response.ok) throw await refusalIn(response);
@@ -60,11 +77,11 @@ export async function follow(path, { signal, onEvents, onRefused, onEnd }) {
   signal.addEventListener("abort", () => setState(feed, null));
   for (let failures = 0; !signal.aborted; failures += 1) {
     let heard = false;
-    const { code, reason } = await listen(path, signal, (events) => {
+    const { code, reason } = await listen(`ws/${path}`, signal, (text) => {
       if (!heard) setState(feed, "online");
       heard = true;
       failures = 0;
-      onEvents(events);
+      onEvents(JSON.parse(text));
     });
     // A browser does not say why a handshake failed, but a plain request gets the same answer.
     const answer = heard || signal.aborted ? null : await probe(`ws/${path}`);
@@ -78,30 +95,32 @@ export async function follow(path, { signal, onEvents, onRefused, onEnd }) {
   }
 }
 
-function listen(path, signal, onEvents) {
+export function listen(path, signal, onText, onOpen) {
   return new Promise((resolve) => {
-    const url = new URL(`ws/${path}`, document.baseURI);
+    const url = new URL(path, document.baseURI);
     url.protocol = url.protocol.replace("http", "ws");
     const socket = new WebSocket(url);
     let lastHeard = performance.now();
     const watchdog = setInterval(async () => {
       if (performance.now() - lastHeard < QUIET_TIME) return;
+      lastHeard = performance.now();
       if (socket.readyState !== WebSocket.OPEN || !(await probe("healthz"))) end({});
-    }, QUIET_TIME);
+    }, WATCH_GAP);
 
     function end(closure) {
       clearInterval(watchdog);
       signal.removeEventListener("abort", end);
-      socket.onmessage = socket.onclose = null;
+      socket.onopen = socket.onmessage = socket.onclose = null;
       socket.close();
       resolve(closure);
     }
 
     signal.addEventListener("abort", end);
     socket.onclose = end;
+    socket.onopen = () => onOpen?.(socket);
     socket.onmessage = ({ data }) => {
       lastHeard = performance.now();
-      onEvents(JSON.parse(data));
+      onText(data);
     };
   });
 }

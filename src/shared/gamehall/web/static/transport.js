@@ -7,7 +7,7 @@ export const STOP = null; // From `advance`: the end.
 
 // `advance()` shows the next step, and gives the milliseconds for which to leave it.
 // `move(by)` and `seek(step)` are the viewer's own steps; `rewind()` comes before playing anew.
-export function createTransport({ advance, move, seek, rewind, keys = {} }) {
+export function createTransport({ advance, move, seek, rewind, onToggle, keys = {} }) {
   let playing = false;
   let timer = null;
   let run = 0; // Tells a step that was still loading that it has been overtaken.
@@ -40,6 +40,17 @@ export function createTransport({ advance, move, seek, rewind, keys = {} }) {
     " ": togglePlaying,
     ...keys,
   };
+  const mark = h(
+    "button",
+    {
+      type: "button",
+      class: "fault-mark",
+      title: "Go to the fault",
+      hidden: true,
+      onclick: actions.End,
+    },
+    "!",
+  );
   const element = h(
     "div",
     { class: "transport" },
@@ -47,6 +58,7 @@ export function createTransport({ advance, move, seek, rewind, keys = {} }) {
     iconButton("Step back", ICONS.back, actions.ArrowLeft),
     iconButton("Step forward", ICONS.forward, actions.ArrowRight),
     slider,
+    mark,
     speed,
   );
 
@@ -71,6 +83,7 @@ export function createTransport({ advance, move, seek, rewind, keys = {} }) {
   async function togglePlaying() {
     if (playing) pause();
     else play((await rewind()) ?? 0);
+    onToggle?.();
   }
 
   async function tick() {
@@ -83,7 +96,8 @@ export function createTransport({ advance, move, seek, rewind, keys = {} }) {
   }
 
   function onKey(event) {
-    const typing = event.target.closest("select, textarea, input:not([type=range])");
+    const stepping = ["ArrowLeft", "ArrowRight"].includes(event.key);
+    const typing = !stepping && event.target.closest("select, input:not([type=range])");
     const pressing = event.key === " " && event.target.closest("button, summary");
     if (typing || pressing || event.altKey || event.ctrlKey || event.metaKey) return;
     if (event.key in actions && element.offsetParent) {
@@ -103,7 +117,8 @@ export function createTransport({ advance, move, seek, rewind, keys = {} }) {
     wake() {
       if (waiting) play();
     },
-    show(step, last, description) {
+    show(step, last, description, endsInFault) {
+      mark.hidden = !endsInFault;
       slider.max = last;
       slider.value = step;
       slider.ariaValueText = description;

@@ -1,0 +1,32 @@
+"""A room's rule: how much may be bet, and who contests the pot."""
+
+from collections.abc import Sequence
+from typing import Literal, Protocol, get_args
+
+from poker.rules.cards import Cards
+from poker.rules.hands import NO_PAIR, rank_hand, split_pot
+
+Rule = Literal["original", "high-stakes"]
+
+RULES: tuple[Rule, ...] = get_args(Rule)
+HIGHEST_MULTIPLE = 10  # Of the minimum, under the high-stakes rule.
+
+
+class Staked(Protocol):
+    @property
+    def cards(self) -> Cards: ...
+    @property
+    def stake(self) -> int: ...
+    @property
+    def left(self) -> bool: ...
+
+
+def payouts(pot: int, hands: Sequence[Staked], rule: Rule) -> list[int]:
+    contesting = [not hand.left for hand in hands]
+    if rule == "high-stakes":
+        highest = max((hand.stake for hand in hands if not hand.left), default=0)
+        contesting = [not hand.left and hand.stake == highest for hand in hands]
+        if sum(contesting) == 1:
+            return [pot * contests for contests in contesting]
+    pairs = zip(hands, contesting, strict=True)
+    return split_pot(pot, [rank_hand(h.cards) if contests else NO_PAIR for h, contests in pairs])
