@@ -119,7 +119,7 @@ def _recognised(files: list[File], role: str) -> Recipe:
         )
         among = f" It has {listed([file.path for file in files])}." if files and not mains else ""
         raise Unusable(
-            f"{found}{among} Add a poker.toml with [{role}], "
+            f"{found}{among} Give it a poker.toml with [{role}], "
             f'and below it a line such as run = "python3 {role}.py".'
         )
     foreign = _foreign(mains[0], sources, _mains(sources, _OTHER[role]))

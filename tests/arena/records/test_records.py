@@ -151,7 +151,8 @@ def test_players_totals_follow_the_upgrade_and_every_later_change(old_records):
             SELECT player1 AS name, 1 AS side, * FROM matches
             UNION ALL SELECT player2, 2, * FROM matches)
             WHERE status = 'finished' GROUP BY name"""
-        assert (found := db.execute(query).fetchall()) == db.execute(recount).fetchall()
+        found = db.execute(query).fetchall()
+        assert found == db.execute(recount).fetchall()
         return found
 
     with open_for_writing(str(old_records), records.SCHEMA) as db:

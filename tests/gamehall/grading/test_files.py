@@ -129,3 +129,11 @@ def test_a_disguised_copy_is_found_and_what_was_handed_out_is_not(tmp_path):
     ]
     page = (tmp_path / "similarity.html").read_text("utf-8")
     assert "<mark>    my_owners" in page and "<b>" not in page
+
+
+@pytest.mark.parametrize(
+    ("most", "points", "remark"), [("20", "10.00", "scaled"), ("n/a", "50.00", "not be read")]
+)
+def test_the_scale_of_the_grades_is_never_a_surprise(most, points, remark):
+    text, remarks = filled(f"ID,Student,Isola (2)\n,Points Possible,{most}\n7,Ann,\n", ("ann", "7"))
+    assert text.endswith(f"7,Ann,{points}\n") and remark in remarks

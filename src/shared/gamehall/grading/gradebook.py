@@ -74,7 +74,8 @@ class Gradebook:
             if len(assignments) == 1 and not any(row[assignments[0]] for _, row in self._people):
                 chosen = assignments
         self._possible = next(
-            (row for row in self._rows if tidy(row[0]).casefold() == "points possible"), None
+            (row for row in self._rows if "points possible" in (tidy(c).casefold() for c in row)),
+            None,
         )
         self._is_new = len(chosen) != 1
         if self._is_new:
@@ -120,6 +121,10 @@ class Gradebook:
         if most and most != full_marks:
             self.remarks.append(
                 f"The grades are scaled from {full_marks:g} to its {most:g} points."
+            )
+        if not most and not self._is_new:
+            self.remarks.append(
+                f"Its maximum could not be read, so the grades are out of {full_marks:g}."
             )
         if self._is_new and self._possible:
             self._possible[self._column] = f"{full_marks:g}"

@@ -103,7 +103,9 @@ export function ratings({ standings }, links) {
     { "aria-hidden": "true" },
     ticks.map((tick) => svg("text", { x: at(tick), y: "80%" }, signed(tick))),
   );
-  return h("div", { class: "ratings" }, rows, h("span"), axis);
+  const element = h("div", { class: "ratings" }, rows, h("span"), axis);
+  element.style.setProperty("--rows", rows.length + 1);
+  return element;
 }
 
 // `meetings[row]` lists that bot's matches as [opponent's row, match, points, rounds won, lost].
