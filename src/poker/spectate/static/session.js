@@ -80,6 +80,10 @@ function onLine(line) {
       0,
       state.pending.findIndex(([each]) => each === "HELLO"),
     );
+  else if (verb === "OK" || verb === "ERROR") {
+    // An earlier marker was lost too, so the answer to the later one has been taken for its.
+    while (state.pending[0]?.join() === "HELLO") state.pending.shift();
+  }
   if (verb === "OK") accepted(state.pending.shift() ?? [], name);
   else if (verb === "ERROR") refused(state.pending.shift() ?? [], line.slice(6));
   else if (verb === "BYE") session.problem = "You have logged in elsewhere.";
