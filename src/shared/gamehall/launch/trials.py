@@ -41,7 +41,11 @@ def samples_for(recipe: Recipe) -> Iterator[Sample]:
 
 async def works_outside(sample: Sample) -> bool:
     with trio.move_on_after(TRIAL_TIME):
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        done = await trio.run_process(sample.entrant.recipe.run, check=False, **quiet)  # type: ignore[call-overload]
-        return bool(done.returncode == 0)
+        done = await trio.run_process(
+            sample.entrant.recipe.run,
+            check=False,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        return done.returncode == 0
     return False
