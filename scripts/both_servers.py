@@ -98,7 +98,10 @@ Nothing is stored. Ctrl-C stops it.
 @click.option("--poker-port", type=PORTS, default=PORT, metavar="N", help="For card players.")
 @click.option("--web", type=PORTS, default=USUAL_PORT, metavar="N", help="For the page.")
 def main(host: str, arena_port: int, poker_port: int, web: int) -> None:
-    """Run both servers with built-in bots playing, and one page. Port 0 picks a free one."""
+    """Run both servers with built-in bots playing, and one page. Port 0 picks a free one.
+
+    With --course, it runs a course site instead.
+    """
     settings = PokerWebSettings(
         web=web, play=True, referee_token=os.environ.get("POKER_REFEREE_TOKEN")
     )

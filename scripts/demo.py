@@ -1,4 +1,7 @@
-"""Run both servers with built-in bots playing, and one page to watch them. Takes --help."""
+"""Run both servers with built-in bots playing, and one page to watch them. Takes --help.
+
+With --course, run a course site with a few bots on its ladder instead.
+"""
 
 import contextlib
 import os
@@ -9,7 +12,11 @@ from environment import ROOT, prepare
 
 
 def main() -> int:
-    command = [prepare(development=False), str(ROOT / "scripts" / "both_servers.py"), *sys.argv[1:]]
+    flags = [each for each in sys.argv[1:] if each != "--course"]
+    script, extra = (
+        ("small_course.py", "course") if "--course" in sys.argv else ("both_servers.py", "")
+    )
+    command = [prepare(development=False, extra=extra), str(ROOT / "scripts" / script), *flags]
     if os.name == "posix":
         os.execv(command[0], command)  # So that signals reach the servers themselves.
     with subprocess.Popen(command) as servers:

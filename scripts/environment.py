@@ -18,14 +18,16 @@ def program(name: str) -> str:
     return str(Path(sysconfig.get_path("scripts", "venv", vars={"base": str(VENV)})) / name)
 
 
-def prepare(*, development: bool) -> str:
+def prepare(*, development: bool, extra: str = "") -> str:
     """Install the project into `.venv` at the pinned versions, and return its Python."""
     if sys.version_info < OLDEST_PYTHON:
         sys.exit(f"Gamehall needs Python 3.11 or newer, and this is {sys.version.split()[0]}.")
     python = program("python")
     inputs = (ROOT / "pyproject.toml").read_bytes() + PINS.read_bytes() + os.fsencode(ROOT)
     fingerprint = hashlib.sha256(inputs).hexdigest()[:16]
-    full, plain = (VENV / f"ready-{kind}-{fingerprint}" for kind in ("development", "plain"))
+    full, plain = (
+        VENV / f"ready-{kind}-{fingerprint}" for kind in ("development", extra or "plain")
+    )
     if _works(python) and (full.exists() or (plain.exists() and not development)):
         return python
     print(f"Setting up {VENV}. This happens once, and takes a minute.", file=sys.stderr)
@@ -34,9 +36,10 @@ def prepare(*, development: bool) -> str:
             [sys.executable, "-m", "venv", "--clear", str(VENV)],
             "Cannot make .venv. On Debian and Ubuntu, install the package python3-venv.",
         )
+    project = f"{ROOT}[{extra}]" if extra else str(ROOT)
     install = [python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     _run(
-        [*install, "-r" if development else "-c", str(PINS), "--editable", str(ROOT)],
+        [*install, "-r" if development else "-c", str(PINS), "--editable", project],
         "Cannot install the dependencies; pip's reason is above. It needs the network once.",
     )
     (full if development else plain).touch()

@@ -4,30 +4,35 @@ Everybody meets the built-in levels on the same openings. Bots that make the ver
 those rounds are taken for one program, and one of them plays the class for all.
 """
 
+import contextlib
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import trio
 from msgspec.structs import replace
 
 from arena.bots.levels import LEVELS, require_level
 from arena.check.run import Checker, Report
 from arena.check.scenarios import SCENARIOS
 from arena.settings import BotLaunchSettings, MatchSettings
+from arena.spectate.section import STATIC
 from arena.tournament.graded_pairs import PairPlayer, PairResult, open_pair_player
+from arena.tournament.ladder import LEVEL_RATINGS, LadderMatches, open_ladder_matches, replay_for
 from arena.tournament.local_runner import open_local_runner
 from arena.tournament.settings import GradingPlaySettings
 from arena.wire.protocol import KEYWORD
-from gamehall.grading.assignment import Assessment, Part, Score, score_verdicts
+from gamehall.course.offer import LadderOffer, Offer
+from gamehall.grading.assignment import Assessment, Examiner, Part, Score, score_verdicts
 from gamehall.grading.identity import Identity, identify
 from gamehall.grading.workspace import Workspace, key_of
-from gamehall.launch.cores import default_jobs
+from gamehall.launch.cores import Slots, default_jobs
 from gamehall.lifecycle import map_concurrently
 from gamehall.ranking.pairing import derived_number
 from gamehall.ranking.ratings import Meeting
 from gamehall.ranking.sprt import SequentialTest
-from gamehall.ranking.strength import class_shares, further_meetings
+from gamehall.ranking.strength import ClassSchedule, class_shares
 from gamehall.submissions.entrants import Entrant, built_in
 from gamehall.text import counted
 
@@ -60,7 +65,7 @@ class IsolaAssignment:
     starters: Path = _STARTERS
     parts: Mapping[str, Part] = field(
         default_factory=lambda: {
-            "protocol": Part("Keeps the protocol", 40),
+            "protocol": Part("Keeps the protocol", 40, is_check=True),
             "random": Part("Beats the level random", 10),
             "greedy": Part("Beats the level greedy", 15),
             "search": Part("Beats the level search", 15),
@@ -72,26 +77,46 @@ class IsolaAssignment:
     def programs(self, entrant: Entrant) -> Mapping[str, Entrant]:
         return {"bot": entrant}
 
-    async def assess(
-        self, entrants: Sequence[Entrant], parts: Collection[str], workspace: Workspace
-    ) -> list[Assessment]:
-        levels, jobs = (
-            [require_level(each) for each in LEVELS if each in parts],
-            self.play.jobs or default_jobs(),
-        )
-        bots = [_Bot(each, identify(each, self.launch)) for each in entrants]
+    @contextlib.asynccontextmanager
+    async def open_examiner(
+        self, workspace: Workspace, slots: Slots | None = None
+    ) -> AsyncIterator["_Examiner"]:
+        jobs = self.play.jobs or default_jobs()
         async with (
             open_local_runner(self.launch, hidden=workspace.hidden) as runner,
             open_pair_player(
-                runner, workspace, self.match, nodes=self.play.nodes, jobs=jobs
+                runner,
+                workspace,
+                self.match,
+                nodes=self.play.nodes,
+                slots=slots or trio.CapacityLimiter(jobs),
             ) as player,
         ):
             await runner.prepare([], jobs)
-            examination = _Examination(self, workspace, player, jobs)
-            await examination.check(bots)
-            await examination.meet_levels([bot for bot in bots if bot.starts], levels)
-            if "class" in parts:
-                await examination.meet_class([bot for bot in bots if bot.starts])
+            yield _Examiner(self, workspace, player, jobs)
+
+
+class _Examiner:
+    def __init__(
+        self, assignment: IsolaAssignment, workspace: Workspace, player: PairPlayer, jobs: int
+    ) -> None:
+        self.player = player
+        self._match, self._launch, self._play = assignment.match, assignment.launch, assignment.play
+        self._workspace, self._jobs = workspace, jobs
+        self._rules = key_of(self._match, self._launch.limits)
+
+    async def build_output(self, entrant: Entrant) -> str:
+        return (await self.player.built(entrant)).output
+
+    async def assess(self, entrants: Sequence[Entrant], parts: Collection[str]) -> list[Assessment]:
+        levels = [require_level(each) for each in LEVELS if each in parts]
+        bots = [_Bot(each, identify(each, self._launch)) for each in entrants]
+        await self._workspace.each(self._check, bots, "bots checked", at_once=self._jobs)
+        playing = [bot for bot in bots if bot.starts]
+        if levels or "class" in parts:
+            await self._meet_levels(playing, levels)
+        if "class" in parts:
+            await self._meet_class(playing)
         return [
             Assessment(
                 {part: bot.scores.get(part, _ABSENT) for part in parts},
@@ -100,38 +125,31 @@ class IsolaAssignment:
             for bot in bots
         ]
 
+    def forget(self, name: str) -> None:
+        self.player.forget(name)
 
-class _Examination:
-    def __init__(
-        self, assignment: IsolaAssignment, workspace: Workspace, player: PairPlayer, jobs: int
-    ) -> None:
-        self._match, self._play = assignment.match, assignment.play
-        self._workspace, self._player, self._jobs = workspace, player, jobs
-        self._rules = key_of(self._match, assignment.launch.limits)
+    async def checked(self, entrant: Entrant) -> Entrant:
+        """As it is to play."""
+        if entrant.level is not None:
+            return entrant
+        await self._check(bot := _Bot(entrant, identify(entrant, self._launch)))
+        return bot.entrant
 
-    async def check(self, bots: Sequence[_Bot]) -> None:
-        checker = Checker(self._match, strict=False, jobs=self._player.jobs)
+    async def _check(self, bot: _Bot) -> None:
+        async def run() -> Report:
+            checker = Checker(self._match, strict=False, jobs=self.player.slots)
+            built = await self.player.built(bot.entrant)
+            return await checker.check_built(self.player.runner.launcher, built)
 
-        async def check(bot: _Bot) -> None:
-            async def run() -> Report:
-                return await checker.check_built(
-                    self._player.runner.launcher, await self._player.built(bot.entrant)
-                )
+        key = key_of("check", self._rules, bot.identity.key)
+        report = await self._workspace.remember(key, Report, run)
+        found = {each.scenario for each in report.verdicts if each.finding}
+        bot.scores["protocol"] = score_verdicts(report.verdicts, _COUNTED)
+        bot.starts = "starts" not in found
+        if "no-newlines" in found:  # It has been warned of that, and need not lose every match.
+            bot.entrant = replace(bot.entrant, recipe=replace(bot.entrant.recipe, newline=True))
 
-            report = await self._workspace.remember(
-                key_of("check", self._rules, bot.identity.key), Report, run
-            )
-            found = {each.scenario for each in report.verdicts if each.finding}
-            bot.scores["protocol"], bot.starts = (
-                score_verdicts(report.verdicts, _COUNTED),
-                "starts" not in found,
-            )
-            if "no-newlines" in found:  # It has been warned of that, and need not lose every match.
-                bot.entrant = replace(bot.entrant, recipe=replace(bot.entrant.recipe, newline=True))
-
-        await self._workspace.each(check, bots, "bots checked", at_once=self._jobs)
-
-    async def meet_levels(self, bots: Sequence[_Bot], levels: Sequence[str]) -> None:
+    async def _meet_levels(self, bots: Sequence[_Bot], levels: Sequence[str]) -> None:
         async def meet_all(bot: _Bot) -> None:
             # Whatever the rubric, this level is met, since it tells the programs apart.
             met = list(dict.fromkeys(["random", *levels]))
@@ -151,29 +169,54 @@ class _Examination:
                 "level", self._rules, bot.identity.key, level, self._play.nodes, len(pairs)
             )
             seed = derived_number(self._match.seed or 0, level, len(pairs))
-            pairs.append(await self._player.pair(key, bot.entrant, opponent, seed))
+            pairs.append(await self.player.pair(key, bot.entrant, opponent, seed))
         return pairs
 
-    async def meet_class(self, bots: Sequence[_Bot]) -> None:
+    async def _meet_class(self, bots: Sequence[_Bot]) -> None:
         players = {bot.behaviour: bot.entrant for bot in bots}
         prefix = f"class {self._rules} "
+        stored = await self._workspace.recall(prefix, PairResult)
+        found = ((key.split()[2], key.split()[3], each) for key, each in stored.items())
+        results = [each for each in found if each[0] in players and each[1] in players]
+        played = [(first, second, each.score) for first, second, each in results]
+        schedule = ClassSchedule(list(players), played, (self._play.class_rounds + 1) // 2)
 
-        async def known() -> list[tuple[str, str, PairResult]]:
-            results = await self._workspace.recall(prefix, PairResult)
-            found = ((key.split()[2], key.split()[3], each) for key, each in results.items())
-            return [each for each in found if each[0] in players and each[1] in players]
-
-        async def meet(meeting: tuple[str, str, int]) -> None:
-            first, second, times = meeting
+        async def meet(_: int) -> None:
+            first, second, times = meeting = schedule.choose()
             seed = derived_number(self._match.seed or 0, *meeting)
-            await self._player.pair(
-                f"{prefix}{first} {second} {times}", players[first], players[second], seed
+            key = f"{prefix}{first} {second} {times}"
+            while key in stored:  # A stop has left a gap among the matches of these two.
+                key, seed = f"{key}+", seed + 1
+            result = stored[key] = await self.player.pair(
+                key, players[first], players[second], seed
             )
+            schedule.note(first, second, result.score)
+            results.append((first, second, result))
 
-        played = [each[:2] for each in await known()]
-        waiting = list(further_meetings(list(players), played, (self._play.class_rounds + 1) // 2))
+        waiting = range(schedule.to_play)
         await self._workspace.each(meet, waiting, "matches within the class", at_once=self._jobs)
-        _score_class(bots, await known())
+        _score_class(bots, sorted(results, key=lambda each: each[2].match))
+
+
+@contextlib.asynccontextmanager
+async def _open_contest(examiner: Examiner, cluster: str | None) -> AsyncIterator[LadderMatches]:
+    assert isinstance(examiner, _Examiner)
+    async with open_ladder_matches(examiner.player, examiner.checked, cluster) as matches:
+        yield matches
+
+
+OFFER = Offer(
+    IsolaAssignment,
+    settings=(MatchSettings, BotLaunchSettings, GradingPlaySettings),
+    usual=("size", "move_time", "bank", "max_memory", "fetch"),
+    without=("rounds", "openings", "no_clock"),
+    ladder=LadderOffer(
+        levels=LEVEL_RATINGS,
+        open_contest=_open_contest,
+        replay=replay_for,
+        static=STATIC,
+    ),
+)
 
 
 def _counts(pairs: Sequence[PairResult]) -> list[int]:

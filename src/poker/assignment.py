@@ -1,15 +1,21 @@
 """The EASYPOKER assignment: a server and a client, each graded by its checker's scenarios."""
 
-from collections.abc import Collection, Mapping, Sequence
+import contextlib
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import trio
 from msgspec.structs import replace
 
 from gamehall.check.verdicts import Verdict
+from gamehall.course.offer import Offer
 from gamehall.grading.assignment import Assessment, Part, Score, score_verdicts
 from gamehall.grading.identity import identify
 from gamehall.grading.workspace import Workspace, key_of
+from gamehall.launch.cores import Slots
+from gamehall.launch.launcher import Launcher
 from gamehall.submissions.entrants import Entrant
 from poker.check.classes import open_checking
 from poker.check.clients.run import check_submitted_client
@@ -26,44 +32,72 @@ class PokerAssignment:
     keyword = KEYWORD
     starters = Path(__file__).with_name("starters")
     parts: Mapping[str, Part] = {
-        "server": Part("The server's scenarios", 70),
-        "client": Part("The client's scenarios", 30),
+        "server": Part("The server's scenarios", 70, is_check=True),
+        "client": Part("The client's scenarios", 30, is_check=True),
     }
 
     def __init__(self, settings: CheckSettings, launch: PokerLaunchSettings) -> None:
-        self._settings, self._launch = settings, launch
+        self.settings, self.launch = settings, launch
 
     def programs(self, entrant: Entrant) -> Mapping[str, Entrant]:
         return {role: program_of(entrant, role).entrant for role in self.parts}
 
-    async def assess(
-        self, entrants: Sequence[Entrant], parts: Collection[str], workspace: Workspace
-    ) -> list[Assessment]:
-        settings, found = self._settings, dict[str, Assessment]()
-        rules = key_of(replace(settings, jobs=None), self._launch.limits)
-        async with open_checking(self._launch, settings.jobs, workspace.hidden) as (
-            launcher,
-            cores,
-            jobs,
-        ):
+    @contextlib.asynccontextmanager
+    async def open_examiner(
+        self, workspace: Workspace, slots: Slots | None = None
+    ) -> AsyncIterator["_Examiner"]:
+        checking = open_checking(self.launch, self.settings.jobs, workspace.hidden)
+        async with checking as (launcher, cores, jobs):
+            yield _Examiner(self, workspace, launcher, slots or cores, jobs)
 
-            async def verdicts_on(entrant: Entrant, part: str) -> list[Verdict]:
-                if part == "client":
-                    return await check_submitted_client(
-                        launcher, entrant, settings.answer_time, cores
-                    )
-                return (await check_submitted_server(launcher, entrant, settings, cores)).verdicts
 
-            async def assess(entrant: Entrant) -> None:
-                identity, scores = identify(entrant, self._launch), dict[str, Score]()
-                for part in parts:
-                    key = key_of(part, rules, identity.key)
-                    verdicts = await workspace.remember(
-                        key, list[Verdict], partial(verdicts_on, entrant, part)
-                    )
-                    scores[part] = score_verdicts(verdicts, [each.scenario for each in verdicts])
-                starts = all(score.verdicts[0].finding is None for score in scores.values())
-                found[entrant.name] = Assessment(scores, "" if starts else identity.excuse)
+OFFER = Offer(
+    PokerAssignment,
+    settings=(CheckSettings, PokerLaunchSettings),
+    usual=("bet_time", "port", "max_memory", "fetch"),
+    without=("host",),
+    checks_per_core=8,
+)
 
-            await workspace.each(assess, entrants, "submissions checked", at_once=jobs)
+
+@dataclass
+class _Examiner:
+    assignment: PokerAssignment
+    workspace: Workspace
+    launcher: Launcher
+    cores: Slots
+    jobs: int
+
+    async def build_output(self, entrant: Entrant) -> str:
+        outputs = []
+        async with self.cores:
+            programs = await trio.to_thread.run_sync(self.assignment.programs, entrant)
+            for program in programs.values():
+                outputs.append((built := await self.launcher.build(program)).output)
+                self.launcher.discard(built)
+        return "".join(dict.fromkeys(outputs))
+
+    async def assess(self, entrants: Sequence[Entrant], parts: Collection[str]) -> list[Assessment]:
+        found = dict[str, Assessment]()
+        rules = key_of(replace(self.assignment.settings, jobs=None), self.assignment.launch.limits)
+
+        async def assess(entrant: Entrant) -> None:
+            identity, scores = identify(entrant, self.assignment.launch), dict[str, Score]()
+            for part in parts:
+                key, check = key_of(part, rules, identity.key), partial(self._check, entrant, part)
+                verdicts = await self.workspace.remember(key, list[Verdict], check)
+                scores[part] = score_verdicts(verdicts, [each.scenario for each in verdicts])
+            starts = all(score.verdicts[0].finding is None for score in scores.values())
+            found[entrant.name] = Assessment(scores, "" if starts else identity.excuse)
+
+        await self.workspace.each(assess, entrants, "submissions checked", at_once=self.jobs)
         return [found[entrant.name] for entrant in entrants]
+
+    def forget(self, name: str) -> None:
+        """A check discards its own builds."""
+
+    async def _check(self, entrant: Entrant, part: str) -> list[Verdict]:
+        launcher, settings = self.launcher, self.assignment.settings
+        if part == "client":
+            return await check_submitted_client(launcher, entrant, settings.answer_time, self.cores)
+        return (await check_submitted_server(launcher, entrant, settings, self.cores)).verdicts

@@ -28,7 +28,11 @@ def command_line(program, *args):
 
 
 def environment(extra=None):
-    clean = {k: v for k, v in os.environ.items() if not k.startswith(("ARENA_", "POKER_"))}
+    clean = {
+        k: v
+        for k, v in os.environ.items()
+        if not k.startswith(("ARENA_", "POKER_", "GAMEHALL_LINK"))
+    }
     return clean | (extra or {})
 
 

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import msgspec
-import trio
 
 from arena.check import judging, trials
 from arena.check.blame import blame
@@ -16,6 +15,7 @@ from arena.match.results import FaultKind
 from arena.settings import MatchSettings
 from gamehall.check.scoresheet import Scoresheet
 from gamehall.check.verdicts import Verdict, has_faults
+from gamehall.launch.cores import Slots
 from gamehall.launch.launcher import Built, Launcher
 from gamehall.launch.meeting import StartedBot, meet
 from gamehall.launch.spawner import LaunchError
@@ -36,16 +36,21 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
 class Checker:
     clock: MatchSettings
     strict: bool
-    jobs: trio.CapacityLimiter  # Of bots that run at once.
+    jobs: Slots  # Of bots that run at once.
 
     async def check_all(
-        self, launcher: Launcher, entrants: Sequence[Entrant], done: Callable[[Report], None]
+        self,
+        launcher: Launcher,
+        entrants: Sequence[Entrant],
+        done: Callable[[Report], None],
+        *,
+        at_once: int,
     ) -> list[Report]:
         async def check(entrant: Entrant) -> Report:
             done(report := await self._check_entrant(launcher, entrant))
             return report
 
-        return await map_concurrently(check, entrants, at_once=int(self.jobs.total_tokens))
+        return await map_concurrently(check, entrants, at_once=at_once)
 
     async def _check_entrant(self, launcher: Launcher, entrant: Entrant) -> Report:
         async with self.jobs:

@@ -64,7 +64,7 @@ def command(
             )
 
     async def check() -> "list[Report]":
-        checker = Checker(clock, strict, trio.CapacityLimiter(jobs or usable_cores()))
+        checker = Checker(clock, strict, trio.CapacityLimiter(at_once := jobs or usable_cores()))
         async with open_launcher(
             launch, hidden=[Path(bot[0]), *sources_of(entrants)] if whole_class else []
         ) as launcher:
@@ -73,7 +73,7 @@ def command(
             click.echo(
                 f"Checking {printable(bot[0]) if whole_class else entrants[0].name}", err=True
             )
-            return await checker.check_all(launcher, entrants, show_progress)
+            return await checker.check_all(launcher, entrants, show_progress, at_once=at_once)
 
     if (reports := trio.run(until_signal, check)) is None:
         raise click.Abort

@@ -10,7 +10,7 @@ import logging
 import secrets
 import warnings
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -18,12 +18,11 @@ import msgspec
 import structlog
 import trio
 
+from arena.settings import BotLaunchSettings
 from arena.tournament import worker
 from arena.tournament.dispatcher import WorkerLost
 from arena.tournament.local_runner import Outputs, ScheduledMatch, Scorer
-from arena.tournament.plan import Plan
 from arena.tournament.settings import ClusterSettings
-from arena.tournament.store import Store
 from gamehall.errors import GamehallError, reason_of
 from gamehall.submissions.contents import open_files
 from gamehall.submissions.entrants import Entrant
@@ -40,15 +39,16 @@ _STRIKES = 3  # Failures in a row, after which a worker gets no more matches.
 _MAX_LOSSES = 10  # Of workers during one match. Then it is the match that kills them.
 
 T = TypeVar("T")
+Note = Callable[[str], Awaitable[None]]
 
 
 class ClusterPool:
     def __init__(
-        self, client: Any, plan: Plan, entrants: Sequence[Entrant], jobs: int | None, store: Store
+        self, client: Any, launch: BotLaunchSettings, jobs: int | None, note: Note | None
     ) -> None:
         self.run = secrets.token_hex(8)
-        self._client, self._plan, self._jobs, self._store = client, plan, jobs, store
-        self._entrants = {entrant.name: entrant for entrant in entrants}
+        self.entrants: dict[str, Entrant] = {}  # All that a match may name.
+        self._client, self._launch, self._jobs, self._note = client, launch, jobs, note
         self._version = worker.version()
         self._threads: dict[str, int] = {}
         self._busy: Counter[str] = Counter()
@@ -58,6 +58,10 @@ class ClusterPool:
         self._warned: set[str] = set()
         self._sending = trio.CapacityLimiter(4)  # Bounds the submissions that are in memory.
         self._changed = trio.Event()
+
+    @property
+    def capacity(self) -> int:
+        return sum(self._threads.values())
 
     async def follow_workers(self) -> None:
         known = None
@@ -94,7 +98,7 @@ class ClusterPool:
         self._announce_change()
 
     async def play(self, slot: str, scheduled: ScheduledMatch, scorer: Scorer) -> Outputs:
-        address, request = slot, worker.WorkerRequest(self._plan.launch, scheduled)
+        address, request = slot, worker.WorkerRequest(self._launch, scheduled)
         answer = await self._ask(address, request)
         if answer.missing:
             answer = await self._ask(address, request, answer.missing)
@@ -134,7 +138,7 @@ class ClusterPool:
         raise kind(f"Worker {address} was lost.")
 
     def _submit(self, address: str, request: worker.WorkerRequest, missing: Sequence[str]) -> Any:
-        submissions = [_pack(self._entrants[name]) for name in missing]
+        submissions = [_pack(self.entrants[name]) for name in missing]
         data = msgspec.msgpack.encode(msgspec.structs.replace(request, submissions=submissions))
         return self._client.submit(
             _CALL_WORKER,
@@ -147,7 +151,8 @@ class ClusterPool:
         if warning is not None and warning not in self._warned:
             self._warned.add(warning)
             log.warning("no sandbox", worker=address, hint=warning)
-            await self._store.note(f"Worker {address} played without a sandbox.")
+            if self._note is not None:
+                await self._note(f"Worker {address} played without a sandbox.")
 
     def _announce_change(self) -> None:
         self._changed.set()
@@ -157,15 +162,12 @@ class ClusterPool:
 @contextlib.asynccontextmanager
 async def open_cluster(
     settings: ClusterSettings,
-    plan: Plan,
-    entrants: Sequence[Entrant],
-    jobs: int | None,
-    store: Store,
+    launch: BotLaunchSettings,
+    jobs: int | None = None,
+    note: Note | None = None,
 ) -> AsyncIterator[ClusterPool]:
-    if plan.match.rounds > MAX_ROUNDS:
-        raise GamehallError(f"On a cluster a match has at most {MAX_ROUNDS:,} --rounds.")
     client = await _in_thread(lambda: _connect(settings))
-    pool = ClusterPool(client, plan, entrants, jobs, store)
+    pool = ClusterPool(client, launch, jobs, note)
     try:
         async with trio.open_nursery() as nursery:
             nursery.start_soon(pool.follow_workers)

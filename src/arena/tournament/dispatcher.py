@@ -7,6 +7,7 @@ import msgspec
 import structlog
 import trio
 
+from arena.tournament.adaptive import AdaptivePairings, seconds_played
 from arena.tournament.display.progress import Progress
 from arena.tournament.local_runner import TRIES, LocalRunner, Outputs, ScheduledMatch, Scorer
 from arena.tournament.plan import Plan
@@ -65,22 +66,40 @@ class Dispatcher:
     async def run(self) -> None:
         for wave in self._schedule.waves():
             self._progress.expect(self._schedule.expected)
-            waiting = deque(each for each in wave if each.id not in self._store.outcomes)
-            while waiting and len(self._given_up) < _MAX_GIVEN_UP:
-                await self._play_all(waiting)
-            if self._given_up:
-                raise GamehallError(
-                    f"{counted(len(self._given_up), 'match', 'matches')} could not be played, "
-                    f"through no fault of the bots: {self._given_up[0]}\n"
-                    "Nothing of that was scored. When it is put right, the same command resumes."
-                )
+            await self._play_wave(
+                deque(each for each in wave if each.id not in self._store.outcomes)
+            )
+        if self._plan.format == "adaptive":
+            used = await self._store.matches.read(seconds_played)
+            await self._play_wave(deque(), AdaptivePairings(self._plan, self._store.outcomes, used))
 
-    async def _play_all(self, waiting: deque[Pairing]) -> None:
+    async def _play_wave(
+        self, waiting: deque[Pairing], further: AdaptivePairings | None = None
+    ) -> None:
         """A match that is to be tried again goes back into `waiting`."""
-        async with trio.open_nursery() as nursery:
-            while waiting and len(self._given_up) < _MAX_GIVEN_UP:
-                slot = await self._pool.take_slot()
-                nursery.start_soon(self._try, slot, waiting.popleft(), waiting)
+
+        def goes_on() -> bool:
+            return bool(waiting or further) and len(self._given_up) < _MAX_GIVEN_UP
+
+        while goes_on():
+            async with trio.open_nursery() as nursery:
+                while goes_on():
+                    slot = await self._pool.take_slot()
+                    pairing = waiting.popleft() if waiting else None
+                    if pairing is None and further is not None:
+                        pairing = await further.next()
+                        self._progress.expect(further.expected)
+                    if pairing is None:
+                        further = None
+                        self._pool.free(slot)
+                    else:
+                        nursery.start_soon(self._try, slot, pairing, waiting)
+        if self._given_up:
+            raise GamehallError(
+                f"{counted(len(self._given_up), 'match', 'matches')} could not be played, "
+                f"through no fault of the bots: {self._given_up[0]}\n"
+                "Nothing of that was scored. When it is put right, the same command resumes."
+            )
 
     async def _try(self, slot: str, pairing: Pairing, waiting: deque[Pairing]) -> None:
         scorer = StoringScorer(self._store, pairing.id, pairing.players, live=self._live)

@@ -33,6 +33,9 @@ class Plan(Struct, frozen=True, kw_only=True):
     stages: int = 0  # Of a Swiss tournament.
     against: tuple[str, ...] = ()  # Whom the others meet in a gauntlet.
     joined: tuple[str, ...] = ()  # Those who came after the start, in that order.
+    limits: tuple[int | None, float | None] = (None, None)  # --matches and --time.
+    matches: int = 0  # To which they lead, once that is decided.
+    seeding: tuple[str, ...] = ()
     reads_downloads: bool = False  # Release 1 took only subfolders and zip files, as they were.
     match: MatchSettings = MatchSettings()
     launch: BotLaunchSettings = BotLaunchSettings()
@@ -43,7 +46,10 @@ class Plan(Struct, frozen=True, kw_only=True):
 
     @property
     def lineup(self) -> Lineup:
-        return Lineup(self.names, self.seed, self.format, self.stages, self.against, self.joined)
+        return Lineup(
+            *(self.names, self.seed, self.format, self.stages, self.against, self.joined),
+            *(self.matches, self.seeding),
+        )
 
     def settings(self) -> dict[str, object]:
         """By flag."""
@@ -51,6 +57,7 @@ class Plan(Struct, frozen=True, kw_only=True):
         values |= self.launch.limits
         values |= {"seed": self.seed, "format": self.format, "stages": self.stages or None}
         values["against"] = ", ".join(self.against) or None
+        values["seed_from"] = ", ".join(self.seeding) or None
         return {"--" + name.replace("_", "-"): value for name, value in values.items()}
 
 

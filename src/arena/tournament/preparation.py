@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import re
 import secrets
 import shlex
 from collections.abc import Collection, Mapping, Sequence
@@ -17,15 +18,17 @@ from arena.tournament.built_in import NODES
 from arena.tournament.plan import Plan, Registration, changed_bots, other_changes
 from arena.tournament.settings import PlaySettings, TournamentSettings
 from arena.tournament.store import peek_plan
+from gamehall.cli.sources import read_file
 from gamehall.errors import GamehallError
 from gamehall.ranking.pairing import Schedule, default_stages, most_stages
 from gamehall.ranking.scores import MatchScore
 from gamehall.ranking.standings import Anchor
 from gamehall.submissions.classes import Found, find_entrants
 from gamehall.submissions.entrants import Entrant, built_in, clean_name
+from gamehall.tables import read_sheet, records_of
 from gamehall.text import printable
 
-_OPEN_FORMATS = ("round-robin", "gauntlet")  # Their pairings do not follow from the results.
+_OPEN_FORMATS = ("round-robin", "gauntlet", "adaptive")  # No result takes another's match away.
 MAX_BOTS = 1000  # A round robin of these has half a million matches.
 
 
@@ -59,6 +62,11 @@ def gather_field(options: TournamentOptions) -> Found:
     for level in dict.fromkeys(options.levels):
         require_level(level)
         found.append(built_in(level))
+    if order := _earlier_order(options.tournament):
+        names = {entrant.name for entrant in found}
+        if missing := [name for name in order if name not in names]:
+            raise click.UsageError(f"--seed-from ranks {missing[0]}, who is not among these bots.")
+        found = [each for each in found if each.name in order or not options.tournament.top]
     if not 2 <= len({entrant.name for entrant in found}) == len(found) <= MAX_BOTS:
         raise GamehallError(
             f"A tournament needs 2 to {MAX_BOTS:,} bots with different names, and there are "
@@ -82,9 +90,18 @@ def make_plan(
     for flag, given, needs in [
         ("--stages", settings.stages, "swiss"),
         ("--against", settings.against, "gauntlet"),
+        ("--matches", settings.matches, "adaptive"),
+        ("--time", settings.time, "adaptive"),
+        ("--seed-from", settings.seed_from, "knockout"),
     ]:
         if given and settings.format != needs:
             raise click.UsageError(f"{flag} goes with --format {needs}.")
+    if settings.matches and settings.time:
+        raise click.UsageError("Give --matches or --time, and not both.")
+    if 2 * (settings.matches or MAX_BOTS) < len(entrants):
+        raise click.UsageError(
+            f"With --matches {settings.matches}, some bots would not play at all."
+        )
     if (settings.stages or 0) > (most := most_stages(len(entrants))):
         raise click.UsageError(f"{len(entrants)} bots have all met after --stages {most}.")
     names = [entrant.name for entrant in entrants]
@@ -92,7 +109,13 @@ def make_plan(
     newcomers = [name for name in names if stored and name not in stored.names]
     joined = [*stored.joined, *newcomers] if stored and can_join and begun else []
     against = settings.against or (stored.against if stored and joined else ())
+    limits, matches = (settings.matches, settings.time), settings.matches or 0
+    if stored and begun and stored.limits == limits:  # A newcomer adds its share.
+        matches = stored.matches + len(newcomers) * math.ceil(2 * stored.matches / len(stored.bots))
     return Plan(
+        limits=limits,
+        matches=matches,
+        seeding=tuple(name for name in _earlier_order(settings) if name in names),
         joined=tuple(name for name in joined if name in names),
         reads_downloads=stored is None or stored.reads_downloads,
         bots=tuple(_registration(entrant, options.play.nodes) for entrant in entrants),
@@ -159,6 +182,30 @@ def require_same(
                 f"Match {key} in {out} is not one of this tournament's. Did a server write to "
                 "its arena.db? Restore a backup, or start anew with another --out."
             )
+
+
+def _earlier_order(settings: TournamentSettings) -> list[str]:
+    """The names in the standings that seed a knockout, the best first."""
+    if settings.seed_from is None:
+        if settings.top:
+            raise click.UsageError("--top goes with --seed-from.")
+        return []
+
+    def parse(data: bytes) -> list[str]:
+        sheet = read_sheet(data, lambda titles: {"rank", "name"} <= {*titles}, "'rank' and 'name'")
+        ranks: dict[str, int] = {}
+        for line, row in records_of(sheet):
+            # A name that begins like a formula has been given a ' before it.
+            name = re.sub(r"^'(?=[-=+@])", "", clean_name(row.get("name", "")))
+            if not (name and row.get("rank", "").isdecimal()) or name in ranks:
+                raise ValueError(f"line {line} needs a whole number as its rank, and a new name.")
+            ranks[name] = int(row["rank"])
+        if not ranks:
+            raise ValueError("it ranks nobody.")
+        return sorted(ranks, key=ranks.__getitem__)[: settings.top]
+
+    path = Path(settings.seed_from)
+    return read_file("--seed-from", str(path / "standings.csv" if path.is_dir() else path), parse)
 
 
 def _registration(entrant: Entrant, nodes: int | None) -> Registration:

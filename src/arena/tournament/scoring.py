@@ -1,10 +1,15 @@
-"""How a match's rounds and faults enter the standings."""
+"""How a match's rounds and faults enter the standings, and what others may read of them."""
+
+from collections.abc import Collection
+
+import msgspec
 
 from arena.match.results import Fault, FaultKind, RoundRecord
 from gamehall.ranking.scores import MatchScore
 
 # The protocol has no fault for a bot that never came, so the stored `detail` tells these apart.
 NOT_BUILT, NOT_STARTED = "the bot could not be built", "the bot did not start"
+_WITHHELD = "The details are on that bot's own page."
 FAULT_COLUMNS = (
     *("not_built", "not_started", "not_confirmed", "disconnected", "time"),
     *("invalid_input", "invalid_move", "invalid_exclusion", "client_error"),
@@ -29,3 +34,19 @@ def fault_column(fault: Fault) -> str:
 def count_round(outcome: MatchScore, record: RoundRecord) -> None:
     outcome.turns += len(record.turns)
     outcome.faults.update((fault.player - 1, fault_column(fault)) for fault in record.faults)
+
+
+def without_others_words(record: RoundRecord, players: Collection[int]) -> RoundRecord:
+    """A fault's detail may quote the bot, and a `client_error` may hold its source."""
+    faults = tuple(
+        fault
+        if fault.player in players
+        else msgspec.structs.replace(
+            fault,
+            detail=fault.detail if is_absence(fault) else _WITHHELD,
+            received=None,
+            hint=None,
+        )
+        for fault in record.faults
+    )
+    return msgspec.structs.replace(record, faults=faults)

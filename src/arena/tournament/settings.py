@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar
 from msgspec import Meta, Struct
 
 from gamehall.ranking.pairing import Format
-from gamehall.settings import Count, about
+from gamehall.settings import Count, PositiveSeconds, about
 from gamehall.web.settings import WebSettings
 
 
@@ -32,6 +32,19 @@ class TournamentSettings(Struct, frozen=True, kw_only=True):
     format: Annotated[Format, about("Who plays whom.")] = "round-robin"
     stages: Annotated[
         Count | None, about("Stages of a Swiss tournament. By default log2(bots) + 2.")
+    ] = None
+    matches: Annotated[
+        Count | None, about("Of an adaptive tournament. By default enough to equal a round robin.")
+    ] = None
+    time: Annotated[
+        PositiveSeconds | None,
+        about("After so long, an adaptive tournament begins no more matches."),
+    ] = None
+    seed_from: Annotated[
+        str | None, about("Seed a knockout by these earlier standings: a folder or its CSV file.")
+    ] = None
+    top: Annotated[
+        Annotated[int, Meta(ge=2)] | None, about("With --seed-from: only so many of the best play.")
     ] = None
     against: Annotated[
         tuple[str, ...],

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import structlog
 import trio
+from msgspec.structs import replace
 
 from arena.match.observer import Observer
 from arena.tournament.dispatcher import Dispatcher, LocalPool, MatchPool
@@ -106,13 +107,23 @@ class Tournament:
                 runner, pool, where = await stack.enter_async_context(self._local_pool(store))
                 runner.spectator = spectator
             else:
-                from arena.tournament.cluster import open_cluster
+                from arena.tournament.cluster import MAX_ROUNDS, open_cluster
 
-                remote = open_cluster(cluster, plan, self._entrants, self._options.play.jobs, store)
-                pool, where = await stack.enter_async_context(remote), "on a cluster"
+                if plan.match.rounds > MAX_ROUNDS:
+                    raise GamehallError(
+                        f"On a cluster a match has at most {MAX_ROUNDS:,} --rounds."
+                    )
+                remote = await stack.enter_async_context(
+                    open_cluster(cluster, plan.launch, self._options.play.jobs, store.note)
+                )
+                remote.entrants = {entrant.name: entrant for entrant in self._entrants}
+                pool, where = remote, "on a cluster"
             await self._announce(store, progress, where)
             progress.show = stack.enter_context(progress_bar("matches"))
             await Dispatcher(plan, store, pool, progress, live=spectator is not None).run()
+        if plan.format == "adaptive" and not plan.matches:
+            self.plan = replace(plan, matches=len(store.outcomes))
+            await store.save_plan(self.plan)
 
     @contextlib.asynccontextmanager
     async def _local_pool(self, store: Store) -> AsyncIterator[tuple[LocalRunner, MatchPool, str]]:

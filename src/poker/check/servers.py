@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from gamehall.check.scoresheet import Hindered, Scenario, Scoresheet
 from gamehall.check.verdicts import Finding, last_lines
+from gamehall.launch.cores import Slots
 from gamehall.launch.dialling import StartedServer, start_server
 from gamehall.launch.launcher import Built, Launcher
 from gamehall.submissions.entrants import Entrant
@@ -27,7 +28,7 @@ class _OwnServer:
     """Its process lives in a task of its own, so that it can be replaced during a check."""
 
     def __init__(
-        self, launcher: Launcher, built: Built, cores: trio.CapacityLimiter, nursery: trio.Nursery
+        self, launcher: Launcher, built: Built, cores: Slots, nursery: trio.Nursery
     ) -> None:
         self._start = partial(start_server, launcher, built, cores)
         self._nursery = nursery
@@ -66,7 +67,7 @@ async def check_submitted_server(
     launcher: Launcher,
     submission: Entrant,
     settings: CheckSettings,
-    cores: trio.CapacityLimiter,
+    cores: Slots,
     progress: Callable[[str], None] = lambda text: None,
 ) -> Report:
     """`cores` bounds the building and the starting. The rest is mostly waiting."""
@@ -79,6 +80,7 @@ async def check_submitted_server(
     async with trio.open_nursery() as nursery:
         server = _OwnServer(launcher, built, cores, nursery)
         with contextlib.ExitStack() as stack:
+            stack.callback(launcher.discard, built)
             stack.callback(server.stop)
             if not await server.restart():
                 return _absent(sheet, await _why_deaf(server.started, launcher), server.output())

@@ -1,8 +1,10 @@
 """Files that people write, as their editors really save them."""
 
+import difflib
 import re
 import tomllib
 import unicodedata
+from collections.abc import Collection
 from typing import Any
 
 MAX_FILE_SIZE = 1024 * 1024
@@ -49,6 +51,13 @@ def parse_toml(text: str) -> dict[str, Any]:
         raise ValueError("it is nested too deeply.") from None
     except ValueError as error:
         raise ValueError(f"it is not valid TOML: {error}.{_hint(text, str(error))}") from None
+
+
+def require_known(table: dict[str, Any], known: Collection[str]) -> None:
+    for key in sorted(table.keys() - set(known)):
+        close = difflib.get_close_matches(key.lower(), known, n=1)
+        cure = f"Did you mean '{close[0]}'?" if close else f"There are {', '.join(known)}."
+        raise ValueError(f"there is no '{key}'. {cure}")
 
 
 def _hint(text: str, complaint: str) -> str:

@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar, Literal
 from msgspec import Meta, Struct
 
 MAX_SECONDS = 10_000_000  # Over a hundred days, and safe to add to any clock.
+COURSE_PORT = 8000
 
 Port = Annotated[int, Meta(ge=0, le=65535)]
 Count = Annotated[int, Meta(ge=1, le=10**15)]

@@ -1,10 +1,8 @@
 """A real scheduler and real workers, started as the manual says."""
 
-import contextlib
-import json
-import signal
 import subprocess
 
+from tests.support.cluster import scheduler, worker
 from tests.support.commands import require, start, wait_until
 from tests.support.tournament import (
     QUICK,
@@ -17,32 +15,6 @@ from tests.support.tournament import (
     tournament,
     write_files,
 )
-
-LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-
-
-@contextlib.contextmanager
-def dask(*arguments, **options):
-    with start("dask", *arguments, **options) as running:
-        yield running
-        running.stop(signal.SIGKILL)
-        running.stderr.clear()  # Dask logs tracebacks of its own when a peer is killed.
-
-
-@contextlib.contextmanager
-def scheduler(folder, *flags):
-    file = folder / "scheduler.json"
-    with dask("scheduler", *LOOPBACK, "--port", 0, "--scheduler-file", file, *flags):
-        wait_until(lambda: file.exists() and file.read_text().endswith("}"), "the scheduler")
-        yield json.loads(file.read_text())["address"]
-
-
-def worker(address, folder, *flags):
-    folder.mkdir()
-    flags = (*LOOPBACK, "--nthreads", 1, "--no-nanny", *flags)
-    return dask(
-        "worker", address, *flags, cwd=folder, env={"TMPDIR": str(folder), "WORKER": folder.name}
-    )
 
 
 def test_a_killed_workers_match_is_played_again_and_counted_once(tmp_path):

@@ -156,3 +156,12 @@ def test_an_anchor_is_fixed_and_differences_stay():
     free, anchored = (tabulate(plan, outcomes, a).standings for a in (None, Anchor("02", 1000)))
     assert anchored[2].rating == pytest.approx((1000, 1000, 1000))
     assert anchored[0].rating.elo - 1000 == pytest.approx(free[0].rating.elo - free[2].rating.elo)
+
+
+def test_a_seeded_knockout_keeps_the_favourites_apart_and_gives_them_the_byes():
+    names = [f"{n:02}" for n in range(6)]
+    schedule, _ = play(plan_of(names, format="knockout", seeding=names))
+    assert schedule.byes == {"00": 1, "01": 1}
+    assert [sorted(each.players) for each in schedule.pairings] == [
+        *(["03", "04"], ["02", "05"], ["00", "03"], ["01", "02"], ["00", "01"])
+    ]

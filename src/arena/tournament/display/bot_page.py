@@ -10,13 +10,12 @@ import msgspec
 from arena.analysis.stored import analyses_of
 from arena.match.results import Fault, MatchRecord, RoundRecord
 from arena.records import matches as records
-from arena.tournament.scoring import is_absence
+from arena.tournament.scoring import is_absence, without_others_words
 from arena.tournament.store import read_output
 from gamehall.ranking.standings import Appearance, Standing
 
 MAX_TURNS = 100_000  # In the replays of one page: a few megabytes.
 _MAX_KINDS_OF_FAULT = 200
-_WITHHELD = "The details are on that bot's own page."
 _MAX_PLACES = 12
 _MAX_SAMPLES = 200_000
 
@@ -91,7 +90,7 @@ class BotPage:
                 if fault.player == player:
                     self._note(fault, FaultLocation(match.id, record.number))
             if room > 0:
-                replay.rounds.append(_without_others_words(record, player))
+                replay.rounds.append(without_others_words(record, [player]))
             self.cut_short |= room <= 0
             room -= len(record.turns) + 10
         replay.analyses.update(analyses_of(matches, match.id, len(replay.rounds)))
@@ -103,19 +102,3 @@ class BotPage:
             finding = self.findings.setdefault(key, RepeatedFault(fault))
             finding.count += 1
             finding.places = [*finding.places, place][:_MAX_PLACES]
-
-
-def _without_others_words(record: RoundRecord, player: int) -> RoundRecord:
-    """A fault's detail may quote the bot, and a `client_error` may hold its source."""
-    faults = tuple(
-        fault
-        if fault.player == player
-        else msgspec.structs.replace(
-            fault,
-            detail=fault.detail if is_absence(fault) else _WITHHELD,
-            received=None,
-            hint=None,
-        )
-        for fault in record.faults
-    )
-    return msgspec.structs.replace(record, faults=faults)

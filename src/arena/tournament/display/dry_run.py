@@ -37,6 +37,8 @@ def show_dry_run(options: TournamentOptions, entrants: Sequence[Entrant], *, as_
     total, jobs = Schedule.so_far(plan.lineup, kept).expected, options.play.jobs or default_jobs()
     batches = math.ceil((total - len(kept)) / min(jobs, _most_at_once(plan, total)))
     seconds = {case: batches * each for case, each in _match_seconds(plan).items()}
+    if limit := plan.limits[1]:
+        seconds = {case: limit + each for case, each in _match_seconds(plan).items()}
     if as_json:
         bots = [_facts(entrant) for entrant in entrants]
         counts = {"format": plan.format, "matches": total, "done": len(kept), "jobs": jobs}
@@ -53,8 +55,11 @@ def show_dry_run(options: TournamentOptions, entrants: Sequence[Entrant], *, as_
     if tools := sorted({tool for each in outlooks.values() for tool in each.toolchains}):
         print(f"\nTo play on this machine, first install: {', '.join(tools)}.")
     done = f", {len(kept):,} of them done" if kept else ""
+    amount = counted(total, "match", "matches")
+    if plan.format == "adaptive" and not plan.matches:
+        amount = "until its --time is up, matches" if limit else f"about {amount}"
     print(
-        f"\n{counted(len(entrants), 'bot')}, {plan.format}: {counted(total, 'match', 'matches')}"
+        f"\n{counted(len(entrants), 'bot')}, {plan.format}: {amount}"
         f"{' and more after draws' * (plan.format == 'knockout')} of "
         f"{counted(plan.match.rounds, 'round')}{done}, {jobs} at once."
     )

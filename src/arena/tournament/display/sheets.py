@@ -14,6 +14,7 @@ MATCH_COLUMNS = (
     *("points1", "points2", "rounds1", "rounds2", "faults1", "faults2"),
 )
 LABELS = {
+    "elo": "rating",
     "head_to_head": "head-to-head",
     "sonneborn_berger": "Sonneborn-Berger",
     "buchholz": "Buchholz",
@@ -21,7 +22,7 @@ LABELS = {
     "share": "share of points",
     "round_share": "share of rounds",
 }
-_IN_EVERY_TABLE = ("points", "rounds_won", "fault_count")
+_IN_EVERY_TABLE = ("points", "rounds_won", "fault_count", "elo")
 
 
 def plain(number: float) -> float:

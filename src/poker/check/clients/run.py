@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from gamehall.check.scoresheet import Failed, NotObserved, Scoresheet
 from gamehall.check.verdicts import Finding, Verdict, last_lines
+from gamehall.launch.cores import Slots
 from gamehall.launch.launcher import Built, Launcher
 from gamehall.launch.meeting import StartedBot, meet
 from gamehall.launch.running import Running
@@ -33,7 +34,7 @@ _GONE = Sight("that the connection is lost", lambda screen: re.search(r"\w{3}", 
 
 
 async def check_submitted_client(
-    launcher: Launcher, submission: Entrant, patience: float, cores: trio.CapacityLimiter
+    launcher: Launcher, submission: Entrant, patience: float, cores: Slots
 ) -> list[Verdict]:
     """Each scenario has a fresh process, so that one crash spoils no other."""
     sheet = Scoresheet(SCENARIOS)
@@ -45,6 +46,7 @@ async def check_submitted_client(
             with sheet.judging(name):
                 await _play_afresh(name, launcher, built, program, patience, cores)
                 sheet.passed(name)
+    launcher.discard(built)
     return sheet.verdicts(NotObserved("the client could not be driven"))
 
 
@@ -54,7 +56,7 @@ async def _play_afresh(
     built: Built,
     program: Program,
     patience: float,
-    cores: trio.CapacityLimiter,
+    cores: Slots,
 ) -> None:
     opening = program.templates["start"] and program.templates["start"].rstrip("\n") + "\n"
     async with contextlib.AsyncExitStack() as stack:

@@ -1,39 +1,36 @@
 """What `arena grade` and `poker grade` do."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import click
 import structlog
 import trio
 from click.core import ParameterSource
 
-from gamehall import tables
-from gamehall.check.verdicts import Status, details
+from gamehall.check.verdicts import details
 from gamehall.cli.classes import submissions_at
 from gamehall.cli.grade_options import GradeSettings
 from gamehall.cli.output import print_json, print_table
 from gamehall.cli.progress import progress_bar
+from gamehall.cli.sources import read_file
 from gamehall.documents import read_text
-from gamehall.errors import GamehallError, os_reason
+from gamehall.errors import GamehallError
 from gamehall.grading import results
 from gamehall.grading.assignment import Assessment, Assignment
 from gamehall.grading.gradebook import Gradebook
-from gamehall.grading.grades import CORRECTION_COLUMNS, Correction, grade, parse_corrections
+from gamehall.grading.grades import Correction, grade, parse_corrections
 from gamehall.grading.gradescope import write_autograder
 from gamehall.grading.rubric import Rubric, default_rubric, parse_rubric, rubric_text
 from gamehall.grading.workspace import open_workspace
 from gamehall.launch.outlook import outlook_of
 from gamehall.lifecycle import until_signal
-from gamehall.outputs import write_sheet, write_text
 from gamehall.submissions.commands import command_text
 from gamehall.submissions.entrants import Entrant, entrant_at, sources_of
 from gamehall.text import counted, printable
 
 log = structlog.get_logger()
-T = TypeVar("T")
 
 _OF_THIS_MACHINE = ("config", "sandbox", "mount", "jobs", "as_json", "log_format", "log_level")
 
@@ -48,7 +45,7 @@ def run_grading(
 ) -> None:
     rubric = default_rubric(assignment.parts)
     if settings.rubric is not None:
-        rubric = _read(
+        rubric = read_file(
             "Rubric", settings.rubric, lambda data: parse_rubric(read_text(data), assignment.parts)
         )
     if settings.show_rubric:
@@ -99,9 +96,9 @@ def _grade_class(
         raise click.UsageError("--out must lie outside the submissions.")
     if missing := [each for each in templates if not each.exists()]:
         raise click.UsageError(f"--template {missing[0]}: there is no such file or folder.")
-    book, corrections_file = None, out / "corrections.csv"
+    book, corrections_file = None, out / results.CORRECTIONS
     if settings.gradebook is not None:  # All that a person wrote is read before the long wait.
-        book = _read(
+        book = read_file(
             "Gradebook",
             settings.gradebook,
             lambda data: Gradebook(data, settings.column, assignment.titles),
@@ -110,7 +107,7 @@ def _grade_class(
     def corrections() -> dict[str, list[Correction]]:
         if not corrections_file.exists():
             return {}
-        return _read(
+        return read_file(
             "Corrections", str(corrections_file), lambda data: parse_corrections(data, entrants)
         )
 
@@ -120,34 +117,8 @@ def _grade_class(
         grade(each, found, rubric, corrected.get(each.name, ()))
         for each, found in zip(entrants, assessments, strict=True)
     ]
-    if not corrections_file.exists():
-        write_sheet(corrections_file, CORRECTION_COLUMNS, [])
-    results.write_grades(out, grades, rubric, assignment)
+    remarks = results.write_results(out, grades, rubric, assignment, book)
     pairs = results.write_similarity(out, entrants, [assignment.starters, *templates])
-    remarks = [
-        f"{each.entrant.name} has no grade yet. {each.assessment.withheld}"
-        for each in grades
-        if each.total is None
-    ]
-    for each in grades:
-        for part, score in each.assessment.scores.items():
-            unseen = [
-                v for v in score.verdicts if v.status is Status.NOT_OBSERVED and not v.hindered
-            ]
-            if 2 * len(unseen) > len(score.verdicts):
-                remarks.append(
-                    f"{each.entrant.name} has the points for most of '{part}' unseen "
-                    f"({unseen[0].note})."
-                )
-    if book is not None:
-        write_text(out / "gradebook.csv", book.filled(grades, rubric.full_marks))
-        remarks += [f"Gradebook: {remark}" for remark in book.remarks]
-    elif (out / "gradebook.csv").exists():
-        remarks.append(
-            "gradebook.csv is from an earlier run. Give --gradebook to bring it up to date."
-        )
-    remarks = list(map(printable, remarks))
-    write_text(out / "remarks.txt", "".join(f"{remark}\n" for remark in remarks))
     rows = list(map(results.grade_row, grades))
     if as_json:
         print_json({"full_marks": rubric.full_marks, "grades": rows, "remarks": remarks})
@@ -223,7 +194,8 @@ def _assess(
                 workspace.show = bar or (
                     lambda done, total, what: log.info("progress", done=done, total=total, of=what)
                 )
-                return await assignment.assess(entrants, rubric.points, workspace)
+                async with assignment.open_examiner(workspace) as examiner:
+                    return await examiner.assess(entrants, rubric.points)
 
     if (assessments := trio.run(until_signal, assess)) is None:
         raise GamehallError(
@@ -233,14 +205,9 @@ def _assess(
 
 
 def _without_class(rubric: Rubric, assignment: Assignment) -> Rubric:
-    own = {
-        name: worth
-        for name, worth in rubric.points.items()
-        if not assignment.parts[name].needs_class
-    }
-    if not own:
+    if not (own := rubric.without_class(assignment.parts)).points:
         raise click.UsageError("Every part of this rubric needs a whole class.")
-    return rubric._replace(points=own)
+    return own
 
 
 def _show_dry_run(
@@ -301,12 +268,3 @@ def _given_flags() -> Iterator[str]:
         ):
             value = context.params[name]
             yield from [option.opts[0]] * value if option.is_flag else [f"{option.opts[0]}={value}"]
-
-
-def _read(what: str, path: str, parse: Callable[[bytes], T]) -> T:
-    try:
-        with Path(path).open("rb") as file:
-            return parse(file.read(tables.MAX_SIZE + 1))
-    except (OSError, ValueError) as error:
-        reason = f"{os_reason(error)}." if isinstance(error, OSError) else error
-        raise click.UsageError(printable(f"{what} {path}: {reason}")) from None

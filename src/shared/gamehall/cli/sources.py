@@ -1,14 +1,18 @@
 """Where an option's value comes from: a flag, else a variable, else the settings file."""
 
 import difflib
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
 from gamehall.documents import MAX_FILE_SIZE, parse_toml, read_text
 from gamehall.errors import os_reason
+from gamehall.tables import MAX_SIZE
 from gamehall.text import printable
+
+T = TypeVar("T")
 
 
 def add_sources(command: click.Command, *, variable_prefix: str) -> None:
@@ -95,3 +99,13 @@ def _checked(ctx: click.Context, option: click.Option, written: str, value: obje
     if option.multiple:
         return texts
     return converted[0] if option.is_flag else texts[0]
+
+
+def read_file(what: str, path: str, parse: Callable[[bytes], T]) -> T:
+    """A file that the command line names. `parse` raises ValueError."""
+    try:
+        with Path(path).open("rb") as file:
+            return parse(file.read(MAX_SIZE + 1))
+    except (OSError, ValueError) as error:
+        reason = f"{os_reason(error)}." if isinstance(error, OSError) else error
+        raise click.UsageError(printable(f"{what} {path}: {reason}")) from None

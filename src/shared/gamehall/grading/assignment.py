@@ -1,6 +1,7 @@
 """What a game offers to grading, and what it says of each submission."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -8,6 +9,7 @@ from msgspec import Struct
 
 from gamehall.check.verdicts import Status, Verdict, tally
 from gamehall.grading.workspace import Workspace
+from gamehall.launch.cores import Slots
 from gamehall.submissions.entrants import Entrant
 
 
@@ -17,6 +19,7 @@ class Part(NamedTuple):
     title: str
     points: float  # By default.
     needs_class: bool = False
+    is_check: bool = False  # A checker's verdicts, which are quick and say whether it works.
 
 
 class Score(Struct, frozen=True):
@@ -31,6 +34,17 @@ class Assessment(Struct, frozen=True):
     withheld: str = ""  # Why no grade can be given, through no fault of the student's.
 
 
+class Examiner(Protocol):
+    """It knows an entrant by its name, and keeps its build until told to forget it."""
+
+    async def build_output(self, entrant: Entrant) -> str: ...
+
+    async def assess(self, entrants: Sequence[Entrant], parts: Collection[str]) -> list[Assessment]:
+        """In the order of `entrants`. Whatever takes time goes through `Workspace.remember`."""
+
+    def forget(self, name: str) -> None: ...
+
+
 class Assignment(Protocol):
     name: str  # Of its command.
     titles: Sequence[str]  # Words by which its column in a gradebook is known.
@@ -41,10 +55,10 @@ class Assignment(Protocol):
     def programs(self, entrant: Entrant) -> Mapping[str, Entrant]:
         """What would be built and run of a submission, by role."""
 
-    async def assess(
-        self, entrants: Sequence[Entrant], parts: Collection[str], workspace: Workspace
-    ) -> list[Assessment]:
-        """In the order of `entrants`. Whatever takes time goes through `workspace.remember`."""
+    def open_examiner(
+        self, workspace: Workspace, slots: Slots | None = None
+    ) -> AbstractAsyncContextManager[Examiner]:
+        """With `slots`, it shares the machine's cores with other work."""
 
 
 def score_verdicts(verdicts: Sequence[Verdict], counted: Collection[str]) -> Score:

@@ -1,7 +1,7 @@
 """Writing what a grading run gives: the grades, the feedback and the likely copies."""
 
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import jinja2
@@ -10,20 +10,24 @@ from click import unstyle
 from gamehall.check.verdicts import Status, details
 from gamehall.grading import similarity
 from gamehall.grading.assignment import Assignment
-from gamehall.grading.grades import Grade
+from gamehall.grading.gradebook import Gradebook
+from gamehall.grading.grades import CORRECTION_COLUMNS, Grade
 from gamehall.grading.rubric import Rubric
-from gamehall.outputs import page_names, replacing, write_sheet
+from gamehall.outputs import page_names, replacing, write_sheet, write_text
 from gamehall.submissions.entrants import Entrant, parts_at
+from gamehall.text import printable
 
+CORRECTIONS = "corrections.csv"
 _PAIRS_SHOWN = 50
-_templates = jinja2.Environment(
+templates = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.filters["points"] = lambda number: f"{number:g}"
+templates.filters["points"] = lambda number: f"{number:g}"
+templates.filters["findings"] = lambda verdicts: unstyle("\n".join(details(verdicts)))
 
 
 def grade_row(grade: Grade) -> dict[str, object]:
@@ -57,7 +61,60 @@ def first_fix(grade: Grade, rubric: Rubric, assignment: Assignment) -> str:
     return next((f"{assignment.parts[part].title}: {scores[part].summary}" for part in short), "")
 
 
-def write_grades(
+def write_results(
+    out: Path,
+    grades: Sequence[Grade],
+    rubric: Rubric,
+    assignment: Assignment,
+    book: Gradebook | None,
+    *,
+    individuals: Sequence[Grade] = (),
+    remarks: Iterable[str] = (),
+) -> list[str]:
+    """Returns all remarks. Where teams are graded, the gradebook takes `individuals`."""
+    if not (out / CORRECTIONS).exists():
+        write_sheet(out / CORRECTIONS, CORRECTION_COLUMNS, [])
+    _write_grades(out, grades, rubric, assignment)
+    remarks = [*remarks, *_doubts(grades)]
+    if book is not None:
+        write_text(out / "gradebook.csv", book.filled(individuals or grades, rubric.full_marks))
+        remarks += [f"Gradebook: {remark}" for remark in book.remarks]
+    elif (out / "gradebook.csv").exists():
+        remarks.append(
+            "gradebook.csv is from an earlier run. Give --gradebook to bring it up to date."
+        )
+    remarks = list(map(printable, remarks))
+    write_text(out / "remarks.txt", "".join(f"{remark}\n" for remark in remarks))
+    return remarks
+
+
+def _doubts(grades: Sequence[Grade]) -> Iterator[str]:
+    for each in grades:
+        if each.total is None:
+            yield f"{each.entrant.name} has no grade yet. {each.assessment.withheld}"
+    for each in grades:
+        for part, score in each.assessment.scores.items():
+            unseen = [
+                v for v in score.verdicts if v.status is Status.NOT_OBSERVED and not v.hindered
+            ]
+            if 2 * len(unseen) > len(score.verdicts):
+                yield (
+                    f"{each.entrant.name} has the points for most of '{part}' unseen "
+                    f"({unseen[0].note})."
+                )
+
+
+def feedback_page(grade: Grade, rubric: Rubric, assignment: Assignment) -> bytes:
+    page = templates.get_template("feedback.html").render(
+        grade=grade,
+        rubric=rubric,
+        assignment=assignment,
+        first_fix=first_fix(grade, rubric, assignment),
+    )
+    return page.encode(errors="replace")
+
+
+def _write_grades(
     out: Path, grades: Sequence[Grade], rubric: Rubric, assignment: Assignment
 ) -> None:
     rows = list(map(grade_row, grades))
@@ -73,14 +130,8 @@ def write_grades(
                 if grade.entrant.reply
                 else pages[grade.entrant.name]
             )
-            page = _templates.get_template("feedback.html").render(
-                grade=grade,
-                rubric=rubric,
-                assignment=assignment,
-                first_fix=first_fix(grade, rubric, assignment),
-                findings=lambda verdicts: unstyle("\n".join(details(verdicts))),
-            )
-            archive.writestr(name.encode(errors="replace").decode(), page.encode(errors="replace"))
+            page = feedback_page(grade, rubric, assignment)
+            archive.writestr(name.encode(errors="replace").decode(), page)
 
 
 def write_similarity(out: Path, entrants: Sequence[Entrant], handed_out: Iterable[Path]) -> int:
@@ -101,7 +152,7 @@ def write_similarity(out: Path, entrants: Sequence[Entrant], handed_out: Iterabl
         for value, a, b in pairs[:_PAIRS_SHOWN]
     )
     with replacing(out / "similarity.html") as path:
-        stream = _templates.get_template("similarity.html").stream(
+        stream = templates.get_template("similarity.html").stream(
             pairs=shown, count=len(pairs), most=_PAIRS_SHOWN
         )
         stream.dump(str(path), "utf-8", "replace")

@@ -1,11 +1,10 @@
 """What each part of a grade is worth."""
 
-import difflib
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from gamehall.documents import parse_toml
+from gamehall.documents import parse_toml, require_known
 from gamehall.grading.assignment import Part
 
 LATE_PENALTY = 10.0
@@ -18,6 +17,10 @@ class Rubric(NamedTuple):
     @property
     def full_marks(self) -> float:
         return sum(self.points.values())
+
+    def without_class(self, parts: Mapping[str, Part]) -> "Rubric":
+        own = {name: worth for name, worth in self.points.items() if not parts[name].needs_class}
+        return self._replace(points=own)
 
 
 def default_rubric(parts: Mapping[str, Part]) -> Rubric:
@@ -35,29 +38,25 @@ def rubric_text(rubric: Rubric, parts: Mapping[str, Part]) -> str:
 
 def parse_rubric(text: str, parts: Mapping[str, Part]) -> Rubric:
     """With `[points]`, a part that is left out counts for nothing. Raises ValueError."""
-    document = parse_toml(text)
+    return rubric_of(parse_toml(text), parts)
+
+
+def rubric_of(document: dict[str, Any], parts: Mapping[str, Part]) -> Rubric:
     if misplaced := document.keys() & parts.keys():
         raise ValueError(f"'{min(misplaced)}' belongs below the line [points].")
-    _require_known(document, ("points", "late_penalty"))
+    require_known(document, ("points", "late_penalty"))
     table = document.get("points", default_rubric(parts).points)
     if not isinstance(table, dict):
         raise ValueError("write [points] on a line of its own, and the parts below it.")
     if "late_penalty" in table:
         raise ValueError("'late_penalty' belongs above the line [points].")
-    _require_known(table, parts)
+    require_known(table, parts)
     points = {name: worth for name in parts if (worth := _number(table, name, 0, math.inf))}
     if not points:
         raise ValueError("no part has any points.")
     if not document:
         raise ValueError("it is empty. --show-rubric prints one to begin with.")
     return Rubric(points, _number(document, "late_penalty", LATE_PENALTY, 100))
-
-
-def _require_known(table: dict[str, Any], known: Collection[str]) -> None:
-    for key in sorted(table.keys() - set(known)):
-        close = difflib.get_close_matches(key.lower(), known, n=1)
-        cure = f"Did you mean '{close[0]}'?" if close else f"There are {', '.join(known)}."
-        raise ValueError(f"there is no '{key}'. {cure}")
 
 
 def _number(table: dict[str, Any], key: str, default: float, most: float) -> float:

@@ -11,6 +11,8 @@ from gamehall.launch import processes
 from gamehall.launch.locks import machine_lock
 from gamehall.launch.processes import Cores
 
+Slots = contextlib.AbstractAsyncContextManager[None]  # Entered by whatever needs a core.
+
 _SPARE_FROM = 5  # With this many cores, refereeing and reading output deserve one of them.
 _POLL = 0.05
 

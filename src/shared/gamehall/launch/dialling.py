@@ -11,6 +11,7 @@ import psutil
 import trio
 
 from gamehall.errors import GamehallError, lone_errors_unwrapped, os_reason
+from gamehall.launch.cores import Slots
 from gamehall.launch.launcher import Built, Launcher
 from gamehall.launch.running import Running
 from gamehall.net.addresses import CONNECT_TIMEOUT, own_host
@@ -91,7 +92,7 @@ def _address_in(text: str) -> Address:
 
 @contextlib.asynccontextmanager
 async def start_server(
-    launcher: Launcher, built: Built, starting: trio.CapacityLimiter
+    launcher: Launcher, built: Built, starting: Slots
 ) -> AsyncIterator[StartedServer | str]:
     """The server once it listens, or has failed to. A text if there was nothing to run.
 

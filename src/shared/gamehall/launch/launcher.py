@@ -200,6 +200,10 @@ class Launcher:
         finally:
             processes.remove_tree(scratch)
 
+    def discard(self, built: Built) -> None:
+        if built.folder is not None:
+            processes.remove_tree(built.folder.parent)
+
     def _new_scratch(self) -> Path:
         scratch = next(self._folders)
         (scratch / "tmp").mkdir(parents=True)

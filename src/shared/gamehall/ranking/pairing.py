@@ -2,6 +2,7 @@
 
 A schedule follows from the lineup and the results alone, so a resumed tournament finds the same
 matches under the same numbers. Stored tournaments depend on that: these rules cannot change.
+Only an adaptive tournament chooses its matches as it goes, and its schedule is what it has played.
 """
 
 import hashlib
@@ -13,10 +14,11 @@ from typing import Literal, NamedTuple
 from gamehall.ranking.scores import MatchScore
 
 EXTRA_MATCHES = 3  # In a knockout, after a draw.
+FEWEST_EACH = 12  # Matches for each bot, before an adaptive tournament trusts its ratings.
 _MAX_PAIRING_STEPS = 100_000
 
 Pair = tuple[str, str]
-Format = Literal["round-robin", "swiss", "knockout", "gauntlet"]
+Format = Literal["round-robin", "swiss", "knockout", "gauntlet", "adaptive"]
 
 
 class Lineup(NamedTuple):
@@ -28,6 +30,8 @@ class Lineup(NamedTuple):
     stages: int = 0  # Of a Swiss tournament.
     against: Sequence[str] = ()  # Whom the others meet in a gauntlet.
     joined: Sequence[str] = ()  # Those of `names` who came after the start, in that order.
+    matches: int = 0  # Of an adaptive tournament, once that is decided.
+    seeding: Sequence[str] = ()  # The favourites of a knockout, the best first.
 
 
 class Pairing(NamedTuple):
@@ -46,6 +50,12 @@ def default_stages(bots: int) -> int:
     return min((bots - 1).bit_length() + 2, most_stages(bots))
 
 
+def usual_budget(bots: int) -> int:
+    """Of an adaptive tournament, before anything is known of its field."""
+    round_robin = bots * (bots - 1) // 2
+    return min(round_robin, max(FEWEST_EACH * bots // 2, round_robin // 2))
+
+
 def most_stages(bots: int) -> int:
     return bots - 1 + bots % 2
 
@@ -59,10 +69,11 @@ class Schedule:
         self.reached: dict[str, int] = {}  # In a knockout. The winner reaches a stage of its own.
         self.complete = False
         self._lineup, self._outcomes = lineup, outcomes
-        self._lot = sorted(
-            {*lineup.names} - {*lineup.joined},
+        drawn = sorted(
+            {*lineup.names} - {*lineup.joined, *lineup.seeding},
             key=lambda name: derived_number(lineup.seed, "lot", name),
         )
+        self._lot = [*lineup.seeding, *drawn]
 
     @classmethod
     def so_far(cls, lineup: Lineup, outcomes: Mapping[int, MatchScore]) -> "Schedule":
@@ -79,6 +90,8 @@ class Schedule:
         if lineup.format == "knockout":
             meetings = len({(each.stage, frozenset(each.players)) for each in self.pairings})
             return bots - 1 + len(self.pairings) - meetings
+        if lineup.format == "adaptive":
+            return lineup.matches or max(usual_budget(bots), len(self._outcomes) + 1)
         if lineup.format == "gauntlet":
             return len(lineup.against) * (bots - len(lineup.against))
         return bots // 2 * (lineup.stages if lineup.format == "swiss" else most_stages(bots))
@@ -89,8 +102,10 @@ class Schedule:
             "gauntlet": self._gauntlet,
             "swiss": self._swiss,
             "knockout": self._knockout,
+            "adaptive": self._adaptive,
         }[self._lineup.format]()
-        self.complete = True
+        is_open = not 0 < self._lineup.matches <= len(self._outcomes)
+        self.complete = not (self._lineup.format == "adaptive" and is_open)
 
     def _add(self, stage: int, pairs: Iterable[Pair]) -> list[Pairing]:
         added = [Pairing(n, stage, pair) for n, pair in enumerate(pairs, len(self.pairings) + 1)]
@@ -108,6 +123,10 @@ class Schedule:
         for number, name in enumerate(joined := self._lineup.joined):
             others = enumerate([*self._lot, *joined[:number]])
             self._add(len(circle) + number + 1, [_sides(name, other, i) for i, other in others])
+        yield self.pairings
+
+    def _adaptive(self) -> Iterator[list[Pairing]]:
+        self.pairings = [Pairing(n, 1, each.players) for n, each in sorted(self._outcomes.items())]
         yield self.pairings
 
     def _gauntlet(self) -> Iterator[list[Pairing]]:

@@ -4,7 +4,8 @@ A weak normal prior keeps every rating finite. The rounds of a match are not ind
 shares its opening, and a crash loses them all), so their variance is scaled to what was seen.
 """
 
-from collections.abc import Collection, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from gamehall.ranking.sprt import ELO_PER_LOGIT, Z_95
 
 PRIOR_ELO = 500  # The standard deviation that is assumed of ratings before any round.
-_PRIOR_PRECISION = (ELO_PER_LOGIT / PRIOR_ELO) ** 2
+_ANCHORED_PRIOR_ELO = 1000  # Around the fixed ratings, where the middle of the field is unknown.
 _DISPERSION_WEIGHT = 4  # As many even matches speak for independence, before any is seen.
 _MAX_STEPS = 200
 
@@ -33,63 +34,111 @@ class Rating(NamedTuple):
     high: float
 
 
+class Estimate(NamedTuple):
+    """In logits: a lead of x wins a round with the chance 1 / (1 + exp(-x))."""
+
+    strengths: Vector
+    covariance: Vector
+
+    @property
+    def ratings(self) -> list[Rating]:
+        return _ratings(self.strengths, self.covariance.diagonal())
+
+
+def estimate(
+    bots: int,
+    meetings: Sequence[Meeting] | NDArray[np.int64],
+    *,
+    fixed: Sequence[float] = (),
+    guess: Vector | None = None,
+) -> Estimate:
+    """`fixed` is the known Elo of further opponents, numbered on from `bots`."""
+    model = _Model(bots, meetings, fixed)
+    strengths = model.fit(guess)
+    return Estimate(strengths, model.covariance(strengths))
+
+
 def rate(bots: int, meetings: Sequence[Meeting], zero: Collection[int]) -> list[Rating]:
     """The ratings of the bots in `zero` average 0. The order of `meetings` does not matter."""
-    model = _Model(bots, sorted(each for each in meetings if each.first_won + each.second_won))
-    strengths = model.fit()
+    played = sorted(each for each in meetings if each.first_won + each.second_won)
+    strengths, covariance = estimate(bots, played)
     contrast = np.eye(bots)
     contrast[:, sorted(zero)] -= 1 / len(zero)
-    variances = np.einsum("ij,ij->i", contrast @ model.covariance(strengths), contrast)
+    return _ratings(contrast @ strengths, np.einsum("ij,ij->i", contrast @ covariance, contrast))
+
+
+def by_pair(meetings: Iterable[Meeting]) -> list[Meeting]:
+    """A rematch may only repeat a match, so all rounds of two bots are one piece of evidence."""
+    won = Counter[tuple[int, int]]()
+    for first, second, first_won, second_won in meetings:
+        won[first, second] += first_won
+        won[second, first] += second_won
+    return [Meeting(a, b, won[a, b], won[b, a]) for a, b in won if a < b]
+
+
+def chance(lead: Vector) -> Vector:
+    return 0.5 + np.tanh(lead / 2) / 2
+
+
+def _ratings(strengths: Vector, variances: Vector) -> list[Rating]:
     margins = Z_95 * ELO_PER_LOGIT * np.sqrt(variances.clip(min=0))
     return [
         Rating(float(elo), float(elo - margin), float(elo + margin))
-        for elo, margin in zip(ELO_PER_LOGIT * contrast @ strengths, margins, strict=True)
+        for elo, margin in zip(ELO_PER_LOGIT * strengths, margins, strict=True)
     ]
 
 
 class _Model:
-    def __init__(self, bots: int, meetings: Sequence[Meeting]) -> None:
+    def __init__(
+        self, bots: int, meetings: Sequence[Meeting] | NDArray[np.int64], fixed: Sequence[float]
+    ) -> None:
         table = np.array(meetings, dtype=np.int64).reshape(-1, 4)
-        self._bots = bots
-        self._first, self._second = table[:, 0], table[:, 1]
+        self._bots, self._pairs = bots, table[:, :2].T
+        self._fixed = np.array(fixed) / ELO_PER_LOGIT
+        # In the matrices, all fixed opponents share one last row, which is then dropped.
+        self._first, self._second = self._pairs.clip(max=bots)
         self._won, self._rounds = table[:, 2].astype(float), table[:, 2:].sum(axis=1).astype(float)
-        self._prior = _PRIOR_PRECISION * np.eye(bots)
+        self._centre = self._fixed.mean() if fixed else 0.0
+        self._precision = (ELO_PER_LOGIT / (_ANCHORED_PRIOR_ELO if fixed else PRIOR_ELO)) ** 2
+        self._prior = self._precision * np.eye(bots)
 
-    def fit(self) -> Vector:
+    def fit(self, guess: Vector | None) -> Vector:
         """Newton's method, with steps short enough never to overshoot for good."""
-        strengths = np.zeros(self._bots)
+        strengths = np.full(self._bots, self._centre) if guess is None else guess.copy()
         for _ in range(_MAX_STEPS):
             surprise, variance = self._residuals(strengths)
-            gradient = -_PRIOR_PRECISION * strengths
-            np.add.at(gradient, self._first, surprise)
-            np.add.at(gradient, self._second, -surprise)
+            gains, losses = (
+                np.bincount(side, surprise, self._bots + 1) for side in (self._first, self._second)
+            )
+            gradient = (gains - losses)[:-1] - self._precision * (strengths - self._centre)
             step = np.linalg.solve(self._information(variance) + self._prior, gradient)
             longest = np.abs(step).max()
             strengths += step / max(1.0, 2 * longest)
-            if longest < 1e-9:
+            if longest < (1e-9 if guess is None else 0.05):  # The next is about its square.
                 break
         return strengths
 
     def covariance(self, strengths: Vector) -> Vector:
         surprise, variance = self._residuals(strengths)
-        information = self._information(variance)
-        inverse = np.linalg.inv(information + self._prior)
-        first, second = self._first, self._second
-        fitted = inverse[first, first] + inverse[second, second] - 2 * inverse[first, second]
+        inverse = np.linalg.inv(self._information(variance) + self._prior)
+        padded, first, second = np.pad(inverse, (0, 1)), self._first, self._second
+        fitted = padded[first, first] + padded[second, second] - 2 * padded[first, second]
         # Fitting uses up a part of each match's variance, which its residual then lacks.
         expected = (variance * (1 - variance * fitted)).sum()
         weight = _DISPERSION_WEIGHT * 0.25 * (self._rounds.mean() if len(self._rounds) else 1)
         dispersion = ((surprise**2).sum() + weight) / (expected + weight)
-        covariance: Vector = inverse @ (dispersion * information + self._prior) @ inverse
+        of_prior = self._precision * inverse @ inverse
+        covariance: Vector = dispersion * (inverse - of_prior) + of_prior
         return covariance
 
     def _residuals(self, strengths: Vector) -> tuple[Vector, Vector]:
-        chance = 0.5 + np.tanh((strengths[self._first] - strengths[self._second]) / 2) / 2
-        return self._won - self._rounds * chance, self._rounds * chance * (1 - chance)
+        first, second = np.concatenate([strengths, self._fixed])[self._pairs]
+        expected = chance(first - second)
+        return self._won - self._rounds * expected, self._rounds * expected * (1 - expected)
 
     def _information(self, variance: Vector) -> Vector:
-        between = np.zeros((self._bots, self._bots))
-        np.add.at(between, (self._first, self._second), variance)
-        between = between + between.T
-        information: Vector = np.diag(between.sum(axis=1)) - between
+        size = self._bots + 1
+        between = np.bincount(self._first * size + self._second, variance, size**2)
+        between = between.reshape(size, size) + between.reshape(size, size).T
+        information: Vector = (np.diag(between.sum(axis=1)) - between)[:-1, :-1]
         return information

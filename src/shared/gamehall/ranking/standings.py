@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from gamehall.ranking.pairing import Lineup, Pairing, Schedule
-from gamehall.ranking.ratings import Meeting, Rating, rate
+from gamehall.ranking.ratings import Meeting, Rating, by_pair, rate
 from gamehall.ranking.scores import MatchScore
 
 # Fields of `Standing`, more being better except for faults. Bots equal in all of them share a rank.
@@ -15,6 +15,7 @@ RANKED_BY = {
     "swiss": ("points", "buchholz", "sonneborn_berger", "rounds_won", "fault_count"),
     "gauntlet": ("share", "round_share", "fault_count"),
     "knockout": ("stage_reached",),
+    "adaptive": ("elo",),
 }
 
 
@@ -56,6 +57,10 @@ class Standing:
     buchholz: float = 0.0  # The opponents' points.
     stage_reached: int = 0
     rating: Rating = field(default_factory=lambda: Rating(0, 0, 0))
+
+    @property
+    def elo(self) -> int:
+        return round(self.rating.elo)
 
     @property
     def fault_count(self) -> int:
@@ -126,7 +131,7 @@ def _add_ratings(rows: list[Standing], outcomes: list[MatchScore], anchor: Ancho
     # Little is known of a bot that never won, and in the average that would blur every interval.
     zero = [index[row.name] for row in rows if row.rounds_won]
     zero = [index[anchor.name]] if anchor else zero if len(zero) > 1 else list(index.values())
-    for row, rating in zip(rows, rate(len(rows), meetings, zero), strict=True):
+    for row, rating in zip(rows, rate(len(rows), by_pair(meetings), zero), strict=True):
         row.rating = Rating(*(value + (anchor.elo if anchor else 0) for value in rating))
 
 

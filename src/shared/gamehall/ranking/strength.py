@@ -1,13 +1,60 @@
 """Strength within a class: who still has to play whom, and the share of points that follows."""
 
+import math
 import random
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from gamehall.ranking.adaptive import Matchmaker
 from gamehall.ranking.pairing import derived_number
-from gamehall.ranking.ratings import Meeting, Rating, rate
+from gamehall.ranking.ratings import Meeting, Rating, by_pair, rate
+
+_ADAPTIVE_SHARE = 0.6  # Of the matches, when they are chosen for what they tell.
+
+
+class ClassSchedule:
+    """About `each` matches for every player. Where they cannot all meet, fewer are chosen well."""
+
+    def __init__(
+        self, players: Sequence[str], played: Sequence[tuple[str, str, Sequence[int]]], each: int
+    ) -> None:
+        self._players, self._matchmaker = sorted(players), Matchmaker(len(players))
+        self._index = {name: number for number, name in enumerate(self._players)}
+        self._met = Counter(each[:2] for each in played)
+        self._in_play: list[tuple[int, int]] = []
+        for first, second, score in played:
+            self._matchmaker.note(self._index[first], self._index[second], score)
+        self._in_turn = list(further_meetings(players, self._met.elements(), each))[::-1]
+        self.to_play = len(self._in_turn)
+        self._newcomers: list[int] = []  # Once for each match that they are to get.
+        if len(players) > each + 1:
+            known = {name for pair in self._met for name in pair}
+            share = math.ceil(_ADAPTIVE_SHARE * each)
+            if known and len(played) >= share * len(known) // 2:  # The others have had theirs.
+                self._newcomers = [self._index[name] for name in sorted({*players} - known)] * share
+            missing = share * len(players) // 2 - len(played)
+            self._in_turn, self.to_play = [], max(missing, len(self._newcomers))
+
+    def choose(self) -> tuple[str, str, int]:
+        """Two players, and how often they have met before."""
+        if self._in_turn:
+            first, second, _ = self._in_turn.pop()
+        else:
+            pair = (
+                self._matchmaker.choose_for(self._newcomers.pop(), self._in_play)
+                if self._newcomers
+                else self._matchmaker.choose(self._in_play)
+            )
+            first, second = sorted(self._players[number] for number in pair)
+        self._in_play.append((self._index[first], self._index[second]))
+        self._met[first, second] += 1
+        return first, second, self._met[first, second] - 1
+
+    def note(self, first: str, second: str, score: Sequence[int]) -> None:
+        self._in_play.remove(pair := (self._index[first], self._index[second]))
+        self._matchmaker.note(*pair, score)
 
 
 def further_meetings(
@@ -39,7 +86,7 @@ def class_shares(
     """For each player, the share of rounds that it would win against the class, that share
     relative to the best one's, and its rating. `copies` says how many students each stands for.
     """
-    ratings = rate(len(copies), meetings, range(len(copies)))
+    ratings = rate(len(copies), by_pair(meetings), range(len(copies)))
     elo = np.array([each.elo for each in ratings])
     shares = np.average(1 / (1 + 10 ** ((elo - elo[:, None]) / 400)), axis=1, weights=copies)
     return [(float(s), float(s / shares.max()), r) for s, r in zip(shares, ratings, strict=True)]

@@ -76,7 +76,7 @@ def open_for_reading(
             f"There are no records at {path}. Run this where the server ran, or give --db PATH."
         )
     oldest = schema.readable_from or len(schema.migrations)
-    with explained(path), _look_at(path) as connection:
+    with explained(path), open_as_it_is(path) as connection:
         if (version := _version(connection, path, schema)) >= oldest and not at_one_moment:
             yield connection
             return
@@ -125,7 +125,7 @@ def is_served(path: str) -> bool:
 
 
 @contextlib.contextmanager
-def _look_at(path: str) -> Iterator[sqlite3.Connection]:
+def open_as_it_is(path: str) -> Iterator[sqlite3.Connection]:
     """Even to read, SQLite would make side files. Another user could then no longer write."""
     file, (wal, shm, _) = Path(path), side_files(path)
     if wal.exists() and shm.exists():
@@ -193,7 +193,7 @@ def _claim(stack: contextlib.ExitStack, path: str, schema: Schema) -> None:
             f"{path} is in use by another server. Stop that one, or use another file."
         ) from None
     _clear_foreign(wal, shm)
-    with _look_at(path) as connection, _past_unfinished_creation(file):
+    with open_as_it_is(path) as connection, _past_unfinished_creation(file):
         _version(connection, path, schema)
         (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
         if verdict != "ok":

@@ -1,0 +1,89 @@
+"""A course with a few bots on its ladder, in a temporary folder. `demo.py --course` runs this."""
+
+import re
+import sqlite3
+import sys
+import tempfile
+import time
+from datetime import date
+from pathlib import Path
+
+import click
+import trio
+
+from gamehall.course import people, store, versions
+from gamehall.course.class_list import Listed
+from gamehall.course.serving import Server, open_course
+from gamehall.course.settings import Course, first_text, parse_course
+from gamehall.course.worker import Instructions
+from gamehall.errors import GamehallError, leaves
+from gamehall.lifecycle import serve_until_stopped
+from gamehall.logs import logging_to_stderr
+from gamehall.settings import COURSE_PORT, LogSettings
+from gamehall.storage.files import open_for_writing
+
+_BOT = """import arena
+from arena.bots.levels import make_strategy
+
+print("I play as {0}.")
+arena.run_bot(make_strategy("{0}", nodes={1}))
+"""
+BOTS = {
+    "Badger": _BOT.format("greedy", None),
+    "Owl": _BOT.format("search", 1000),
+    "Fox": _BOT.format("search", 200),
+    "Hare": _BOT.format("search", 30),
+    "Moth": _BOT.format("random", None),
+    "Sloth": "import a_library_that_is_not_there",
+    "Dormouse": "",
+}
+
+
+def populate(db: sqlite3.Connection, course: Course) -> list[people.Invitation]:
+    listed = [
+        Listed(f"Student {n}", f"{n}@example.org", "", "", "") for n in range(1, len(BOTS) + 1)
+    ]
+    invited = people.enrol(db, [*listed, Listed("Staff", "staff@example.org", "", "", "staff")])
+    for number, (alias, source) in enumerate(BOTS.items(), start=1):
+        people.set_alias(db, number, alias, ())
+        if source:
+            upload = versions.Upload(number, number, time.time(), "bot.py", source.encode())
+            versions.accept(db, course, course.homeworks["arena"], upload)
+    return invited
+
+
+@click.command(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.option("--port", type=click.IntRange(0, 65535), default=COURSE_PORT, metavar="N")
+@click.option("--sandbox", type=click.Choice(["bwrap", "none"]), default="bwrap")
+def main(port: int, sandbox: str) -> None:
+    """Run a course site on this machine, with a few bots on its ladder."""
+    logs = LogSettings(log_level="warning" if sys.stderr.isatty() else "info")
+    text = re.sub(r"(?m)^size = 7", "size = 5", first_text("A small course", date.today()))
+
+    async def welcome(server: Server) -> None:
+        student, staff = (
+            f"http://localhost:{server.listener.port}/sign-in/{invited[n].token}" for n in (0, -1)
+        )
+        click.echo(f"\nAs a student: {student}\nAs staff:     {staff}\n")
+        click.echo("The ladder fills within a minute. Nothing is kept. Ctrl-C stops it.")
+        await trio.sleep_forever()
+
+    with tempfile.TemporaryDirectory(prefix="gamehall-") as name, logging_to_stderr(logs):
+        course = parse_course(Path(name), text, sandbox=sandbox)
+        with (
+            open_for_writing(str(course.folder / store.FILE), store.SCHEMA),
+            store.open_store(course.folder) as opened,
+        ):
+            invited = opened.transact(lambda db: populate(db, course))
+        instructions = Instructions(name, text, sandbox, None, None, logs)
+        opening = open_course(course, instructions, "localhost", port, None)
+        try:
+            trio.run(lambda: serve_until_stopped(opening, drain_time=0, alongside=welcome))
+        except (GamehallError, ExceptionGroup) as error:
+            if not isinstance(cause := next(leaves(error)), GamehallError):
+                raise
+            raise click.ClickException(str(cause)) from None
+
+
+if __name__ == "__main__":
+    main(prog_name="demo.py --course")

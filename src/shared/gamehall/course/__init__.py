@@ -1,0 +1,1 @@
+"""The course site. One process serves the pages, and another runs the students' programs."""

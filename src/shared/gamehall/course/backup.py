@@ -1,0 +1,54 @@
+"""Copying a course, also while it is served."""
+
+import contextlib
+import shutil
+import sqlite3
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from gamehall.course import store
+from gamehall.errors import GamehallError, os_reason
+from gamehall.storage.failures import corrupt, explained
+from gamehall.storage.files import open_as_it_is
+
+_PASSING = ("*.db", "*.db-wal", "*.db-shm", "*.lock", ".*.part")
+
+
+def back_up(folder: Path, target: Path) -> int:
+    """`target` appears whole or not at all. Returns the number of uploads in it."""
+    if target.exists():
+        raise GamehallError(f"{target} exists, and is not overwritten. Name a new folder.")
+    if target.resolve().is_relative_to(folder.resolve()):
+        raise GamehallError("A backup must lie outside the course's folder.")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".unfinished-") as scratch:
+            copy = shutil.copytree(folder, Path(scratch, "copy"), ignore=_ignored(folder))
+            # Each may refer to what the next one holds, and so must not be newer than that.
+            results = sorted(folder.glob("results/*/*.db"), key=lambda db: db.name != "grading.db")
+            for path in (folder / store.FILE, *results):
+                _copy_database(path, copy / path.relative_to(folder))
+            with contextlib.closing(sqlite3.connect(copy / store.FILE)) as copied:
+                (uploads,) = copied.execute("SELECT count(*) FROM contents").fetchone()
+            copy.rename(target)
+    except OSError as error:
+        raise GamehallError(f"Cannot write the backup {target}: {os_reason(error)}.") from None
+    return int(uploads)
+
+
+def _ignored(folder: Path) -> Callable[[str, list[str]], set[str]]:
+    passing = shutil.ignore_patterns(*_PASSING)
+    ours = {folder, *folder.glob("results/*")}
+    return lambda place, names: passing(place, names) if Path(place) in ours else set()
+
+
+def _copy_database(path: Path, target: Path) -> None:
+    with (
+        explained(str(path)),
+        open_as_it_is(str(path)) as source,
+        contextlib.closing(sqlite3.connect(target)) as copy,
+    ):
+        source.backup(copy)  # In one step, and so of one moment.
+        if (verdict := copy.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+            raise corrupt(str(path), verdict)

@@ -1,0 +1,162 @@
+"""Serving a course: the site on its port, and its worker beside it."""
+
+import contextlib
+import logging
+import os
+import socket
+import ssl
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import AsyncIterator
+from typing import Any, cast
+
+import msgspec
+import structlog
+import trio
+from hypercorn import Config
+from hypercorn.app_wrappers import ASGIWrapper
+from hypercorn.trio.tcp_server import TCPServer
+from hypercorn.trio.worker_context import WorkerContext
+from msgspec.structs import replace
+
+from gamehall import system
+from gamehall.course import store
+from gamehall.course.settings import Course
+from gamehall.course.site.app import make_app
+from gamehall.course.site.visits import Site
+from gamehall.course.worker import Instructions
+from gamehall.errors import GamehallError
+from gamehall.launch.launcher import open_launcher
+from gamehall.lifecycle import contained
+from gamehall.net.addresses import is_loopback
+from gamehall.net.listener import Listener
+from gamehall.storage.files import open_for_writing
+
+log = structlog.get_logger()
+
+MAX_CONNECTIONS = 8000
+MAX_PER_ADDRESS = 2000  # A whole campus may have one address, and a browser makes six.
+_CONNECTION_TIME = 3600.0
+_RESTART_PAUSES = (1.0, 30.0)  # The first and the longest.
+_STOP_TIME = 10.0
+_UNREAD_TIME = 60  # For a client to take any of what is sent to it.
+
+
+class Server:
+    """Hypercorn speaks HTTP on each connection. Accepting is ours, for its bounds and boundary."""
+
+    def __init__(self, site: Site, listener: Listener, tls: ssl.SSLContext | None) -> None:
+        self.site, self.listener, self._tls = site, listener, tls
+        self._app, self._context = ASGIWrapper(cast(Any, make_app(site))), WorkerContext(None)
+        self._config = Config()
+        self._config.include_server_header = False
+        self._config.errorlog = logging.getLogger("hypercorn")
+        self._open = Counter[str]()
+        self._most = system.raise_descriptor_limit(2 * MAX_CONNECTIONS) // 2
+
+    async def run(self) -> None:
+        def take(sock: socket.socket, address: str) -> None:
+            crowded = self._open[address] >= MAX_PER_ADDRESS and not is_loopback(address)
+            if crowded or self._open.total() >= self._most:
+                sock.close()
+                return
+            self._open[address] += 1
+            nursery.start_soon(self._serve, sock, address)
+
+        async with trio.open_nursery() as nursery:
+            await self.listener.accept_all(take)
+
+    async def drain(self) -> None:
+        self.listener.close()
+        await self._context.terminated.set()
+        while self._open:  # noqa: ASYNC110 - only once, at the end.
+            await trio.sleep(0.05)
+
+    async def _serve(self, sock: socket.socket, address: str) -> None:
+        with (
+            contained("connection", address=address),
+            contextlib.suppress(OSError, trio.BrokenResourceError),
+            trio.socket.from_stdlib_socket(sock) as own,
+            trio.move_on_after(_CONNECTION_TIME),
+        ):
+            stream: Any = trio.SocketStream(own)
+            if sys.platform == "linux":  # Hypercorn's sending cannot be cancelled.
+                own.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, _UNREAD_TIME * 1000)
+            if self._tls is not None:
+                stream = trio.SSLStream(stream, self._tls, server_side=True, https_compatible=True)
+            state: Any = {}
+            await TCPServer(self._app, self._config, self._context, state, stream).run()
+        self._open -= Counter([address])
+
+
+@contextlib.asynccontextmanager
+async def open_course(
+    course: Course, instructions: Instructions, host: str, port: int, tls: ssl.SSLContext | None
+) -> AsyncIterator[Server]:
+    for homework in course.homeworks.values():  # Without the sandbox that is asked for, this fails.
+        async with open_launcher(replace(homework.launch, port=0), hidden=[course.folder]):
+            pass
+    if instructions.sandbox == "none":
+        log.warning("no sandbox", hint="Students' programs can read and change the whole course.")
+    if tls is None and not is_loopback(host):
+        log.warning("no TLS", hint="Links and work cross the network unprotected. See --tls-cert.")
+    with (
+        open_for_writing(str(course.folder / store.FILE), store.SCHEMA),
+        store.open_store(course.folder) as opened,
+        Listener(host, port) as listener,
+    ):
+        server = Server(Site(course, opened), listener, tls)
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(server.run)
+            nursery.start_soon(_keep_worker, instructions, server.site)
+            listener.announce("course")
+            yield server
+            nursery.cancel_scope.cancel()
+
+
+def tls_context(certificate: str, key: str | None) -> ssl.SSLContext:
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    try:
+        context.load_cert_chain(certificate, key, password="")
+    except OSError as error:
+        raise GamehallError(
+            f"Cannot use --tls-cert and --tls-key: {error.strerror}. They must be readable PEM "
+            "files that belong together, and the key must have no password."
+        ) from None
+    return context
+
+
+async def _keep_worker(instructions: Instructions, site: Site) -> None:
+    """Whatever ends it, such as a full disk, the site goes on and the queue waits."""
+    pause = _RESTART_PAUSES[0]
+    while True:
+        began, site.trouble = trio.current_time(), ""
+        site.trouble = await _run_worker(instructions)
+        lasted = trio.current_time() - began > 2 * _RESTART_PAUSES[1]
+        pause = _RESTART_PAUSES[0] if lasted else min(2 * pause, _RESTART_PAUSES[1])
+        log.warning("worker ended", again_in=pause, hint=site.trouble)
+        await trio.sleep(pause)
+
+
+async def _run_worker(instructions: Instructions) -> str:
+    """Returns why it ended."""
+    worker = await trio.lowlevel.open_process(
+        [sys.executable, "-P", "-m", "gamehall.course.worker"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # The other cores are the bots'.
+    )
+    assert worker.stdin is not None and worker.stdout is not None
+    log.debug("worker started", pid=worker.pid)
+    try:
+        with contextlib.suppress(trio.BrokenResourceError):
+            await worker.stdin.send_all(msgspec.json.encode(instructions) + b"\n")
+        status, reason = await worker.wait(), await worker.stdout.receive_some()
+        return reason.decode(errors="replace") or f"It ended with status {status}."
+    finally:
+        with trio.move_on_after(_STOP_TIME, shield=True):
+            await worker.stdin.aclose()
+            await worker.stdout.aclose()
+            await worker.wait()
+        worker.kill()

@@ -1,0 +1,205 @@
+"""`course.toml`: reading it, and the text that a new course begins with."""
+
+import json
+import re
+import zoneinfo
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta, tzinfo
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct, inspect
+
+from gamehall.course.offer import Offer, installed_offers
+from gamehall.documents import parse_toml, require_known
+from gamehall.grading.assignment import Assignment
+from gamehall.grading.rubric import LATE_PENALTY, Rubric, default_rubric, rubric_of, rubric_text
+from gamehall.launch.settings import LaunchSettings
+from gamehall.settings import COURSE_PORT, Count, about
+
+FILE = "course.toml"
+FORMAT = 1
+MEGABYTE = 1024**2
+_DAY = 86_400
+_WEEKS = 10  # From `init` to the deadlines that it proposes.
+
+S = TypeVar("S", bound=Struct)
+
+
+class Limits(Struct, frozen=True):
+    upload_size: Annotated[int, Meta(ge=1, le=500), about("Megabytes in one upload.")] = 20
+    disk: Annotated[Count, about("Megabytes in all uploads of a student or team.")] = 500
+    uploads_per_hour: Annotated[Count, about("For a student or team.")] = 60
+    challenges_per_hour: Annotated[Count, about("For a student or team.")] = 20
+    keep_free: Annotated[Count, about("Megabytes of the disk that no upload may take.")] = 200
+
+
+class _WrittenHomework(Struct, frozen=True):
+    deadline: datetime
+    title: str = ""
+    game: str = ""  # By default the assignment's own name.
+    late_days: Annotated[float, Meta(ge=0, le=1000)] = 0
+    late_penalty: float = LATE_PENALTY
+    points: dict[str, Any] | None = None
+    settings: dict[str, Any] = {}
+
+
+class _WrittenCourse(Struct, frozen=True):
+    assignments: dict[str, dict[str, Any]]
+    format: int = FORMAT
+    title: str = "Gamehall"
+    url: str = f"http://localhost:{COURSE_PORT}"
+    time_zone: str = "UTC"
+    limits: dict[str, Any] = {}
+
+
+@dataclass(frozen=True)
+class Homework:
+    """One assignment of a course: a game's, with dates and points."""
+
+    name: str
+    title: str
+    deadline: float
+    late_time: float  # Seconds after the deadline in which uploads are still taken.
+    rubric: Rubric
+    assignment: Assignment
+    offer: Offer
+    launch: LaunchSettings
+
+    @property
+    def own_rubric(self) -> Rubric:
+        return self.rubric.without_class(self.assignment.parts)
+
+    @property
+    def levels(self) -> Mapping[str, float]:
+        """Those on its ladder: the weakest, and all that count for points."""
+        levels = self.offer.ladder.levels if self.offer.ladder else {}
+        wanted = {*list(levels)[:1], *self.rubric.points}
+        return {name: elo for name, elo in levels.items() if name in wanted}
+
+
+@dataclass(frozen=True)
+class Course:
+    folder: Path
+    text: str
+    title: str
+    url: str
+    zone: tzinfo
+    limits: Limits
+    homeworks: Mapping[str, Homework]
+
+    def results(self, homework: Homework) -> Path:
+        return self.folder / "results" / homework.name
+
+    def link(self, token: str) -> str:
+        return f"{self.url}/sign-in/{token}"
+
+    def moment(self, seconds: float) -> str:
+        return datetime.fromtimestamp(seconds, self.zone).strftime("%Y-%m-%d %H:%M:%S %Z")
+
+
+def parse_course(folder: Path, text: str, *, sandbox: str = "bwrap") -> Course:
+    """Raises ValueError."""
+    document = parse_toml(text)
+    if (found := document.get("format", FORMAT)) != FORMAT:
+        raise ValueError(f"it has format {found}, and this Gamehall reads format {FORMAT}.")
+    written = _converted(document, _WrittenCourse)
+    try:
+        zone = zoneinfo.ZoneInfo(written.time_zone)
+    except (ValueError, KeyError, OSError):
+        raise ValueError(
+            f"there is no time zone '{written.time_zone}'. Name one like Europe/Budapest."
+        ) from None
+    if not re.fullmatch(r"https?://[^/\s]+/?", written.url):
+        raise ValueError("'url' must be like https://games.example.edu, with no path.")
+    homeworks, offers = {}, installed_offers()
+    for name, table in written.assignments.items():
+        try:
+            homeworks[name] = _homework(name, table, zone, offers, sandbox)
+        except ValueError as error:
+            raise ValueError(f"[assignments.{name}]: {error}") from None
+    limits, url = _converted(written.limits, Limits), written.url.rstrip("/")
+    return Course(folder.resolve(), text, written.title, url, zone, limits, homeworks)
+
+
+def _homework(
+    name: str, table: dict[str, Any], zone: tzinfo, offers: Mapping[str, Offer], sandbox: str
+) -> Homework:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", name):
+        raise ValueError("its name may have only small letters, digits, - and _.")
+    if type(table.get("deadline")) is date:
+        raise ValueError(f"'deadline' needs a time too, as in {table['deadline']}T23:59:59.")
+    written = _converted(table, _WrittenHomework)
+    if (offer := offers.get(written.game or name)) is None:
+        raise ValueError(f"'game' must be one of {', '.join(offers)}.")
+    given = {key.replace("-", "_"): value for key, value in written.settings.items()}
+    known = {field for kind in offer.settings for field in kind.__struct_fields__}
+    require_known(given, known - {*offer.without, "sandbox"})
+    given["sandbox"] = sandbox
+    settings = [
+        _converted({key: given[key] for key in kind.__struct_fields__ if key in given}, kind)
+        for kind in offer.settings
+    ]
+    assignment = offer.make(*settings)
+    points = {} if written.points is None else {"points": written.points}
+    deadline = written.deadline.replace(tzinfo=written.deadline.tzinfo or zone)
+    return Homework(
+        name,
+        written.title or assignment.titles[0],
+        deadline.timestamp(),
+        written.late_days * _DAY,
+        rubric_of({"late_penalty": written.late_penalty, **points}, assignment.parts),
+        assignment,
+        offer,
+        next(each for each in settings if isinstance(each, LaunchSettings)),
+    )
+
+
+def _converted(table: dict[str, Any], kind: type[S]) -> S:
+    require_known(table, kind.__struct_fields__)
+    try:
+        return msgspec.convert(table, kind)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at `$.")
+        raise ValueError(f"'{place[:-1]}': {problem}." if place else f"{problem}.") from None
+
+
+def first_text(title: str, today: date) -> str:
+    deadline = datetime.combine(today + timedelta(weeks=_WEEKS), time(23, 59, 59))
+    lines = [
+        "# After a change, start `gamehall serve` again.",
+        f"format = {FORMAT}",
+        f"title = {json.dumps(title, ensure_ascii=False)}",
+        f'url = "http://localhost:{COURSE_PORT}" # As students reach the site, for their links.',
+        'time_zone = "UTC" # Of the deadlines and the pages, such as "Europe/Budapest".',
+        "\n[limits]",
+        *_defaults(Limits),
+    ]
+    for name, offer in installed_offers().items():
+        assignment = offer.make(*(kind() for kind in offer.settings))
+        rubric = rubric_text(default_rubric(assignment.parts), assignment.parts)
+        usual = {
+            line.split()[0]: line for kind in offer.settings for line in _defaults(kind, offer)
+        }
+        lines += [
+            f"\n[assignments.{name}]",
+            f'title = "{assignment.titles[0]}"',
+            f"deadline = {deadline.isoformat()}",
+            "late_days = 2 # For so long after it, uploads are taken and marked late.",
+            rubric.replace("[points]", f"[assignments.{name}.points]"),
+            f"[assignments.{name}.settings] # Also the other flags of `{name} grade`.",
+            *usual.values(),
+        ]
+    return "\n".join([*lines, ""])
+
+
+def _defaults(kind: type[Struct], offer: Offer | None = None) -> Iterator[str]:
+    info = inspect.type_info(kind)
+    assert isinstance(info, inspect.StructType)
+    for field in info.fields:
+        wanted = offer is None or field.name in offer.usual
+        if wanted and isinstance(field.type, inspect.Metadata):
+            about_it = (field.type.extra_json_schema or {})["description"]
+            yield f"{field.name} = {json.dumps(field.default)} # {about_it}"

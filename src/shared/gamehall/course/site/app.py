@@ -1,0 +1,177 @@
+"""Every route with who may use it, and what holds for all of them."""
+
+import base64
+import enum
+import hashlib
+import json
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+import structlog
+import trio
+from starlette.applications import Starlette
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from gamehall.course.site import accounts, matches, staff, students, uploads
+from gamehall.course.site.visits import Site, Visit, json_answer
+from gamehall.course.store import Refusal
+from gamehall.errors import GamehallError, os_reason
+from gamehall.web import files
+
+log = structlog.get_logger()
+
+REQUEST_TIME = 300.0  # For a request's body to arrive.
+_SMALL_BODY = 64 * 1024
+
+Handler = Callable[[Visit], Awaitable[Response]]
+
+
+class Who(enum.Enum):
+    ANYONE = enum.auto()
+    MEMBER = enum.auto()  # Her handler shows her only what is her team's.
+    VIEWER = enum.auto()  # The same, and also while staff look through her eyes.
+    STAFF = enum.auto()
+
+
+ROUTES: list[tuple[str, str, Who, Handler]] = [
+    ("GET", "/healthz", Who.ANYONE, accounts.health),
+    ("GET", "/sign-in/{token}", Who.ANYONE, accounts.invitation),
+    ("POST", "/sign-in/{token}", Who.ANYONE, accounts.sign_in),
+    ("POST", "/sign-out", Who.VIEWER, accounts.sign_out),
+    ("POST", "/teams/{id:int}/alias", Who.MEMBER, accounts.set_alias),
+    ("POST", "/people/{id:int}/view", Who.STAFF, accounts.view_as),
+    ("POST", "/people/{id:int}/link", Who.STAFF, accounts.new_link),
+    ("GET", "/", Who.MEMBER, students.home),
+    ("GET", "/assignments/{name}", Who.MEMBER, students.homework),
+    ("GET", "/assignments/{name}/feedback", Who.MEMBER, students.feedback),
+    ("GET", "/assignments/{name}/ladder", Who.MEMBER, matches.ladder),
+    ("GET", "/assignments/{name}/projector", Who.MEMBER, matches.projector),
+    ("GET", "/assignments/{name}/matches", Who.MEMBER, matches.listing),
+    ("POST", "/assignments/{name}/challenges", Who.MEMBER, matches.challenge),
+    ("GET", "/matches/{id:int}", Who.MEMBER, matches.match),
+    ("GET", "/submissions/{id:int}", Who.MEMBER, students.version),
+    ("GET", "/submissions/{id:int}/file", Who.MEMBER, students.download),
+    ("POST", "/submissions/{id:int}/activate", Who.MEMBER, students.activate),
+    ("POST", "/api/assignments/{name}/submissions", Who.MEMBER, uploads.take),
+    ("GET", "/api/submissions/{id:int}", Who.MEMBER, uploads.status),
+    ("GET", "/api/assignments/{name}/ladder", Who.MEMBER, matches.ladder_data),
+    ("GET", "/staff/{name}", Who.STAFF, staff.overview),
+    ("GET", "/staff/{name}/teams/{id:int}", Who.STAFF, staff.team),
+    ("POST", "/staff/{name}/teams/{id:int}/extension", Who.STAFF, staff.extend),
+    ("POST", "/staff/{name}/compare", Who.STAFF, staff.compare),
+    ("POST", "/staff/{name}/grade", Who.STAFF, staff.grade),
+    ("POST", "/staff/{name}/publish", Who.STAFF, staff.publish),
+    ("GET", "/staff/{name}/files/{file}", Who.STAFF, staff.result),
+]
+_WITH_FILES = (uploads.take, staff.grade)
+
+
+def make_app(site: Site) -> ASGIApp:
+    folders = {"shared": files.STATIC, "course": Path(__file__).with_name("static")}
+    for each in site.course.homeworks.values():
+        folders |= {each.assignment.name: each.offer.ladder.static} if each.offer.ladder else {}
+    routes: list[BaseRoute] = [
+        Route(
+            path,
+            _guarded(site, who, handler),
+            methods=[method],
+            max_body_size=None if handler in _WITH_FILES else _SMALL_BODY,
+        )
+        for method, path, who, handler in ROUTES
+    ]
+    routes += [Mount(f"/static/{name}", StaticFiles(directory=at)) for name, at in folders.items()]
+    site.imports = json.dumps({"imports": {f"{name}/": f"/static/{name}/" for name in folders}})
+    digest = base64.b64encode(hashlib.sha256(site.imports.encode()).digest()).decode()
+    headers = {
+        "content-security-policy": f"default-src 'none'; script-src 'self' 'sha256-{digest}'; "
+        "style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
+        "form-action 'self'; frame-ancestors 'none'",
+        "x-content-type-options": "nosniff",
+        "referrer-policy": "same-origin",
+        "cache-control": "no-cache",
+    }
+    return _with_headers(Starlette(routes=routes), headers)
+
+
+def _guarded(site: Site, who: Who, handler: Handler) -> Callable[[Request], Awaitable[Response]]:
+    async def endpoint(request: Request) -> Response:
+        visit = Visit(site, request)
+        try:
+            _admit(visit, who)
+            with trio.fail_after(REQUEST_TIME):
+                answer = await handler(visit)
+        except Refusal as refusal:
+            answer = _refused(visit, refusal.status, str(refusal))
+        except HTTPException as error:
+            answer = _refused(visit, error.status_code, error.detail)
+        except (trio.TooSlowError, ClientDisconnect):
+            answer = _refused(
+                visit, 408, f"It did not all arrive in {REQUEST_TIME:g} s. Send it again."
+            )
+        except (GamehallError, OSError) as error:
+            log.error("request not stored", route=handler.__name__, hint=str(error))
+            reason = (
+                os_reason(error) if isinstance(error, OSError) else error.__cause__ or "see its log"
+            )
+            text = f"The server cannot use its disk ({reason}), so this was not done. Tell staff."
+            answer = _refused(visit, 507, text)
+        answer.headers["cache-control"] = "no-store"
+        return answer
+
+    return endpoint
+
+
+def _admit(visit: Visit, who: Who) -> None:
+    changes = visit.request.method == "POST"
+    if who is not Who.ANYONE:
+        visit.identify()
+        if visit.person is None:
+            raise Refusal(401, "To sign in, open the personal link that staff have sent you.")
+    if who is Who.STAFF and not visit.is_staff:
+        raise Refusal(403, "This is for staff.")
+    if changes and visit.viewer is not None and who is not Who.VIEWER:
+        raise Refusal(403, "Nothing can be changed while you view the site as someone else.")
+    if changes:
+        visit.require_own_origin()
+
+
+def _refused(visit: Visit, status: int, text: str) -> Response:
+    if visit.request.scope["path"].startswith("/api/"):
+        answer = json_answer({"error": text}, status)
+    else:
+        answer = visit.page("refusal.html", status=status, text=text)
+    if status == 401:
+        answer.headers["www-authenticate"] = "Bearer"
+    return answer
+
+
+def _with_headers(app: ASGIApp, always: dict[str, str]) -> ASGIApp:
+    """It also reads what is left of a request. A sender who is cut off never sees the refusal."""
+
+    async def wrapped(scope: Scope, receive: Receive, send: Send) -> None:
+        unread, deadline = scope.get("method") == "POST", trio.current_time() + REQUEST_TIME
+
+        async def reading() -> Message:
+            nonlocal unread
+            unread = (message := await receive()).get("more_body", False)
+            return message
+
+        async def sending(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                with trio.move_on_at(deadline):
+                    while unread:
+                        await reading()
+                headers = MutableHeaders(scope=message)
+                for name, value in always.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        await app(scope, reading, sending)
+
+    return wrapped

@@ -1,0 +1,95 @@
+"""The process that runs students' programs, so that no page can hold up a bot's clock.
+
+The site starts it, and writes one line of instructions. It ends when the site closes that pipe,
+also by being killed.
+"""
+
+import contextlib
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import msgspec
+import structlog
+import trio
+
+from gamehall.course.finals import Finals
+from gamehall.course.ladder import Ladder
+from gamehall.course.queue import Queue
+from gamehall.course.settings import Course, Homework, parse_course
+from gamehall.course.shares import FairShare
+from gamehall.course.store import Store, open_store
+from gamehall.course.unpacking import Unpacked
+from gamehall.errors import GamehallError, reason_of
+from gamehall.grading.workspace import open_workspace
+from gamehall.launch.cores import default_jobs
+from gamehall.lifecycle import first_of, until_signal
+from gamehall.logs import logging_to_stderr
+from gamehall.settings import LogSettings
+
+log = structlog.get_logger()
+
+
+class Instructions(msgspec.Struct, frozen=True):
+    folder: str
+    text: str  # Of course.toml, as the site has read it.
+    sandbox: str
+    cluster: str | None
+    jobs: int | None
+    logs: LogSettings
+
+
+async def work(instructions: Instructions) -> None:
+    folder = Path(instructions.folder)
+    course = parse_course(folder, instructions.text, sandbox=instructions.sandbox)
+    shares = FairShare(instructions.jobs or default_jobs())
+    with open_store(folder) as store, tempfile.TemporaryDirectory(prefix="gamehall-") as scratch:
+        async with trio.open_nursery() as nursery:
+            for homework in course.homeworks.values():
+                arguments = (course, homework, store, shares, Path(scratch), instructions.cluster)
+                nursery.start_soon(_work_on, *arguments)
+            await trio.sleep_forever()
+
+
+async def _work_on(
+    course: Course,
+    homework: Homework,
+    store: Store,
+    shares: FairShare,
+    scratch: Path,
+    cluster: str | None,
+) -> None:
+    offer = homework.offer.ladder
+    async with (
+        open_workspace(course.results(homework), [course.folder, scratch]) as workspace,
+        homework.assignment.open_examiner(workspace, shares) as examiner,
+        offer.open_contest(examiner, cluster) if offer else contextlib.nullcontext() as contest,
+        trio.open_nursery() as nursery,
+    ):
+        unpacked, ladder = Unpacked(store, examiner, scratch), None
+        if contest is not None:
+            ladder = Ladder(homework, store, shares, unpacked, contest)
+            nursery.start_soon(ladder.run)
+        finals = Finals(course, homework, store, examiner, unpacked, workspace)
+        await Queue(homework, store, shares, examiner, unpacked, finals, ladder).run()
+
+
+def main() -> None:
+    """What it prints is the reason why it ended."""
+    instructions = msgspec.json.decode(sys.stdin.buffer.readline(), type=Instructions)
+
+    async def until_the_site_ends() -> None:
+        await trio.to_thread.run_sync(os.read, sys.stdin.fileno(), 1, abandon_on_cancel=True)
+
+    with logging_to_stderr(instructions.logs):
+        try:
+            trio.run(
+                until_signal, lambda: first_of(lambda: work(instructions), until_the_site_ends)
+            )
+        except* GamehallError as errors:
+            sys.stdout.buffer.write(reason_of(errors).encode())
+
+
+if __name__ == "__main__":
+    main()

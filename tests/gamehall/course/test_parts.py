@@ -1,0 +1,166 @@
+"""A course's settings, class lists, teams, fair shares and ratings, without a site."""
+
+import sqlite3
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+import pytest
+import trio
+
+from gamehall.course import people, store, versions
+from gamehall.course.class_list import Listed, parse_class_list
+from gamehall.course.ladder import rate_field
+from gamehall.course.settings import first_text, parse_course
+from gamehall.course.shares import Claim, FairShare, Urgency
+
+TEXT = first_text('Pro "1"', date(2031, 1, 1))
+
+
+def course_with(old="", new=""):
+    return parse_course(Path(), TEXT.replace(old, new, 1))
+
+
+def test_a_new_course_has_both_assignments_and_deadlines_in_its_zone():
+    course = course_with('"UTC"', '"Europe/Budapest"')
+    assert (course.title, list(course.homeworks)) == ('Pro "1"', ["arena", "poker"])
+    due = datetime.fromtimestamp(course.homeworks["arena"].deadline, UTC)
+    assert due == datetime(2031, 3, 12, 22, 59, 59, tzinfo=UTC)
+    assert [each.rubric.full_marks for each in course.homeworks.values()] == [100, 100]
+    own_offset = course_with("23:59:59", "23:59:59-05:00").homeworks["arena"]
+    assert own_offset.deadline == due.timestamp() + 6 * 3600
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("format = 1", "format = 2", "has format 2"),
+        ('"UTC"', '"Budapest"', "no time zone 'Budapest'"),
+        ("T23:59:59", "", "needs a time too"),
+        ("late_days", "late_day", r"assignments.arena\]: .*Did you mean 'late_days'"),
+        ("size = 7", "size = 1", "'size': Expected `int` >= 3"),
+        ("size = 7", 'sandbox = "none"', "there is no 'sandbox'"),
+        ("protocol = 40", "protocl = 40", "Did you mean 'protocol'"),
+        (":8000", ":8000/games", "no path"),
+    ],
+)
+def test_a_slip_in_the_settings_is_named(old, new, message):
+    with pytest.raises(ValueError, match=message):
+        course_with(old, new)
+
+
+@pytest.mark.parametrize(
+    ("text", "person"),
+    [
+        ("Name;E-mail;Role\nÁcs Anna;a@b.hu;TA", ("Ács Anna", "a@b.hu", "", None, "staff")),
+        (
+            "Student,ID,SIS User ID,SIS Login ID,Section\n  Points Possible,,,,\n"
+            '"Ács, Anna",7,,a@b.hu,A\n"Student, Test",9,,f00,A',
+            ("Ács, Anna", "a@b.hu", "7", None, None),
+        ),
+        (
+            '"First name","Last name","Email address",Groups\nAnna,Ács,a@b.hu,Monday',
+            ("Anna Ács", "a@b.hu", "", None, None),
+        ),
+        (
+            "Identifier,Full name,Email address,Status\nParticipant 4,Anna Ács,a@b.hu,Submitted",
+            ("Anna Ács", "a@b.hu", "", None, None),
+        ),
+    ],
+)
+def test_class_lists_of_each_kind(text, person):
+    assert parse_class_list(text.encode("utf-8-sig"))[0] == [person]
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("A,a@b.hu,\nB,A@b.hu,", "lines 2 and 3 both have a@b.hu"),
+        ("A,a.b.hu,", "line 2: A has no email address"),
+        ("A,a@b.hu,boss", "not 'boss'"),
+        ("", "nobody"),
+    ],
+)
+def test_a_doubtful_class_list_is_refused(rows, message):
+    with pytest.raises(ValueError, match=message):
+        parse_class_list(f"name,email,role\n{rows}".encode())
+
+
+@pytest.fixture
+def db():
+    db = sqlite3.connect(":memory:")
+    db.row_factory = sqlite3.Row
+    db.executescript(";".join(store.SCHEMA.migrations))
+    people.enrol(db, [Listed(name, f"{name}@b.hu", "", None, None) for name in "ab"])
+    yield db
+    db.close()
+
+
+def hand_in(db, team, arrived, status, points=0):
+    upload, course = versions.Upload(team, team, arrived, "bot.py", b"x"), course_with()
+    version = versions.accept(db, course, course.homeworks["arena"], upload)
+    query = "UPDATE versions SET status = ?, checked_points = ? WHERE id = ?"
+    db.execute(query, (status, points, version))
+    versions.settle_active(db, "arena", team)
+    return [row["id"] for row in db.execute("SELECT id FROM versions WHERE active ORDER BY id")]
+
+
+def test_the_last_version_that_passes_counts_and_until_then_the_best(db):
+    uploads = [(1, "queued", 0), (2, "failed", 30), (3, "failed", 0), (6, "passed", 20)]
+    uploads += [(7, "failed", 35), (5, "passed", 40), (8, "passed", 10)]
+    assert [hand_in(db, 1, *each) for each in uploads] == [[], [2], [2], [4], [4], [4], [7]]
+
+
+def test_students_who_form_a_team_bring_their_uploads(db):
+    assert (hand_in(db, 1, 2, "passed"), hand_in(db, 2, 1, "passed")) == ([1], [1, 2])
+    assert people.enrol(db, [Listed(name, f"{name}@b.hu", "", "Duo", None) for name in "ab"]) == []
+    query = "SELECT name, number, active FROM versions JOIN named_teams ON named_teams.id = team"
+    assert sorted(map(tuple, db.execute(query))) == [("Duo", 1, 1), ("Duo", 2, 0)]
+
+
+@pytest.mark.parametrize("alias", ["", "x" * 31, "OWL", "greedy", "bot 9"])
+def test_an_alias_cannot_pass_for_another(db, alias):
+    people.set_alias(db, 1, "Owl", ())
+    with pytest.raises(store.Refusal):
+        people.set_alias(db, 2, alias, ["greedy"])
+
+
+async def order_of_work(cores, claims):
+    shares, begun, zero = FairShare(cores), [], trio.current_time()
+
+    async def work(claim):
+        shares.claim.set(claim)
+        async with shares:
+            begun.append((round(trio.current_time() - zero), claim))
+            await trio.sleep(10)
+
+    async with trio.open_nursery() as nursery:
+        for claim in claims:
+            nursery.start_soon(work, claim)
+            await trio.sleep(0.001)
+    return begun
+
+
+async def test_twenty_uploads_delay_anothers_one_by_a_single_turn(autojump_clock):
+    eager, modest = Claim(Urgency.CHECK, 1), Claim(Urgency.CHECK, 2)
+    assert (await order_of_work(1, [eager] * 20 + [modest]))[1] == (10, modest)
+
+
+async def test_matches_leave_a_core_for_checks_and_keep_one_among_them(autojump_clock):
+    match, check = Claim(Urgency.USUAL, 1), Claim(Urgency.CHECK, 2)
+    assert (0, check) in await order_of_work(2, [match] * 5 + [check])
+    assert (10, match) in await order_of_work(2, [check] * 20 + [match])
+
+
+async def test_fresh_work_goes_first_but_not_for_ever(autojump_clock):
+    fresh, usual = Claim(Urgency.FRESH, 1), Claim(Urgency.USUAL, 2)
+    begun = await order_of_work(1, [Claim(Urgency.USUAL, 3), usual] + [fresh] * 40)
+    assert 10 < [claim for _, claim in begun].index(usual) < 30
+
+
+def test_ratings_hang_on_the_levels_and_on_replaced_versions():
+    results = [(1, "greedy", 1, 1)] * 30 + [(2, 9, 1, 1)] * 30 + [(2, 8, 2, 0)] * 30
+    field = rate_field([1, 2, 3], {"random": 0, "greedy": 800}, {9: 1500}, results)
+    assert [round(each.elo, -1) for each in field.ratings[:2]] == [800, 1500]
+    margins = [each.high - each.elo for each in field.ratings]
+    assert max(margins[:2]) < 100 and margins[2] > 1000
+    assert field.matches[2] == 30 and field.sides[field.worth[2].argmax()] in (1, "greedy")

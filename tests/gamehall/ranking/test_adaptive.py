@@ -1,0 +1,71 @@
+"""Choosing matches by what they tell. The accuracy itself is a benchmark."""
+
+import itertools
+import random
+from collections import Counter
+
+from gamehall.ranking.adaptive import Matchmaker
+from gamehall.ranking.ratings import Meeting, by_pair, rate
+from gamehall.ranking.strength import ClassSchedule
+
+
+def play_out(elos, matches=None, score=None):
+    draw, matchmaker, played = random.Random(1).random, Matchmaker(len(elos)), []
+    while len(played) < (matches or matchmaker.enough):
+        a, b = matchmaker.choose()
+        won = sum(draw() < 1 / (1 + 10 ** ((elos[b] - elos[a]) / 400)) for _ in range(2))
+        played.append(Meeting(a, b, *((score and score(a, b)) or (won, 2 - won))))
+        matchmaker.note(a, b, played[-1][2:])
+    return played
+
+
+def test_everybody_plays_first_and_then_mostly_neighbours_meet():
+    played = play_out([60 * n for n in range(30)], 300)
+    assert {side for each in played[:30] for side in each[:2]} == set(range(30))
+    assert sum(abs(each.first - each.second) for each in played[150:]) / 150 < 5  # At random 10.
+    opened = Counter(each.first for each in played)
+    assert all(opened[bot] for bot in range(30))
+
+
+def test_a_field_that_is_far_apart_needs_fewer_matches_and_none_more_than_a_round_robin():
+    wide, narrow, small = (
+        [step * n for n in range(bots)] for step, bots in [(60, 40), (0, 40), (0, 4)]
+    )
+    assert len(play_out(wide)) < 0.45 * 780 < 0.9 * 780 < len(play_out(narrow)) <= 780
+    assert len(play_out(small)) == 6
+
+
+def test_bots_that_never_start_do_not_use_up_the_budget():
+    def score(a, b):
+        return (2 * (a >= 5), 2 * (b >= 5)) if min(a, b) < 5 else None
+
+    played = play_out([40 * n for n in range(20)], 200, score)
+    assert sum(each.first < 5 and each.second < 5 for each in played) < 20
+
+
+def test_repeating_a_match_narrows_no_interval():
+    draw = random.Random(2).choice
+    once = [
+        Meeting(a, b, won := draw([0, 1, 2]), 2 - won)
+        for a, b in itertools.combinations(range(12), 2)
+    ]
+    one, ten = (rate(12, by_pair(once * times), range(12))[0] for times in (1, 10))
+    assert ten.high - ten.low > 0.9 * (one.high - one.low)
+
+
+def graded(names, played, each):
+    schedule, new = ClassSchedule(names, played, each), []
+    for _ in range(schedule.to_play):
+        first, second, _ = schedule.choose()
+        new.append((first, second, (2, 0)))
+        schedule.note(*new[-1])
+    return new
+
+
+def test_a_large_class_is_graded_with_fewer_matches_and_a_latecomer_adds_its_own():
+    names = [f"{n:02}" for n in range(41)]
+    assert len(graded(names[:10], [], 10)) == 50
+    played = graded(names[:40], [], 10)
+    assert len(played) == 120 and graded(names[:40], played, 10) == []
+    more = graded(names, played, 10)
+    assert len(more) == 6 and all("40" in each[:2] for each in more)
