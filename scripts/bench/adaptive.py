@@ -17,7 +17,7 @@ import click
 import numpy as np
 
 from gamehall.ranking.adaptive import Matchmaker
-from gamehall.ranking.ratings import Meeting, Vector, by_pair, chance, rate
+from gamehall.ranking.ratings import Meeting, Vector, chance, rate
 from gamehall.ranking.sprt import ELO_PER_LOGIT
 
 PARTS = ("error", "large", "intervals", "choosing", "real")
@@ -82,7 +82,8 @@ class Class:
     def judge(self, meetings: list[Meeting]) -> tuple[float, float]:
         """The error, and the share of the intervals that hold the truth."""
         truth = self.truth()
-        elo, low, high = np.array(rate(self.bots, by_pair(meetings), range(self.bots))).T
+        chosen = len({each[:2] for each in meetings}) < self.bots * (self.bots - 1) // 2
+        elo, low, high = np.array(rate(self.bots, meetings, range(self.bots), chosen=chosen)).T
         return rank_distance(elo, truth), float(np.mean((low <= truth) & (truth <= high)))
 
 

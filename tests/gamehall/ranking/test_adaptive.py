@@ -5,7 +5,7 @@ import random
 from collections import Counter
 
 from gamehall.ranking.adaptive import Matchmaker
-from gamehall.ranking.ratings import Meeting, by_pair, rate
+from gamehall.ranking.ratings import Meeting, rate
 from gamehall.ranking.strength import ClassSchedule
 
 
@@ -49,7 +49,7 @@ def test_repeating_a_match_narrows_no_interval():
         Meeting(a, b, won := draw([0, 1, 2]), 2 - won)
         for a, b in itertools.combinations(range(12), 2)
     ]
-    one, ten = (rate(12, by_pair(once * times), range(12))[0] for times in (1, 10))
+    one, ten = (rate(12, once * times, range(12))[0] for times in (1, 10))
     assert ten.high - ten.low > 0.9 * (one.high - one.low)
 
 

@@ -30,6 +30,7 @@ log = structlog.get_logger()
 PLACING_MATCHES = 8  # Until then a version is fresh.
 SETTLED_MARGIN = 100  # Elo. With an interval so narrow, or
 MOST_MATCHES = 60  # after so many matches, a version asks for no more.
+_SPREAD = 1000  # Elo. Before it has played, a version may be anywhere among the levels.
 ON_LADDER = """
     FROM versions JOIN named_teams AS teams ON teams.id = team
     LEFT JOIN ratings ON version = versions.id
@@ -61,7 +62,9 @@ def rate_field(
     index = {side: number for number, side in enumerate([*sides, *former])}
     results = [row for row in results if row[0] in index and row[1] in index]
     meetings = [Meeting(index[one], index[other], *score) for one, other, *score in results]
-    known = estimate(len(versions), by_pair(meetings), fixed=[*levels.values(), *former.values()])
+    known = estimate(
+        len(versions), by_pair(meetings), fixed=[*levels.values(), *former.values()], spread=_SPREAD
+    )
     met = np.zeros((len(sides), len(sides)), np.int64)
     for one, other, *_ in (each for each in meetings if max(each[:2]) < len(sides)):
         met[[one, other], [other, one]] += 1

@@ -15,7 +15,8 @@ from gamehall.ranking.ratings import Estimate, Vector, chance, estimate
 
 Counts = NDArray[np.int64]
 
-_PAIR_EFFECT = 0.1  # Some bots suit each other, so each rematch tells this much less.
+_SHARPNESS = 3  # How fast doubt falls with a lead, in its standard errors. Found by simulation.
+_PAIR_EFFECT = 0.04  # Some bots suit each other, so each rematch tells this much less.
 _BATCH = 10  # The ratings are fitted again when one bot in this many has been given a match.
 _MARGIN = 1.15  # What choosing costs, over a field whose order is known beforehand.
 
@@ -24,11 +25,11 @@ def worth_of_matches(known: Estimate, met: Counts, *, anchored: bool = False) ->
     """For each two bots, who have `met` so often. If `anchored`, ratings count beside the order."""
     strengths, covariance = known
     lead, variance = strengths[:, None] - strengths, _between(covariance) + 1e-9
-    doubt = np.exp(-(lead**2) / (2 * variance)) / np.sqrt(variance)
+    doubt = np.exp(-_SHARPNESS * np.abs(lead) / np.sqrt(variance)) / variance
     np.fill_diagonal(doubt, 0)
     weights = np.diag(doubt.sum(axis=1) + anchored) - doubt
     likely = chance(lead / np.sqrt(1 + math.pi / 8 * variance))
-    information = 2 * likely * (1 - likely) / (1 + _PAIR_EFFECT * met) ** 2
+    information = 2 * likely * (1 - likely) / (1 + _PAIR_EFFECT * met)
     gain = _between(covariance @ weights @ covariance)
     worth: Vector = information * gain / (1 + information * variance)
     np.fill_diagonal(worth, -np.inf)
@@ -46,7 +47,7 @@ class Matchmaker:
     def __init__(self, bots: int) -> None:
         self._won = np.zeros((bots, bots), np.int64)  # Rounds, by the row against the column.
         self._met = np.zeros((bots, bots), np.int64)
-        self._known = Estimate(np.zeros(bots), np.eye(bots))
+        self._known = estimate(bots, [])
         self._waiting: list[tuple[int, int]] = []
 
     def note(self, first: int, second: int, score: Sequence[int]) -> None:
@@ -74,7 +75,8 @@ class Matchmaker:
         bots, won, met = len(self._won), self._won, self._met.copy()
         first, second = np.nonzero(np.triu(won + won.T))
         table = np.stack([first, second, won[first, second], won[second, first]], axis=1)
-        self._known = estimate(bots, table, guess=self._known.strengths)
+        spread = self._known.spread
+        self._known = estimate(bots, table, spread=spread, guess=self._known.strengths)
         busy = np.zeros(bots)
         for a, b in in_play:
             met[[a, b], [b, a]] += 1

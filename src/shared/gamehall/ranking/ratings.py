@@ -14,7 +14,11 @@ from numpy.typing import NDArray
 from gamehall.ranking.sprt import ELO_PER_LOGIT, Z_95
 
 PRIOR_ELO = 500  # The standard deviation that is assumed of ratings before any round.
-_ANCHORED_PRIOR_ELO = 1000  # Around the fixed ratings, where the middle of the field is unknown.
+_SPREAD_WEIGHT = 2  # As many bots speak for that, where the spread is learnt from the field.
+_SPREAD_STEPS = 12
+# Matches between neighbours cannot show how real bots fare far apart, where crashes count most.
+_SCALE_DOUBT = 0.18
+_WIDENING = 1.15  # A fit pulls groups of copies together. Both figures were found by simulation.
 _DISPERSION_WEIGHT = 4  # As many even matches speak for independence, before any is seen.
 _MAX_STEPS = 200
 
@@ -44,27 +48,49 @@ class Estimate(NamedTuple):
     def ratings(self) -> list[Rating]:
         return _ratings(self.strengths, self.covariance.diagonal())
 
+    @property
+    def spread(self) -> float:
+        """Of the field, in Elo. Fitting again with it, over and over, finds the likeliest."""
+        squares = (self.strengths**2 + self.covariance.diagonal()).sum() * ELO_PER_LOGIT**2
+        bots = len(self.strengths) + _SPREAD_WEIGHT
+        return float(np.sqrt((squares + _SPREAD_WEIGHT * PRIOR_ELO**2) / bots))
+
 
 def estimate(
     bots: int,
     meetings: Sequence[Meeting] | NDArray[np.int64],
     *,
     fixed: Sequence[float] = (),
+    spread: float = PRIOR_ELO,
     guess: Vector | None = None,
 ) -> Estimate:
-    """`fixed` is the known Elo of further opponents, numbered on from `bots`."""
-    model = _Model(bots, meetings, fixed)
+    """`fixed` is the known Elo of further opponents, numbered on from `bots`.
+
+    The prior has the standard deviation `spread`, around their average or 0.
+    """
+    model = _Model(bots, meetings, fixed, spread)
     strengths = model.fit(guess)
     return Estimate(strengths, model.covariance(strengths))
 
 
-def rate(bots: int, meetings: Sequence[Meeting], zero: Collection[int]) -> list[Rating]:
-    """The ratings of the bots in `zero` average 0. The order of `meetings` does not matter."""
-    played = sorted(each for each in meetings if each.first_won + each.second_won)
-    strengths, covariance = estimate(bots, played)
+def rate(
+    bots: int, meetings: Sequence[Meeting], zero: Collection[int], *, chosen: bool = False
+) -> list[Rating]:
+    """The ratings of the bots in `zero` average 0. The order of `meetings` does not matter.
+
+    Matches that were `chosen` between neighbours leave the scale to the prior, so that is learnt.
+    """
+    played = np.array(sorted(each for each in by_pair(meetings) if sum(each[2:])), np.int64)
+    known = estimate(bots, played)
+    if chosen:
+        for _ in range(_SPREAD_STEPS):
+            known = estimate(bots, played, spread=known.spread, guess=known.strengths)
+        known = estimate(bots, played, spread=_WIDENING * known.spread, guess=known.strengths)
+    strengths, covariance = known
     contrast = np.eye(bots)
     contrast[:, sorted(zero)] -= 1 / len(zero)
-    return _ratings(contrast @ strengths, np.einsum("ij,ij->i", contrast @ covariance, contrast))
+    leads, variances = contrast @ strengths, np.einsum("ij,ij->i", contrast @ covariance, contrast)
+    return _ratings(leads, variances + chosen * (_SCALE_DOUBT * leads) ** 2)
 
 
 def by_pair(meetings: Iterable[Meeting]) -> list[Meeting]:
@@ -90,7 +116,11 @@ def _ratings(strengths: Vector, variances: Vector) -> list[Rating]:
 
 class _Model:
     def __init__(
-        self, bots: int, meetings: Sequence[Meeting] | NDArray[np.int64], fixed: Sequence[float]
+        self,
+        bots: int,
+        meetings: Sequence[Meeting] | NDArray[np.int64],
+        fixed: Sequence[float],
+        spread: float,
     ) -> None:
         table = np.array(meetings, dtype=np.int64).reshape(-1, 4)
         self._bots, self._pairs = bots, table[:, :2].T
@@ -99,7 +129,7 @@ class _Model:
         self._first, self._second = self._pairs.clip(max=bots)
         self._won, self._rounds = table[:, 2].astype(float), table[:, 2:].sum(axis=1).astype(float)
         self._centre = self._fixed.mean() if fixed else 0.0
-        self._precision = (ELO_PER_LOGIT / (_ANCHORED_PRIOR_ELO if fixed else PRIOR_ELO)) ** 2
+        self._precision = (ELO_PER_LOGIT / spread) ** 2
         self._prior = self._precision * np.eye(bots)
 
     def fit(self, guess: Vector | None) -> Vector:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from gamehall.ranking.pairing import Lineup, Pairing, Schedule
-from gamehall.ranking.ratings import Meeting, Rating, by_pair, rate
+from gamehall.ranking.ratings import Meeting, Rating, rate
 from gamehall.ranking.scores import MatchScore
 
 # Fields of `Standing`, more being better except for faults. Bots equal in all of them share a rank.
@@ -104,7 +104,12 @@ def tabulate(
         row.points += row.byes if lineup.format == "swiss" else 0
     for row in rows.values():
         _break_ties(row, rows)
-    _add_ratings(list(rows.values()), [outcome for _, outcome in matches], anchor)
+    _add_ratings(
+        list(rows.values()),
+        [outcome for _, outcome in matches],
+        anchor,
+        chosen=lineup.format == "adaptive",
+    )
     ranked = _ranked(list(rows.values()), RANKED_BY[lineup.format])
     return Ranking(lineup, ranked, matches, schedule.expected, schedule.complete, anchor)
 
@@ -125,13 +130,15 @@ def _break_ties(row: Standing, rows: Mapping[str, Standing]) -> None:
         row.head_to_head += match.points if theirs == row.points else 0
 
 
-def _add_ratings(rows: list[Standing], outcomes: list[MatchScore], anchor: Anchor | None) -> None:
+def _add_ratings(
+    rows: list[Standing], outcomes: list[MatchScore], anchor: Anchor | None, *, chosen: bool
+) -> None:
     index = {row.name: number for number, row in enumerate(rows)}
     meetings = [Meeting(index[o.players[0]], index[o.players[1]], *o.score) for o in outcomes]
     # Little is known of a bot that never won, and in the average that would blur every interval.
     zero = [index[row.name] for row in rows if row.rounds_won]
     zero = [index[anchor.name]] if anchor else zero if len(zero) > 1 else list(index.values())
-    for row, rating in zip(rows, rate(len(rows), by_pair(meetings), zero), strict=True):
+    for row, rating in zip(rows, rate(len(rows), meetings, zero, chosen=chosen), strict=True):
         row.rating = Rating(*(value + (anchor.elo if anchor else 0) for value in rating))
 
 

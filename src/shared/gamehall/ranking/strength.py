@@ -9,7 +9,7 @@ import numpy as np
 
 from gamehall.ranking.adaptive import Matchmaker
 from gamehall.ranking.pairing import derived_number
-from gamehall.ranking.ratings import Meeting, Rating, by_pair, rate
+from gamehall.ranking.ratings import Meeting, Rating, rate
 
 _ADAPTIVE_SHARE = 0.6  # Of the matches, when they are chosen for what they tell.
 
@@ -86,7 +86,7 @@ def class_shares(
     """For each player, the share of rounds that it would win against the class, that share
     relative to the best one's, and its rating. `copies` says how many students each stands for.
     """
-    ratings = rate(len(copies), by_pair(meetings), range(len(copies)))
+    ratings = rate(len(copies), meetings, range(len(copies)))
     elo = np.array([each.elo for each in ratings])
     shares = np.average(1 / (1 + 10 ** ((elo - elo[:, None]) / 400)), axis=1, weights=copies)
     return [(float(s), float(s / shares.max()), r) for s, r in zip(shares, ratings, strict=True)]
