@@ -37,6 +37,7 @@ class Seat:
     __slots__ = (
         *("link", "id", "name", "table", "clocked", "observer", "match_id", "player", "received"),
         *("recovery", "settings", "_framer", "asked", "_asked_at", "_terminator", "_clock"),
+        "buffer",
     )
 
     def __init__(
@@ -65,6 +66,7 @@ class Seat:
         self.settings = settings
         self._terminator = b"\n" if newline or settings.newline else b""
         self._framer = Framer(max_size=settings.max_message, max_depth=settings.max_nesting)
+        self.buffer = self._framer.buffer
 
     def id_of(self, player: int) -> int:
         """The id by which this bot knows `player`."""
@@ -100,7 +102,7 @@ class Seat:
 
     @property
     def unread(self) -> bytes:
-        return bytes(self._framer.buffer[:SAMPLE_SIZE])
+        return bytes(self.buffer[:SAMPLE_SIZE])
 
     async def greet(self) -> Fault | None:
         """Send `init` and take the acknowledgement, with the name and table in it."""
@@ -140,7 +142,7 @@ class Seat:
     def read_reply(self, *, move_expected: bool) -> Reply | None:
         """Read until a reply is complete or the socket is empty. No reply may be buffered."""
         while data := self.link.read_stamped():
-            if not self._framer.buffer and len(data) <= self.settings.max_message:
+            if not self.buffer and len(data) <= self.settings.max_message:
                 answer = protocol.plain_answer(data)
                 if answer is not None:
                     self.received = data
@@ -156,7 +158,7 @@ class Seat:
         return _END_OF_INPUT
 
     def buffered_reply(self, *, move_expected: bool) -> Reply | None:
-        if not self._framer.buffer:
+        if not self.buffer:
             return None
         reply: Reply
         try:
@@ -182,7 +184,7 @@ class Seat:
 
     @property
     def can_read_ahead(self) -> bool:
-        return len(self._framer.buffer) <= self.settings.max_message
+        return len(self.buffer) <= self.settings.max_message
 
     @property
     def has_spoken_ahead(self) -> bool:

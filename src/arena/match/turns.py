@@ -52,7 +52,14 @@ class Turns:
 
     def _read(self) -> Link | None:
         """Returns the link of whoever owes the next answer."""
-        self._judge_all(self._seat.read_reply(move_expected=True))
+        seat = self._seat
+        reply = seat.read_reply(move_expected=True)
+        if type(reply) is Move and (seconds := seat.seconds_used()) <= self._allowance:
+            self._play(reply, seconds)  # As `_judge` would, without the calls.
+            if self._over or not self._seat.buffer:
+                return None if self._over else self._seat.link
+            reply = self._seat.buffered_reply(move_expected=True)
+        self._judge_all(reply)
         return None if self._over else self._seat.link
 
     def _judge_all(self, reply: Reply | None) -> None:
@@ -86,8 +93,6 @@ class Turns:
         seat = self._seat
         seconds = seat.seconds_used()
         if type(reply) is Move and seconds <= self._allowance:
-            if seat.recovery is not _IN_STEP:
-                seat.recover(Cue.TURN)
             self._play(reply, seconds)
         elif isinstance(reply, Acknowledgement) and seat.recover(Cue.STRAY_OK):
             pass
@@ -98,6 +103,8 @@ class Turns:
 
     def _play(self, move: Move, seconds: float) -> None:
         seat, round_, turn = self._seat, self._round, move.turn
+        if seat.recovery is not _IN_STEP:
+            seat.recover(Cue.TURN)
         try:
             round_.play(turn, seconds)
         except IllegalTurn as why:

@@ -76,11 +76,14 @@ _INDEX = """
     SELECT key, games.id FROM games, json_each(entries) WHERE {0} AND key NOT GLOB 'pot#*'
     UNION ALL SELECT 'pot#' || room, games.id FROM games WHERE {0} ORDER BY 1, 2;
 """
-TALLY = """
-    SELECT json_extract(value, '$.player') AS who, count(*) AS played,
-        sum(json_extract(value, '$.payout') > 0) AS won,
-        total(json_extract(value, '$.payout') - json_extract(value, '$.stake')) AS gained
-    FROM games, json_each(seats) WHERE {0} GROUP BY 1
+# By their paths, the seats are parsed once for each game. `json_each` would parse each again.
+_SEAT_PATHS = ", ".join(f"('$[{n}].player', '$[{n}].payout', '$[{n}].stake')" for n in range(6))
+TALLY = f"""
+    SELECT who, count(*) AS played, sum(payout > 0) AS won, total(payout - stake) AS gained FROM (
+        SELECT json_extract(seats, column1) AS who, json_extract(seats, column2) AS payout,
+            json_extract(seats, column3) AS stake
+        FROM games CROSS JOIN (VALUES {_SEAT_PATHS}) WHERE {{0}} LIMIT -1
+    ) WHERE who NOT NULL GROUP BY who
 """
 _NEWEST_STEP = f"games.id > new.id - {INDEX_STEP}"
 # Up to the last full step: the games of each player and each room, by their ledger accounts, and

@@ -22,11 +22,11 @@ class Staked(Protocol):
 
 
 def payouts(pot: int, hands: Sequence[Staked], rule: Rule) -> list[int]:
-    contesting = [not hand.left for hand in hands]
-    if rule == "high-stakes":
-        highest = max((hand.stake for hand in hands if not hand.left), default=0)
-        contesting = [not hand.left and hand.stake == highest for hand in hands]
-        if sum(contesting) == 1:
-            return [pot * contests for contests in contesting]
+    if rule == "original":
+        return split_pot(pot, [NO_PAIR if hand.left else rank_hand(hand.cards) for hand in hands])
+    highest = max((hand.stake for hand in hands if not hand.left), default=0)
+    contesting = [not hand.left and hand.stake == highest for hand in hands]
+    if sum(contesting) == 1:
+        return [pot * contests for contests in contesting]
     pairs = zip(hands, contesting, strict=True)
     return split_pot(pot, [rank_hand(h.cards) if contests else NO_PAIR for h, contests in pairs])

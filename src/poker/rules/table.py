@@ -68,7 +68,7 @@ class Table(Generic[P]):
 
     def deal(self, random: Random) -> bool:
         """Start a game, if there is none and enough players can pay for it."""
-        players = [player for player in self.seats if player.covers(self.min_bet)]
+        players = [player for player in self.seats if not player.limited or player.covers(self.min_bet)]
         if self.hands or len(players) < MIN_PLAYERS:
             return False
         for player, cards in zip(players, deal_hands(len(players), random), strict=True):
@@ -87,7 +87,7 @@ class Table(Generic[P]):
             raise Refused(
                 f"the bet is above this room's limit of {HIGHEST_MULTIPLE * self.min_bet}"
             )
-        if not player.covers(credits - hand.stake):
+        if player.limited and not player.covers(credits - hand.stake):
             raise Refused(f"not enough credits: you can bet at most {player.free + hand.stake}")
         player.reserved += credits - hand.stake
         hand.stake, hand.bet_ms = credits, bet_ms

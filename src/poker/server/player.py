@@ -5,20 +5,16 @@ from poker.rules.bank import Wallet
 
 
 class Player(Wallet):
-    __slots__ = ("_unsent", "connection", "extended", "rooms")
+    __slots__ = ("connection", "extended", "rooms", "unsent")
 
     def __init__(self, name: str, balance: int, *, limited: bool) -> None:
         super().__init__(name, balance, limited=limited)
         self.connection: Connection | None = None
         self.extended = False  # It has said HELLO.
         self.rooms: dict[str, None] = {}  # Their names, as a set in the order of joining.
-        self._unsent = ""
-
-    def queue(self, lines: str) -> None:
-        """Keep `lines` for the next `send`, which saves a write. Do not await in between."""
-        self._unsent += lines
+        self.unsent = ""  # Goes with the next `send`, which saves a write. Do not await in between.
 
     def send(self, lines: str = "") -> None:
-        text, self._unsent = self._unsent + lines, ""
+        text, self.unsent = self.unsent + lines, ""
         if text and self.connection is not None:
             self.connection.send(text.encode())

@@ -41,6 +41,7 @@ class Room:
         self._host = host
         self._settings = host.settings
         self._random = random
+        self._clock = trio.lowlevel.current_clock()  # Quicker than `trio.current_time`.
         self._dealt_at = 0.0
         self._pausing = False
         self._removed = False
@@ -52,7 +53,7 @@ class Room:
         return max(0.0, self._dealt_at + self._settings.bet_time - trio.current_time())
 
     def bet(self, player: Player, credits: int) -> None:
-        self.table.bet(player, credits, int((trio.current_time() - self._dealt_at) * 1000))
+        self.table.bet(player, credits, int((self._clock.current_time() - self._dealt_at) * 1000))
 
     def after_bet(self, player: Player, credits: int) -> None:
         if observer := self._host.observer:
@@ -97,7 +98,7 @@ class Room:
     def deal_if_ready(self) -> None:
         if self._pausing or self._host.stopping or not self.table.deal(self._random):
             return
-        self.started, self._dealt_at = time.time(), trio.current_time()
+        self.started, self._dealt_at = time.time(), self._clock.current_time()
         self._changed.unpark()
         if observer := self._host.observer:
             observer.dealt(self)
@@ -145,10 +146,10 @@ class Room:
         for player, seat in zip(players, game.seats, strict=True):
             if player.extended:
                 shown = shown or _showdown_lines(game)
-                player.queue(shown)
+                player.unsent += shown
             verb = "GAME_WON" if seat.payout else "GAME_LOST"
             line = f"{verb} {self.name} {seat.payout or seat.stake}"
-            player.queue(line + "\n")
+            player.unsent += line + "\n"
             if observer and player.connection:
                 observer.sent(self, player.name, line)
 
@@ -164,7 +165,8 @@ class Room:
                 self._deal_elsewhere(player)
         self.deal_if_ready()
         for player in players:
-            player.send()
+            if player.unsent:
+                player.send()
         self._host.note_use(self)
 
     def _deal_elsewhere(self, player: Player) -> None:

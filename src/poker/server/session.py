@@ -75,6 +75,8 @@ class Session:
         """Obey a lone command on the spot. `None` hands anything longer to the task."""
         if (data := self._connection.read_now()) is None:
             return self._connection
+        if self._took_plain_bet(data):
+            return self._connection
         lines = self._reader.feed(data)
         if len(lines) > 1 or not data:
             self._burst, self._ended = lines, not data
@@ -82,6 +84,22 @@ class Session:
         if lines:
             self._obey(lines[0])
         return self._connection if self._unfinished is None else None
+
+    def _took_plain_bet(self, data: bytes) -> bool:
+        """Whatever is traced, mirrored or refused is left to `_obey`."""
+        lobby, player = self._lobby, self._player
+        if not self._reader.between_lines or self._trace or lobby.observer:
+            return False
+        name, credits = protocol.plain_bet(data) or ("", 0)
+        if (room := lobby.rooms.get(name)) is None or credits > lobby.settings.max_bet:
+            return False
+        try:
+            room.bet(player, credits)
+        except Refused:
+            return False
+        self._connection.send(b"OK\n")
+        room.after_bet(player, credits)
+        return True
 
     async def _finish_command(self) -> None:
         rest, self._unfinished = self._unfinished, None

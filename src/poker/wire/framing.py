@@ -9,12 +9,13 @@ class LineReader:
     A line of more than `limit` bytes comes as one `None`, as soon as it passes the limit.
     """
 
-    __slots__ = ("_limit", "_partial", "_skipping")
+    __slots__ = ("_limit", "_partial", "_skipping", "between_lines")
 
     def __init__(self, limit: int) -> None:
         self._limit = limit
         self._partial = b""
         self._skipping = False
+        self.between_lines = True
 
     def feed(self, data: bytes) -> list[bytes | None]:
         """The lines that `data` completes. `b""` is the end of input, which ends a line too."""
@@ -34,5 +35,5 @@ class LineReader:
         if rest and len(rest.removesuffix(b"\r")) > self._limit:
             lines.append(None)
             rest, self._skipping = b"", True
-        self._partial = rest
+        self._partial, self.between_lines = rest, not (rest or self._skipping)
         return lines

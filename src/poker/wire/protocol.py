@@ -1,5 +1,7 @@
 """Reading commands. No reason given here repeats a word of the line, which may be a password."""
 
+import re
+
 from poker.rules.refusal import Refused
 from poker.rules.stakes import RULES, Rule
 
@@ -30,7 +32,14 @@ _ARGUMENT_COUNTS = {
     verb: (len(usage.split()) - usage.count("["), len(usage.split()))
     for verb, usage in COMMANDS.items()
 }
+_PLAIN_BET = re.compile(rb"BET ([!-~]{1,64}) ([1-9][0-9]{0,12})\r?\n")
 _MAX_DIGITS = 20  # More than any amount has, and few enough to convert at once.
+
+
+def plain_bet(data: bytes) -> tuple[str, int] | None:
+    """A shortcut for the usual read, which is one whole `BET` line: its room and its amount."""
+    found = _PLAIN_BET.fullmatch(data)
+    return (found[1].decode(), int(found[2])) if found else None
 
 
 def split_command(line: bytes) -> tuple[str, list[str]]:
