@@ -1,4 +1,7 @@
-"""Run every check: ruff, mypy, the import rules and the tests. Arguments go to pytest."""
+"""Run every check: ruff, mypy, the import rules and the tests. Arguments go to pytest.
+
+Off Linux, the tests are those that are marked as portable.
+"""
 
 import subprocess
 import sys

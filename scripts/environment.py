@@ -34,7 +34,7 @@ def prepare(*, development: bool, extra: str = "") -> str:
     if not (_works(python) and _works(python, "import pip")):
         _run(
             [sys.executable, "-m", "venv", "--clear", str(VENV)],
-            "Cannot make .venv. On Debian and Ubuntu, install the package python3-venv.",
+            "Cannot make .venv; see above. Debian and Ubuntu need the package python3-venv.",
         )
     project = f"{ROOT}[{extra}]" if extra else str(ROOT)
     install = [python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
@@ -42,8 +42,17 @@ def prepare(*, development: bool, extra: str = "") -> str:
         [*install, "-r" if development else "-c", str(PINS), "--editable", project],
         "Cannot install the dependencies; pip's reason is above. It needs the network once.",
     )
+    _name_sources_relatively()
     (full if development else plain).touch()
     return python
+
+
+def _name_sources_relatively() -> None:
+    """On Windows, Python 3.11 reads these paths in a code page, and so fails on an accent."""
+    packages = Path(sysconfig.get_path("purelib", "venv", vars={"base": str(VENV)}))
+    folders = (os.path.relpath(ROOT / each, packages) for each in ("src", "src/shared"))
+    (listing,) = packages.glob("*gamehall.pth")
+    listing.write_text("\n".join(folders), encoding="ascii")
 
 
 def _works(python: str, code: str = "pass") -> bool:

@@ -71,7 +71,8 @@ class Class:
         return list(itertools.starmap(self.play, itertools.combinations(range(self.bots), 2)))
 
     def adaptive(self, budget: int | None = None) -> list[Meeting]:
-        matchmaker, played = Matchmaker(self.bots), list[Meeting]()
+        matchmaker = Matchmaker(self.bots, fixed_openings=self.kind == "deterministic")
+        played = list[Meeting]()
         in_play = deque([matchmaker.choose()])
         while len(played) < (budget or matchmaker.enough):
             in_play.append(matchmaker.choose(in_play))

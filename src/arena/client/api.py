@@ -15,8 +15,10 @@ from arena.wire.framing import Framer, Unreadable
 from arena.wire.protocol import parse_object
 from gamehall.errors import GamehallError
 from gamehall.net.addresses import CONNECT_TIMEOUT, unreachable
+from gamehall.system import WINDOWS
 from gamehall.text import printable
 
+_CTRL_C_POLL = 0.2  # On Windows, Ctrl-C interrupts no wait for a socket.
 SERVER_LEFT = "The server closed the connection before the match was over."
 
 
@@ -50,6 +52,8 @@ class ServerLink:
         """The next message, or `None` when the server has closed."""
         try:
             while (frame := self._framer.take()) is None:
+                while WINDOWS and not select.select([self._socket], [], [], _CTRL_C_POLL)[0]:
+                    pass
                 if not (data := self._socket.recv(4096)):
                     return None
                 self._framer.feed(data)

@@ -20,7 +20,10 @@ class AdaptivePairings:
     def __init__(self, plan: Plan, outcomes: Mapping[int, MatchScore], seconds_used: float) -> None:
         self._names = sorted(plan.names, key=lambda name: derived_number(plan.seed, "lot", name))
         self._index = {name: number for number, name in enumerate(self._names)}
-        self._outcomes, self._matchmaker = outcomes, Matchmaker(len(self._names))
+        self._outcomes = outcomes
+        self._matchmaker = Matchmaker(
+            len(self._names), fixed_openings=plan.match.openings == "fixed"
+        )
         self._ids = itertools.count(max(outcomes, default=0) + 1)
         self._in_play: dict[int, tuple[int, int]] = {}
         self._budget, self._time = plan.matches, None if plan.matches else plan.limits[1]

@@ -68,7 +68,9 @@ class Table(Generic[P]):
 
     def deal(self, random: Random) -> bool:
         """Start a game, if there is none and enough players can pay for it."""
-        players = [player for player in self.seats if not player.limited or player.covers(self.min_bet)]
+        players = [
+            player for player in self.seats if not player.limited or player.covers(self.min_bet)
+        ]
         if self.hands or len(players) < MIN_PLAYERS:
             return False
         for player, cards in zip(players, deal_hands(len(players), random), strict=True):

@@ -16,6 +16,8 @@ from arena.settings import MatchSettings
 from gamehall.errors import GamehallError
 from tests.support.solver import drawn, random_position
 
+pytestmark = pytest.mark.portable
+
 
 def assorted_positions(count, sizes=(3, 4, 5, 6, 7, 8, 9, 32)):
     random = Random(count)

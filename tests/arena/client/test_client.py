@@ -10,6 +10,8 @@ import pytest
 import arena
 from tests.support.isola import FIRST_MOVE, OK, first_legal
 
+pytestmark = pytest.mark.portable
+
 INIT = {"cmd": "init", "K": 5, "id": 2}
 START = {"cmd": "start", "coords": [4, 2], "op_coords": [0, 2]}
 OVER = {"cmd": "over", "winner": 2}

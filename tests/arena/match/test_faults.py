@@ -2,6 +2,8 @@ import pytest
 
 from tests.support.isola import OK, open_rig, play_out, start_round, turn
 
+pytestmark = pytest.mark.portable
+
 pytestmark = pytest.mark.usefixtures("mock_clock")
 
 

@@ -4,7 +4,6 @@ import io
 import json
 import os
 import random
-import resource
 import shutil
 import sqlite3
 import time
@@ -18,6 +17,8 @@ from arena.records import matches as records
 from gamehall.storage.files import open_for_reading, open_for_writing
 from tests.support.commands import run, start, wait_until
 from tests.support.isola import first_legal, naive_bot
+
+pytestmark = pytest.mark.portable
 
 FIXTURE = Path(__file__).parents[2] / "fixtures" / "arena-format-1.db"
 KILLS = int(os.environ.get("GAMEHALL_KILLS", "3"))
@@ -105,6 +106,7 @@ def assert_stored(announced, path):
 
 
 @pytest.mark.timeout(60 + 20 * KILLS)
+@pytest.mark.linux
 def test_every_announced_match_survives_sigkill(tmp_path):
     moments, announced, path = random.Random(1), {}, tmp_path / "arena.db"
     serve = ("arena", "serve", "--port", 0, "--size", 4, "--db", path)
@@ -123,7 +125,10 @@ def test_every_announced_match_survives_sigkill(tmp_path):
         assert "running" not in run("arena", "history", "--db", path, "--limit", 0).stdout
 
 
+@pytest.mark.linux
 def test_full_disk_stops_the_server_and_nothing_unstored_is_announced(tmp_path):
+    import resource
+
     announced, path = {}, tmp_path / "arena.db"
     with start("arena", "serve", "--port", 0, "--db", path, "--opponent", "random") as server:
         port = server.port("arena")

@@ -7,6 +7,8 @@ from arena.match.clock import Clock, think_time
 from arena.match.referee import opening
 from arena.settings import MatchSettings
 
+pytestmark = pytest.mark.portable
+
 
 @functools.cache
 def sequences(position, depth):

@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 from arena.wire import protocol
 from arena.wire.framing import Framer, OverLimit, Unreadable
 
+pytestmark = pytest.mark.portable
+
 TEXT = st.text(st.sampled_from('{}[]"\\\n é𝄞a'), max_size=8)
 VALUES = st.recursive(
     st.none() | st.integers() | TEXT,

@@ -8,6 +8,8 @@ import trio.testing
 
 from tests.support.isola import OK, open_rig, play_out, start_round, turn, until
 
+pytestmark = pytest.mark.portable
+
 pytestmark = pytest.mark.usefixtures("mock_clock")
 
 GOOD = json.dumps(turn([1, 3], [4, 1])).encode()

@@ -6,6 +6,8 @@ import pytest
 from gamehall.cli.output import print_table
 from gamehall.text import printable, spreadsheet_text
 
+pytestmark = pytest.mark.portable
+
 
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@x", "\t=1", "  =1"])
 def test_formula_stays_text(text):

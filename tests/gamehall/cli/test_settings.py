@@ -11,6 +11,8 @@ from gamehall.cli.sources import add_sources
 from gamehall.settings import Count, Seconds, about
 from tests.support.commands import run
 
+pytestmark = pytest.mark.portable
+
 
 class Settings(Struct, frozen=True):
     rounds: Annotated[Count, about("")] = 2

@@ -13,6 +13,8 @@ from gamehall.course.ladder import rate_field
 from gamehall.course.settings import first_text, parse_course
 from gamehall.course.shares import Claim, FairShare, Urgency
 
+pytestmark = pytest.mark.portable
+
 TEXT = first_text('Pro "1"', date(2031, 1, 1))
 
 

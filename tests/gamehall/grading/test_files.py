@@ -14,6 +14,8 @@ from gamehall.grading.rubric import Rubric, default_rubric, parse_rubric, rubric
 from gamehall.submissions.entrants import Entrant, entrant_at
 from tests.support.tournament import python_source, read_csv, write_files
 
+pytestmark = pytest.mark.portable
+
 PARTS = {"protocol": Part("Protocol", 40), "extra": Part("Extra", 0)}
 
 

@@ -1,5 +1,4 @@
 import contextlib
-import resource
 import socket
 
 import pytest
@@ -12,6 +11,8 @@ from gamehall.net.gate import Gate
 from gamehall.net.listener import Listener
 from gamehall.settings import ServerSettings
 from tests.support.commands import start
+
+pytestmark = pytest.mark.portable
 
 
 def has_ipv6():
@@ -37,6 +38,7 @@ def test_foreign_address_is_explained():
         Listener("a..b", 0)
 
 
+@pytest.mark.linux  # Elsewhere the system may buffer all of it.
 async def test_what_does_not_fit_arrives_later_and_in_order(nursery):
     ours, theirs = socket.socketpair()
     connection = Connection(ours, nursery, max_outbox=10**7)
@@ -50,6 +52,7 @@ async def test_what_does_not_fit_arrives_later_and_in_order(nursery):
     connection.close()
 
 
+@pytest.mark.linux
 async def test_client_that_never_reads_is_dropped_with_the_reason(nursery):
     ours, theirs = socket.socketpair()
     reasons = []
@@ -97,7 +100,10 @@ def test_where_ports_overlap_a_second_server_is_still_refused(monkeypatch):
         Listener("127.0.0.2", first.port)
 
 
+@pytest.mark.linux
 def test_two_ports_share_the_descriptors_and_a_newcomer_is_told_that_they_are_gone(tmp_path):
+    import resource
+
     def few_files():
         resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128))
 

@@ -6,6 +6,8 @@ import pytest
 
 from gamehall.ranking.ratings import Meeting, rate
 
+pytestmark = pytest.mark.portable
+
 
 def test_three_rounds_in_four_are_191_elo():
     strong, weak = rate(2, [Meeting(0, 1, 30, 10)] * 500, zero=[1])

@@ -7,6 +7,9 @@ import trio
 from gamehall.storage.database import open_database
 from gamehall.storage.failures import StorageError
 from gamehall.storage.files import Schema, open_for_reading, open_for_writing
+from gamehall.system import WINDOWS
+
+pytestmark = pytest.mark.portable
 
 FIRST = Schema("notes", "N", ("CREATE TABLE notes (id INTEGER PRIMARY KEY, text TEXT)",))
 SECOND = Schema("notes", "N", (*FIRST.migrations, "ALTER TABLE notes ADD stars DEFAULT 3"))
@@ -42,7 +45,7 @@ def make_damaged(path):
 
 @pytest.fixture
 def path(tmp_path):
-    return tmp_path / "odd name?#%.db"
+    return tmp_path / f"odd name{'?' * (not WINDOWS)}#%.db"
 
 
 @pytest.mark.parametrize(
@@ -64,6 +67,7 @@ def test_unfit_file_is_refused_and_left_untouched(path, prepare, reason):
     assert path.read_bytes() == before
 
 
+@pytest.mark.linux  # Windows gives few users symbolic links.
 def test_file_in_use_is_refused_under_any_of_its_names(path):
     link = path.with_name("link.db")
     link.symlink_to(path)

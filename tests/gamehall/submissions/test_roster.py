@@ -6,6 +6,8 @@ from gamehall.submissions.contents import open_files
 from gamehall.submissions.roster import parse_roster
 from tests.support.tournament import write_files
 
+pytestmark = pytest.mark.portable
+
 CLEAN = "name,command,folder\nŐsz Éva,python3 bot.py,eva\nBob,./bot --depth 3,\n"
 ROWS = [("Ősz Éva", "python3 bot.py", "eva"), ("Bob", "./bot --depth 3", "")]
 SAVED = {

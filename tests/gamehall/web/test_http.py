@@ -10,6 +10,8 @@ from tests.support.bulletin import Bulletin
 from tests.support.isola import until
 from tests.support.spectators import UPGRADE, after, open_gallery, read_answer, request
 
+pytestmark = pytest.mark.portable
+
 
 @pytest.fixture
 async def gallery():

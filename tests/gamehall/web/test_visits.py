@@ -10,6 +10,8 @@ from trio_websocket import ConnectionClosed, wrap_client_stream
 from tests.support.commands import run, start
 from tests.support.spectators import UPGRADE
 
+pytestmark = pytest.mark.portable
+
 KEY = "key=" + "k" * 20
 
 

@@ -5,6 +5,8 @@ import poker
 from tests.support.poker import FIRST_WINS, hash_quickly, open_rig, stack_deck
 from tests.support.ports import dead_port
 
+pytestmark = pytest.mark.portable
+
 ANNA = {"name": "anna", "password": "pw-1"}
 
 

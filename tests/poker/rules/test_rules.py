@@ -13,6 +13,8 @@ from poker.rules.hands import NO_PAIR, rank_hand, split_pot
 from poker.rules.refusal import Refused
 from poker.rules.table import Table
 
+pytestmark = pytest.mark.portable
+
 
 def rank(text):
     return rank_hand(text.split())

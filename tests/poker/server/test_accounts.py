@@ -8,6 +8,8 @@ from gamehall.net.guesses import MAX_WAITING
 from poker.server import accounts
 from tests.support.poker import FIRST_WINS, hash_quickly, open_rig, stack_deck
 
+pytestmark = pytest.mark.portable
+
 AFAR = mock.Mock(address="192.0.2.1", has_gone=mock.AsyncMock(return_value=False))
 ANNA = "LOGIN anna pw-right"
 
@@ -144,6 +146,7 @@ async def test_guesses_through_many_connections_are_slowed_as_a_whole(mock_clock
         assert sum("too many wrong tries" in line for line in answers) == 9
 
 
+@pytest.mark.linux
 async def test_no_hash_is_computed_for_a_client_that_has_gone(monkeypatch):
     hashed, matches = [], accounts._matches
     monkeypatch.setattr(accounts, "_matches", lambda *pair: hashed.append(1) or matches(*pair))

@@ -1,6 +1,10 @@
 """Lines and their answers, over TCP."""
 
+import pytest
+
 from tests.support.poker import FIRST_WINS, open_rig, stack_deck
+
+pytestmark = pytest.mark.portable
 
 REFUSALS = {
     "CREATE_ROOM r 5": "the name is taken",

@@ -7,6 +7,8 @@ import pytest
 from poker.rules.table import Table
 from tests.support.poker import FIRST_WINS, NO_PAIR, SECOND_WINS, TIE, open_rig, stack_deck
 
+pytestmark = pytest.mark.portable
+
 
 async def test_the_second_player_gets_its_answer_and_then_a_hand(mock_clock):
     async with open_rig() as rig:

@@ -1,6 +1,7 @@
 import itertools
 import tracemalloc
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -8,6 +9,8 @@ from poker.client.events import parse_event
 from poker.rules.refusal import Refused
 from poker.wire.framing import LineReader
 from poker.wire.protocol import check_usage, split_command
+
+pytestmark = pytest.mark.portable
 
 LIMIT = 8
 PIECES = st.sampled_from([b"\n", b"\r\n", b"\r", b" ", b"a", b"abcd", b"\xef\xbb\xbf", b"\xc3\xa1"])

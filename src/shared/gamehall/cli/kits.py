@@ -1,12 +1,13 @@
 """Writing a starter kit."""
 
 import shlex
+import subprocess
 from pathlib import Path
 
 import click
 
 from gamehall.errors import GamehallError, os_reason
-from gamehall.system import PYTHON
+from gamehall.system import PYTHON, WINDOWS
 from gamehall.text import printable
 
 
@@ -29,4 +30,5 @@ def write_kit(kit: Path, name: str) -> str:
         raise GamehallError(
             f"Cannot write {name}: {os_reason(error)}. Choose another name or folder."
         ) from None
-    return shlex.quote(f"./{name}" if name.startswith("-") else name)
+    argument = f"./{name}" if name.startswith("-") else name
+    return subprocess.list2cmdline([argument]) if WINDOWS else shlex.quote(argument)

@@ -22,6 +22,11 @@ class Program(click.Group):
         self._summaries = commands
         click.version_option(package_name="gamehall", prog_name=name)(self)
 
+    def main(self, *args: Any, **options: Any) -> Any:
+        """On Windows, click would replace * and %NAME% in any argument, even in a password."""
+        options["windows_expand_args"] = False
+        return super().main(*args, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self._summaries)
 

@@ -6,6 +6,7 @@ import socket
 import sys
 from collections.abc import AsyncIterator
 from pathlib import Path
+from typing import Any
 
 import psutil
 import trio
@@ -73,14 +74,18 @@ class StartedServer:
                 for table in Path(f"/proc/{self.process.first_pid}/net").glob("tcp*"):
                     rows = (line.split() for line in table.read_text().splitlines())
                     found += [_address_in(row[1]) for row in rows if row[3] == _LISTEN]
-            for pid in () if self._launcher.sandboxed else self.process.known_members:
-                own = psutil.Process(pid).net_connections("tcp")
-                found += [
-                    (c.laddr[0], c.laddr[1])
-                    for c in own
-                    if c.laddr and c.status == psutil.CONN_LISTEN
-                ]
+            else:
+                own = self._connections()
+                found += [c.laddr for c in own if c.laddr and c.status == psutil.CONN_LISTEN]
         return [(own_host(host), port) for host, port in found]
+
+    def _connections(self) -> list[Any]:
+        members, port = self.process.known_members, self._launcher.settings.port
+        if sys.platform != "win32":
+            return [each for pid in members for each in psutil.Process(pid).net_connections("tcp")]
+        # Wine names no owner of a listening socket. That port was free a moment ago.
+        listed = psutil.net_connections("tcp")
+        return [c for c in listed if c.pid in members or (not c.pid and c.laddr[1:] == (port,))]
 
 
 def _address_in(text: str) -> Address:

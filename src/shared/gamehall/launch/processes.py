@@ -1,6 +1,7 @@
 """Everything about bots' processes that differs between Linux, macOS and Windows.
 
 A bot's processes are those in its session, and those that carry its mark in their environment.
+On Windows they are those in its job object.
 """
 
 import contextlib
@@ -27,11 +28,33 @@ _SWEEPS = 20  # A dying process may still get one child out.
 Cores = frozenset[int]  # Empty for "any".
 
 if sys.platform == "win32":
-    _GROUP_FLAGS = subprocess.CREATE_NEW_PROCESS_GROUP
+    from gamehall.launch.windows_jobs import JobObject
+
+    _CREATE_SUSPENDED = 0x4
+
+    class Process(subprocess.Popen[bytes]):
+        _job: JobObject | None = None
+
+        def hold_together(self) -> None:
+            try:
+                self._job = JobObject(self.pid)
+                psutil.Process(self.pid).resume()
+            except BaseException:
+                self.kill()
+                raise
+
+        def known_members(self) -> list[int] | None:
+            return None if self._job is None else self._job.members()
+
+        def kill_group(self) -> None:
+            assert self._job is not None
+            self._job.kill()
+
+    def _creation_flags(*, outlives_us: bool) -> int:
+        return subprocess.CREATE_NEW_PROCESS_GROUP | _CREATE_SUSPENDED * (not outlives_us)
 
     def kill_group(leader: int) -> None:
-        with contextlib.suppress(psutil.Error):
-            psutil.Process(leader).kill()
+        """Its job object has ended with its launcher."""
 
     def set_paused(leader: int, strays: Collection[int], *, paused: bool) -> None:
         """Only on Linux."""
@@ -54,7 +77,19 @@ if sys.platform == "win32":
 else:
     import termios
 
-    _GROUP_FLAGS = 0
+    class Process(subprocess.Popen[bytes]):
+        def hold_together(self) -> None:
+            """Its session does that."""
+
+        def known_members(self) -> list[int] | None:
+            """They have to be looked for."""
+            return None
+
+        def kill_group(self) -> None:
+            kill_group(self.pid)
+
+    def _creation_flags(*, outlives_us: bool) -> int:
+        return 0
 
     def kill_group(leader: int) -> None:
         with contextlib.suppress(OSError):
@@ -176,7 +211,8 @@ def spawn(
     stdin: int = subprocess.DEVNULL,
     terminal: bool = False,
     typed_to: bool = False,
-) -> subprocess.Popen[bytes]:
+    outlives_us: bool = False,
+) -> Process:
     """A process in a session of its own, which Ctrl-C does not reach.
 
     With `terminal` its output goes to one, since most languages hold back what goes to a pipe.
@@ -185,7 +221,7 @@ def spawn(
     ours, theirs = _output_ends(terminal=terminal)
     with contextlib.ExitStack() as on_failure, os.fdopen(theirs, "wb"), inherited_cores(cores):
         output = on_failure.enter_context(os.fdopen(ours, "rb", buffering=0))
-        process = subprocess.Popen(
+        process = Process(
             command_line(command) if sys.platform == "win32" else command,
             cwd=folder,
             env=environment,
@@ -195,8 +231,10 @@ def spawn(
             bufsize=0,
             pass_fds=keep_open,
             start_new_session=sys.platform != "win32",
-            creationflags=_GROUP_FLAGS,
+            creationflags=_creation_flags(outlives_us=outlives_us),
         )
+        if not outlives_us:
+            process.hold_together()
         on_failure.pop_all()
     process.stdout = output
     _volunteer_for_oom_kill(process.pid)

@@ -8,7 +8,6 @@ import os
 import re
 import signal
 import socket
-import subprocess
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import NamedTuple
@@ -32,7 +31,7 @@ _HEAP_FULL = re.compile(  # As a JVM, Node.js and .NET say it.
     r"|System.OutOfMemoryException|^Out of memory\.",
     re.MULTILINE,
 )
-_OUR_NOISE = re.compile(r"\APicked up JAVA_TOOL_OPTIONS: .*\r?\n")
+_OUR_NOISE = re.compile(r"\APicked up JAVA_TOOL_OPTIONS: .*\n")
 
 
 class Limits(NamedTuple):
@@ -61,13 +60,14 @@ class Output:
     def text(self) -> str:
         left_out = self.size - len(self._head) - len(self._tail)
         gap = f"\n[... {left_out:,} bytes left out ...]\n".encode() if left_out else b""
-        return _OUR_NOISE.sub("", (self._head + gap + self._tail).decode(errors="replace"))
+        text = (self._head + gap + self._tail).decode(errors="replace")
+        return _OUR_NOISE.sub("", text.replace("\r\n", "\n"))
 
 
 class Running:
     def __init__(
         self,
-        process: subprocess.Popen[bytes],
+        process: processes.Process,
         *,
         mark: str,
         process_list: ProcessList,
@@ -118,7 +118,8 @@ class Running:
             os.write(keyboard.fileno(), text.encode())
 
     def members(self, max_age: float = 0.0) -> list[int]:
-        found = self._process_list.members(self._process.pid, self._mark, max_age=max_age)
+        if (found := self._process.known_members()) is None:
+            found = self._process_list.members(self._process.pid, self._mark, max_age=max_age)
         self.known_members = [
             pid for pid in found if not (self._sandboxed and pid == self._process.pid)
         ]
@@ -159,7 +160,7 @@ class Running:
         self.kill()
 
     def _kill_all(self) -> None:
-        processes.kill_group(self._process.pid)
+        self._process.kill_group()
         seen: set[int] = set()
         for _ in range(0 if self._sandboxed else _SWEEPS):
             if not (strays := set(self.members()) - seen):

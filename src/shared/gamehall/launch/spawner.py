@@ -30,6 +30,9 @@ from gamehall.submissions.files import Unusable
 from gamehall.text import printable
 
 _SANDBOX_TIME = 60.0  # It takes milliseconds, and none of it is charged to the bot.
+_JAVA_IN_UTF8 = "".join(  # The names without `sun.` came with Java 19.
+    f" -D{old}{stream}.encoding=UTF-8" for old in ("", "sun.") for stream in ("stdout", "stderr")
+)
 _HEAP_SHARE = 70  # Per cent of a bot's memory. A runtime needs the rest for itself.
 
 
@@ -131,7 +134,7 @@ class Spawner:
             said = os_reason(error)
         raise LaunchError(f"bubblewrap could not set up a sandbox ({said}).")
 
-    def _spawn_bare(self, job: Job, environment: dict[str, str]) -> subprocess.Popen[bytes]:
+    def _spawn_bare(self, job: Job, environment: dict[str, str]) -> processes.Process:
         folder, command = job.folder, resolved(job.command, job.folder, self._untrusted_for(job))
         temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(job.scratch / "tmp"))
         try:
@@ -150,7 +153,7 @@ class Spawner:
 
     def _spawn_sandboxed(
         self, sandbox: Sandbox, job: Job, variables: dict[str, str], channel: socket.socket
-    ) -> subprocess.Popen[bytes]:
+    ) -> processes.Process:
         entrant, command = job.entrant, resolved(job.command, job.folder, self._untrusted_for(job))
         key = (job.command, entrant.in_place)
         if key not in self._views:
@@ -197,7 +200,7 @@ async def open_spawner(
     run = secrets.token_hex(8)
     script = Path(__file__).with_name("cleanup_helper.py")
     with processes.spawn(
-        [sys.executable, "-P", str(script), run, str(work)], stdin=subprocess.PIPE
+        [sys.executable, "-P", str(script), run, str(work)], stdin=subprocess.PIPE, outlives_us=True
     ) as cleanup_helper:
         spawner = Spawner(settings, run, cleanup_helper, [work, *hidden])
         try:
@@ -214,7 +217,8 @@ async def _set_up_sandbox(
 ) -> None:
     mounts = [_mount(path) for path in settings.mount]
     bwrap = shutil.which("bwrap")
-    trouble = "bubblewrap is not installed (on Linux: `apt install bubblewrap`)."
+    trouble = "bubblewrap is not installed (`apt install bubblewrap`)."
+    trouble = trouble if sys.platform == "linux" else "it needs Linux."
     if bwrap is not None and (trouble := await refusal_of(bwrap)) == "":
         # It works here, so nothing that was asked of it may lead to doing without.
         spawner.use(Sandbox(bwrap, work, mounts, hidden))
@@ -272,9 +276,11 @@ def _environment(job: Job, prefix: str, port: int, mark: str) -> dict[str, str]:
         f"{prefix}_PORT": str(port),
         processes.MARK: mark,
         "PYTHONUNBUFFERED": "1",  # Or a killed bot's last words are lost.
+        # On Windows its output is a pipe, in whose code page a `print` of ő would raise.
+        "PYTHONIOENCODING": "utf-8",
         "NO_COLOR": "1",  # Its output goes to a terminal, but is read on a page.
         "TERM": "dumb",
-        "JAVA_TOOL_OPTIONS": f"-Xmx{heap}m",
+        "JAVA_TOOL_OPTIONS": f"-Xmx{heap}m" + _JAVA_IN_UTF8 * (sys.platform == "win32"),
         "NODE_OPTIONS": f"--max-old-space-size={heap}",
         "DOTNET_GCHeapHardLimit": f"{heap * 1024**2:x}",
         "DOTNET_CLI_TELEMETRY_OPTOUT": "1",

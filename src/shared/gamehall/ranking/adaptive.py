@@ -17,6 +17,7 @@ Counts = NDArray[np.int64]
 
 _SHARPNESS = 3  # How fast doubt falls with a lead, in its standard errors. Found by simulation.
 _PAIR_EFFECT = 0.04  # Some bots suit each other, so each rematch tells this much less.
+_REPEAT = 250  # From the same opening a rematch may only repeat the match, and counts as so many.
 _BATCH = 10  # The ratings are fitted again when one bot in this many has been given a match.
 _MARGIN = 1.15  # What choosing costs, over a field whose order is known beforehand.
 
@@ -44,7 +45,8 @@ def _between(matrix: Vector) -> Vector:
 class Matchmaker:
     """For bots that are numbered from 0. It never waits for a match in play."""
 
-    def __init__(self, bots: int) -> None:
+    def __init__(self, bots: int, *, fixed_openings: bool = False) -> None:
+        self._staleness = _REPEAT if fixed_openings else 1
         self._won = np.zeros((bots, bots), np.int64)  # Rounds, by the row against the column.
         self._met = np.zeros((bots, bots), np.int64)
         self._known = estimate(bots, [])
@@ -81,7 +83,7 @@ class Matchmaker:
         for a, b in in_play:
             met[[a, b], [b, a]] += 1
             busy[[a, b]] += 1
-        worth = worth_of_matches(self._known, met) / np.outer(1 + busy, 1 + busy)
+        worth = worth_of_matches(self._known, met * self._staleness) / np.outer(1 + busy, 1 + busy)
         # Two bots that both fail to start have a match without a score, which teaches nothing.
         scoreless = np.where(won + won.T, 0, self._met).sum(axis=1)
         worth /= np.outer(1 + scoreless, 1 + scoreless)

@@ -44,5 +44,7 @@ def explained(path: str) -> Iterator[None]:
         yield
     except sqlite3.DatabaseError as error:
         raise explain(error, path) from error
-    except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
+    except OSError as error:
+        if error.filename is None:  # Such as a closed pipe, which is not the file's fault.
+            raise
         raise StorageError(f"Cannot use {path}: {os_reason(error)}.") from error

@@ -11,6 +11,7 @@ from gamehall.submissions.commands import OWN_PYTHON, Command, parse_command
 from gamehall.submissions.files import File
 from gamehall.submissions.recipe import Recipe, folder_of
 from gamehall.submissions.sources import NOT_A_BOT, Source, text_of
+from gamehall.system import WINDOWS
 
 MAIN = re.compile(r"\b(?:int|void|auto|int32_t|signed)\s+main\s*\(|^main\s*\(", re.MULTILINE)
 PYTHON_IMPORTS = re.compile(r"^[ \t]*(?:from|import)[ \t]+([^#\n]*)", re.MULTILINE)
@@ -142,7 +143,7 @@ def native(main: Source, sources: list[Source], files: list[File]) -> Recipe:
             *("-O2", "-pthread", "-o", BINARY, f"-idirafter{WINDOWS_HEADERS}"),
             *(f"-I{argument(folder, top)}" for folder in folders),
             *(argument(source.path, top) for source in used),
-            "-lm",
+            *("-lm", *["-lws2_32"] * WINDOWS),
         ),
         run=(f"./{BINARY}",),
         folder="/".join(top.parts),

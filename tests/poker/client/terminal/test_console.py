@@ -10,6 +10,8 @@ from poker.client.terminal.grammar import Mistake, Order, completions, parse_ord
 from poker.client.terminal.view import View
 from tests.support.poker import FIRST_WINS, SECOND_WINS, open_rig, stack_deck
 
+pytestmark = pytest.mark.portable
+
 
 class Player:
     def __init__(self, rig, client):
