@@ -10,6 +10,7 @@ space and accents, and installs itself as on a student's machine, but from wheel
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import zipfile
@@ -49,6 +50,7 @@ def wine(*command: str) -> int:
         stdout=streams,
         stderr=streams and subprocess.STDOUT,
     ) as process:
+        signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the program in Wine.
         if process.stdin and process.stdout:
             process.stdin.close()
             for line in process.stdout:

@@ -89,6 +89,8 @@ def test_a_kit_is_checked_duelled_and_graded(home, hers):
 def test_what_a_bot_prints_keeps_its_accents(home, hers):
     write_files(home, {"hibás/bot.py": "print('Lépés: ő')\nraise ValueError('üres mező')"})
     found = run("arena", "check", "hibás", *BARE, **hers).stdout
+    write_files(home, {"üres/bot.py": "print()"})
+    assert "exited with status 0" in run("arena", "check", "üres", *BARE, **hers).stdout
     assert "Lépés: ő" in found and "ValueError: üres mező" in found and "\\r\n" not in found
 
 

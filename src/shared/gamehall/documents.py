@@ -8,17 +8,11 @@ from collections.abc import Collection
 from typing import Any
 
 MAX_FILE_SIZE = 1024 * 1024
-# What editors and spreadsheets write in Europe. With more, short texts are misread more often.
-_ENCODINGS = (
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "utf-32",
-    "cp1250",
-    "cp1252",
-)
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+# Left to choose between the two code pages, chardet misreads four in ten short Hungarian rosters,
+# and charset-normalizer most Western ones. So it gets the one that release 1 took: cp1250 where
+# that gives ő or ű, unless cp1252 gives ã, ç or ñ.
+_HUNGARIAN = re.compile(rb"(?=.*?[\xf5\xfb\xd5\xdb])(?!.*?[\xe3\xe7\xf1])", re.DOTALL)
 
 
 def decode(data: bytes) -> tuple[str, str]:
@@ -28,7 +22,10 @@ def decode(data: bytes) -> tuple[str, str]:
     """
     import chardet
 
-    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
+    page = "cp1250" if _HUNGARIAN.match(data) else "cp1252"
+    found = chardet.detect(
+        data, include_encodings=(*_UNICODE, page), no_match_encoding=page, max_bytes=len(data) + 1
+    )["encoding"]
     if found is None:
         raise ValueError("it is not text. Save it as UTF-8.")
     # Old Windows programs end a text with Ctrl-Z.

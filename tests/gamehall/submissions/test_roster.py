@@ -84,3 +84,15 @@ def test_a_row_without_a_folder_brings_its_own_files_and_nobody_elses(tmp_path):
     a, b, c = find_entrants(write_files(tmp_path, files) / "r.csv").entrants
     assert (brought(a), brought(b), brought(c)) == (["a/bot.py", "a/helper.py"], ["b.py"], ["c.py"])
     assert c.recipe.run == ("python3", "./c.py")
+
+
+@pytest.mark.parametrize(
+    ("name", "page"),
+    [
+        *((name, "cp1250") for name in ("Szőke Győző", "Szűcs Gergő", "Őri Benő", "Kovács Éva")),
+        *((name, "cp1252") for name in ("José Muñoz", "João Simões", "Søren Kjær", "Hélène Côté")),
+    ],
+)
+def test_one_accented_name_in_a_code_page_is_read_as_in_release_1(name, page):
+    rows, _ = parse_roster(f"name,command\r\n{name},python3 bot.py\r\nBob,./b\r\n".encode(page))
+    assert rows[0].name == name

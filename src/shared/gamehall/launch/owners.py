@@ -20,6 +20,10 @@ def comes_from(connection: socket.socket, pids: Collection[int]) -> bool:
     inode = _inode(connection.family, theirs, ours)
     if inode:
         return any(_has_open(pid, f"socket:[{inode}]") for pid in pids)
+    if sys.platform == "win32":  # Where the system names no owner, the bot gets the benefit.
+        between = ((theirs[1],), (ours[1],))
+        listed = psutil.net_connections("tcp")
+        return all(c.pid in pids for c in listed if c.pid and (c.laddr[1:], c.raddr[1:]) == between)
     return any(_is_connected(pid, theirs[1], ours[1]) for pid in pids)
 
 

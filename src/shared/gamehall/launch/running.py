@@ -100,7 +100,8 @@ class Running:
         if self.status != 0 and _HEAP_FULL.search(self.output.text()):
             return f"ran out of its heap's share of {self._limits.memory:,} MB (--max-memory)"
         with contextlib.suppress(ValueError):
-            return f"was killed by {signal.Signals(-self.status).name}"
+            if self.status < 0:  # On Windows, 0 is a signal too.
+                return f"was killed by {signal.Signals(-self.status).name}"
         return f"exited with status {self.status}"
 
     async def outlast_shutdown(self) -> None:
