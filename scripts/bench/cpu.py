@@ -64,11 +64,11 @@ def _rows(program: str, seats: int, make: Maker, target: float, scale: float) ->
 
 
 def turns(scale: float) -> Iterator[Row]:
-    return _rows("arena", 2, lambda load, _: IsolaBot(load), 4, scale)
+    return _rows("arena", 2, lambda load, _: IsolaBot(load), 3, scale)
 
 
 def bets(scale: float) -> Iterator[Row]:
-    return _rows("poker", 6, lambda load, number: PokerPlayer(load, number // 6), 8, scale)
+    return _rows("poker", 6, lambda load, number: PokerPlayer(load, number // 6), 4, scale)
 
 
 def start_up(scale: float) -> Iterator[Row]:

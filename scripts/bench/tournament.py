@@ -21,7 +21,7 @@ import psutil
 
 from gamehall.launch.cores import default_jobs
 
-MAX_RATIO = 2.0
+MAX_RATIO = 1.7
 MAX_MEGABYTES = 200
 
 BOT = """

@@ -103,6 +103,7 @@ class _Examiner:
         self.player = player
         self._match, self._launch, self._play = assignment.match, assignment.launch, assignment.play
         self._workspace, self._jobs = workspace, jobs
+        self.checks_at_once = jobs + 1  # A check also waits.
         self._rules = key_of(self._match, self._launch.limits)
 
     async def build_output(self, entrant: Entrant) -> str:

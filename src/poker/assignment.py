@@ -56,7 +56,6 @@ OFFER = Offer(
     settings=(CheckSettings, PokerLaunchSettings),
     usual=("bet_time", "port", "max_memory", "fetch"),
     without=("host",),
-    checks_per_core=8,
 )
 
 
@@ -66,7 +65,7 @@ class _Examiner:
     workspace: Workspace
     launcher: Launcher
     cores: Slots
-    jobs: int
+    checks_at_once: int
 
     async def build_output(self, entrant: Entrant) -> str:
         outputs = []
@@ -90,7 +89,9 @@ class _Examiner:
             starts = all(score.verdicts[0].finding is None for score in scores.values())
             found[entrant.name] = Assessment(scores, "" if starts else identity.excuse)
 
-        await self.workspace.each(assess, entrants, "submissions checked", at_once=self.jobs)
+        await self.workspace.each(
+            assess, entrants, "submissions checked", at_once=self.checks_at_once
+        )
         return [found[entrant.name] for entrant in entrants]
 
     def forget(self, name: str) -> None:

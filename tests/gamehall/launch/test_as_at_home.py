@@ -43,7 +43,7 @@ int main() {
 }"""
 RUNS = {
     "Java in two encodings": ("javac", {
-        "Bot.java": java('int mező = 1; System.out.println(Other.WORD);').encode(),
+        "Bot.java": java('int lépés = 1; System.out.println(Other.WORD);').encode(),
         "Other.java": OTHER.encode("cp1250"),
     }),
     "a resource beside the source": ("javac", {

@@ -41,7 +41,6 @@ class Offer(NamedTuple):
     settings: Sequence[type[Struct]]
     usual: Sequence[str]  # The settings that a new course spells out.
     without: Sequence[str]  # Those that have no effect on a grade.
-    checks_per_core: int = 1
     ladder: LadderOffer | None = None
 
 

@@ -100,8 +100,7 @@ class Queue:
             for version, team in self._store.rows(query, self._homework.name)
             if team not in busy and ("check", version) not in self._troubles
         }
-        # One more than the cores, since a check also waits.
-        room = self._homework.offer.checks_per_core * self._shares.cores + 1 - len(busy)
+        room = self._examiner.checks_at_once - len(busy)
         for claim in sorted(newest, key=self._shares.place)[: max(0, room)]:
             yield ("check", newest[claim]), _Job(claim, partial(self._check, newest[claim]))
 

@@ -104,7 +104,7 @@ def parse_course(folder: Path, text: str, *, sandbox: str = "bwrap") -> Course:
     """Raises ValueError."""
     document = parse_toml(text)
     if (found := document.get("format", FORMAT)) != FORMAT:
-        raise ValueError(f"it has format {found}, and this Gamehall reads format {FORMAT}.")
+        raise ValueError(f"it has format {found!r}, and this Gamehall reads format {FORMAT}.")
     written = _converted(document, _WrittenCourse)
     try:
         zone = zoneinfo.ZoneInfo(written.time_zone)

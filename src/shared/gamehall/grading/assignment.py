@@ -37,6 +37,9 @@ class Assessment(Struct, frozen=True):
 class Examiner(Protocol):
     """It knows an entrant by its name, and keeps its build until told to forget it."""
 
+    @property
+    def checks_at_once(self) -> int: ...
+
     async def build_output(self, entrant: Entrant) -> str: ...
 
     async def assess(self, entrants: Sequence[Entrant], parts: Collection[str]) -> list[Assessment]:

@@ -42,6 +42,7 @@ async def take(visit: Visit) -> Response:
         if not any(content for _, content in files):
             raise Refusal(400, "What you sent is empty. Has your editor saved it?")
         name, content = files[0] if len(files) == 1 else await trio.to_thread.run_sync(_zip, files)
+        name += ".zip" * ("." not in name and content.startswith(b"PK\x03\x04"))
         upload = Upload(person, visit.team, visit.arrived, _file_name(name), content)
         version = await visit.store.write(lambda db: accept(db, visit.course, homework, upload))
     finally:
