@@ -60,8 +60,8 @@ class Bot:
         """Join `rooms`, creating with `min_bet` and `rule` those that are missing."""
         for room in dict.fromkeys(rooms):
             created = await self._enter(room, min_bet, rule)
-            told, own = await self._client.min_bet(room), await self._client.rule(room)
-            own = own if self._client.extended else rule
+            told = await self._client.min_bet(room)
+            own = await self._client.rule(room) if self._client.extended else rule
             self._seats[room] = _Seat(told or min_bet, own, is_sure=created or told is not None)
 
     async def play(self) -> None:

@@ -21,7 +21,8 @@ def command(folder: Path) -> None:
     if (folder / store.FILE).exists():
         raise GamehallError(f"{folder} holds a course already, and nothing is overwritten.")
     try:
-        folder.mkdir(0o700, parents=True, exist_ok=True)
+        for each in (folder, folder / "results"):  # The first may be there, and open to all.
+            each.mkdir(0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise GamehallError(f"Cannot make {folder}: {os_reason(error)}.") from None
     if not (path := folder / settings.FILE).exists():

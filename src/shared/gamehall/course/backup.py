@@ -31,6 +31,7 @@ def back_up(folder: Path, target: Path) -> int:
                 _copy_database(path, copy / path.relative_to(folder))
             with contextlib.closing(sqlite3.connect(copy / store.FILE)) as copied:
                 (uploads,) = copied.execute("SELECT count(*) FROM contents").fetchone()
+            copy.chmod(0o700)
             copy.rename(target)
     except OSError as error:
         raise GamehallError(f"Cannot write the backup {target}: {os_reason(error)}.") from None

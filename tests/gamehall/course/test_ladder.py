@@ -1,0 +1,72 @@
+"""When the ladder plays, and whom, with matches that take no time."""
+
+import contextlib
+import random
+from datetime import date
+
+import trio
+
+from gamehall.course import people, store, versions
+from gamehall.course.class_list import Listed
+from gamehall.course.ladder import MOST_MATCHES, PLACING_MATCHES, SETTLED_MARGIN, Ladder
+from gamehall.course.offer import Played
+from gamehall.course.settings import first_text, parse_course
+from gamehall.course.shares import FairShare
+from gamehall.course.troubles import POLL
+from gamehall.storage.files import open_for_writing
+
+ELO = {1: 300, 2: 900, 3: 1000, 4: 1200, "random": 0, "greedy": 800, "search": 1600}
+
+
+class Simulated:
+    remote_slots = 0
+
+    def __init__(self):
+        self.played, self._draw = [], random.Random(1).random
+
+    def entrant(self, side):
+        return contextlib.nullcontext(side)
+
+    async def play(self, first, second, _seed):
+        self.played.append((first, second))
+        won = sum(self._draw() < 1 / (1 + 10 ** ((ELO[second] - ELO[first]) / 400)) for _ in "ab")
+        return Played((won, 2 - won), ("", ""), ("", ""), b"")
+
+
+async def test_it_rests_when_all_is_known_and_wakes_for_a_new_version(tmp_path):
+    course = parse_course(tmp_path, first_text("", date.today()))
+    homework, contest = course.homeworks["arena"], Simulated()
+
+    def hand_in(db, team):
+        versions.accept(
+            db, course, homework, versions.Upload(team, team, len(contest.played), "b", b"x")
+        )
+        db.execute("UPDATE versions SET status = 'passed'")
+        versions.settle_active(db, "arena", team)
+
+    async def until_settled(*active):
+        query = "SELECT version FROM ratings WHERE matches >= ? OR (margin <= ? AND matches >= ?)"
+        bounds = (MOST_MATCHES, SETTLED_MARGIN, PLACING_MATCHES)
+        while not {*active} <= {row[0] for row in opened.rows(query, *bounds)}:  # noqa: ASYNC110
+            await trio.sleep(0.05)
+
+    with (
+        open_for_writing(str(tmp_path / store.FILE), store.SCHEMA),
+        store.open_store(tmp_path) as opened,
+    ):
+        listed = [Listed(name, f"{name}@b.hu", "", None, None) for name in "abc"]
+        opened.transact(lambda db: [people.enrol(db, listed), *(hand_in(db, n) for n in (1, 2, 3))])
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(Ladder(homework, opened, FairShare(1), contest, contest).run)
+            await until_settled(1, 2, 3)
+            before = len(contest.played)
+            await trio.sleep(4 * POLL)
+            assert len(contest.played) == before
+            opened.transact(lambda db: hand_in(db, 1))
+            await until_settled(2, 3, 4)
+            nursery.cancel_scope.cancel()
+        later = contest.played[before:]
+        assert all(4 in pair for pair in later[:PLACING_MATCHES])
+        assert not any(1 in pair for pair in later)
+        for version, elo, margin, _ in opened.rows("SELECT * FROM ratings"):
+            assert abs(elo - ELO[version]) < 2 * margin
