@@ -100,6 +100,8 @@ class StudentServer:
                 client.socket.send(data)
 
     def tell(self, client, text):
+        if self.dead:
+            return
         if client.gone and self.has("dies writing to a closed socket"):
             raise Crash
         ending = "" if self.has("no newlines") else "\r\n" if self.has("crlf") else "\n"
@@ -158,6 +160,9 @@ class StudentServer:
         if self.has("joining creates"):
             self.rooms.setdefault(name, Room(name, 1))
         room = self.rooms.get(name)
+        if room is None and self.has("hangs on an unknown room"):
+            self.dead = True
+            return None
         if room is None or self.has("refuses every join"):
             return "no such room"
         if client in room.players and not self.has("joins twice"):

@@ -19,7 +19,7 @@ from poker.check.scenarios import SCENARIOS
 from poker.check.session import CheckSession, Dialler, ServerDied
 from poker.check.settings import CheckSettings
 from poker.check.tables import Tables
-from poker.check.trial import Trial, with_trial
+from poker.check.trial import Crowded, Trial, with_trial
 
 T = TypeVar("T")
 
@@ -36,6 +36,24 @@ _QUICK: dict[str, Callable[[Trial], Awaitable[None]]] = {
     "leave-refusals": commands.leave_refusals,
     "bet-refusals": commands.bet_refusals,
     "seventh-player": commands.seventh_player,
+}
+
+
+async def _timed(trial: Trial, *, bettors: int) -> list[Game]:
+    return [await slow.play_timed(trial, bettors=bettors)]
+
+
+async def _following(trial: Trial) -> list[Game]:
+    return [await slow.play_after_early_end(trial)]
+
+
+_SLOW: dict[str, Callable[[Trial], Awaitable[list[Game]]]] = {
+    "default-bet": partial(_timed, bettors=0),
+    "bet-time": partial(_timed, bettors=1),
+    "early-end": partial(_timed, bettors=2),
+    "several-rooms": slow.several_rooms,
+    "following": _following,
+    "silent": slow.play_unwon_in_silence,  # It opens many rooms, so the tables are seated first.
 }
 
 
@@ -90,6 +108,7 @@ class _Run:
         self._obstacle = NotObserved("its game could not be played")
         self._tables = Tables(session)
         self._side_games: dict[str, list[Game]] = {}
+        self._crowded_out: list[str] = []
 
     async def all_scenarios(self) -> None:
         for name, scenario in _QUICK.items():
@@ -155,26 +174,36 @@ class _Run:
         self._progress(f"Playing games in many rooms, for {seconds:g} s or longer.")
         async with trio.open_nursery() as everything:
             async with trio.open_nursery() as nursery:
-                for name, bettors in (("default-bet", 0), ("bet-time", 1), ("early-end", 2)):
-                    nursery.start_soon(self._run_slow, name, partial(_timed, bettors=bettors))
-                nursery.start_soon(self._run_slow, "several-rooms", slow.several_rooms)
-                nursery.start_soon(self._gather, "following", _following)
+                for name in [*_SLOW][:-1]:
+                    nursery.start_soon(self._run_slow, name)
                 await trio.sleep(min(seconds / 10, 1))  # They get the connections, if few are had.
                 everything.start_soon(self._tables.play)
                 await self._tables.seated.wait()
-                nursery.start_soon(self._gather, "silent", slow.play_unwon_in_silence)
+                nursery.start_soon(self._run_slow, "silent")
             self._tables.others_done = True
+        if self.session.has_been_full:
+            await self._play_in_turn()
 
-    async def _run_slow(
-        self, name: str, scenario: Callable[[Trial], Awaitable[list[Game]]]
-    ) -> None:
-        with self.sheet.judging(name):
-            self._side_games[name] = await self._attempt(scenario)
+    async def _play_in_turn(self) -> None:
+        """What found no room beside the others now has the server to itself."""
+        for name in list(self._crowded_out):
+            await self.session.make_room()
+            await self._run_slow(name)
+        if not self._tables.are_all_seated:
+            await self.session.make_room()
+            self._tables = Tables(self.session, seats=self.session.most_served - 1)
+            self._tables.others_done = True
+            await self._tables.play()
 
-    async def _gather(self, name: str, play: Callable[[Trial], Awaitable[list[Game]]]) -> None:
-        """More evidence, which not every server lets us have."""
-        with contextlib.suppress(Failed, NotObserved):
-            self._side_games[name] = await self._attempt(play)
+    async def _run_slow(self, name: str) -> None:
+        is_judged = name in SCENARIOS  # The others are more evidence, which not every server gives.
+        with self.sheet.judging(name) if is_judged else contextlib.suppress(Failed, NotObserved):
+            try:
+                self._side_games[name] = await self._attempt(_SLOW[name])
+            except Crowded:
+                if name in self._crowded_out:
+                    raise
+                self._crowded_out.append(name)
 
     def report(self) -> Report:
         judge_evidence(self.sheet, self.session, self._tables, self._side_games)
@@ -186,11 +215,3 @@ class _Run:
             readings=self.session.readings,
             verdicts=verdicts,
         )
-
-
-async def _timed(trial: Trial, *, bettors: int) -> list[Game]:
-    return [await slow.play_timed(trial, bettors=bettors)]
-
-
-async def _following(trial: Trial) -> list[Game]:
-    return [await slow.play_after_early_end(trial)]

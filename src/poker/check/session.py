@@ -33,6 +33,8 @@ class CheckSession(Observations):
     def __init__(self, settings: CheckSettings, dial: Dialler, nursery: trio.Nursery) -> None:
         super().__init__(settings)
         self.clients: list[CheckClient] = []  # The first stays to the end, to probe the server.
+        self.most_served = 0  # Connections at once.
+        self.has_been_full = False
         self._dial = dial
         self._dialling = trio.Lock()
         self._examining = trio.Lock()
@@ -53,6 +55,17 @@ class CheckSession(Observations):
 
     async def close(self, clients: Sequence[CheckClient]) -> None:
         await map_concurrently(CheckClient.close, clients)
+
+    async def make_room(self) -> None:
+        """For a server that is full: close what is no longer needed."""
+        await self.require_alive()  # Or its end would be put down to our closing.
+        self.has_been_full = True
+        await self.close([each for each in self.clients[1:] if each.conversation.is_done])
+
+    def count_open(self) -> int:
+        still_open = [each for each in self.clients if not each.ended]
+        self.most_served = max(self.most_served, sum(each.has_been_answered for each in still_open))
+        return len(still_open)
 
     async def begin_again(self) -> bool:
         """With a server that was started anew. False if that answers nothing."""

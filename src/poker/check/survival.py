@@ -113,6 +113,8 @@ async def disconnects(session: CheckSession, *, can_play: bool) -> str:
         ways += [_leave_during_a_game, _drop_before_betting]
     tried = 0
     for way in ways:
+        if session.has_been_full:
+            await session.close(session.clients[1:])
         # What is answered is not the point here.
         with contextlib.suppress(Failed, NotObserved):
             await way(Trial(session, audited=False))

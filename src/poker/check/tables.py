@@ -1,6 +1,7 @@
 """Playing many games, in many rooms at once, to gather hands and amounts."""
 
 import contextlib
+import itertools
 import math
 import random
 from collections import Counter
@@ -26,7 +27,7 @@ _ENOUGH = Counter(games=200, ties=TIES_TO_TELL, unwon=6)
 
 
 class Tables:
-    def __init__(self, session: CheckSession) -> None:
+    def __init__(self, session: CheckSession, *, seats: float = math.inf) -> None:
         self.rooms: list[CheckedRoom] = []
         self.trouble: Finding | None = None  # The first lost answer or connection.
         self.stops: Counter[int] = Counter()  # After how many deals the server dealt no more.
@@ -35,7 +36,8 @@ class Tables:
         self.seated = trio.Event()
         self._session = session
         self._seen: Counter[str] = Counter()
-        self._seated = len(TABLE_SIZES)
+        self._sizes = TABLE_SIZES[: sum(n <= seats for n in itertools.accumulate(TABLE_SIZES))]
+        self._seated = len(self._sizes)
         self._end = math.inf
         self._random = random.Random(0)
 
@@ -43,10 +45,14 @@ class Tables:
     def games(self) -> list[Game]:
         return [game for room in self.rooms for game in room.games]
 
+    @property
+    def are_all_seated(self) -> bool:
+        return len(self.rooms) == len(self._sizes)
+
     async def play(self) -> None:
         self._end = self._session.now() + PLAY_TIME
         async with trio.open_nursery() as nursery:
-            for size in TABLE_SIZES:
+            for size in self._sizes:
                 if (room := await self._open_room(size)) is None:
                     break
                 room.trial.is_done = False
@@ -54,6 +60,8 @@ class Tables:
                 nursery.start_soon(self._run_table, room)
             self._seated = len(self.rooms)
             self.seated.set()
+        for room in self.rooms:
+            room.trial.is_done = True
 
     async def _open_room(self, size: int) -> CheckedRoom | None:
         """A server may limit its rooms and connections, so a refusal here is no fault."""

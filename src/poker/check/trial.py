@@ -23,8 +23,10 @@ class Trial(Conversation):
         super().__init__(session, audited=audited)
         self.session = session
         self.clients: list[CheckClient] = []
+        self._ahead = 0  # Open connections when its last was made. Some may have closed since.
 
     async def connect(self) -> CheckClient:
+        self._ahead = self.session.count_open()
         try:
             self.clients.append(await self.session.connect(self, self._no_answer))
         except GamehallError as error:
@@ -72,9 +74,9 @@ class Trial(Conversation):
         )
 
     def _not_served(self, happened: str) -> Exception:
-        served = sum(each.has_been_answered and not each.ended for each in self.session.clients)
-        if served >= _NEEDED_CONNECTIONS:
-            return Crowded(f"the server serves no more than {served} connections at once")
+        ahead = max(self._ahead, self.session.count_open() - 1)
+        if min(ahead, most := self.session.most_served) >= _NEEDED_CONNECTIONS:
+            return Crowded(f"the server serves no more than {most} connections at once")
         return self.failure(
             "every client is served, however many others are connected",
             happened,
@@ -95,5 +97,5 @@ async def with_trial(session: CheckSession, scenario: Callable[[Trial], Awaitabl
     try:
         return await attempt()
     except Crowded:
-        await session.close([each for each in session.clients[1:] if each.conversation.is_done])
+        await session.make_room()
         return await attempt()

@@ -50,6 +50,7 @@ BUGS = [
     ("dies on disconnect", "disconnects", "died after a client closes the connection"),
     ("dies writing to a closed socket", "disconnects", "died after the line 'BET check"),
     ("dies at the timeout", "stays-up", "at the timeout"),
+    ("hangs on an unknown room", "stays-up", "stopped answering after the line 'JOIN_ROOM"),
 ]
 
 NEED_MANY_GAMES = {"results", "winners", "ties", "amounts", "carried-pot", "several-rooms"}
@@ -126,7 +127,7 @@ CANCELLING = [
     {"refuses min_bet", "takes low bets"},
     {"joins twice", "one room each"},
 ]
-SURVIVABLE = [each for each in BUGS[5:] if not each[0].startswith("dies")]
+SURVIVABLE = [each for each in BUGS[5:] if not each[0].startswith(("dies", "hangs"))]
 PAIRS = [
     (a, b)
     for a, b in random.Random(1).sample(list(itertools.combinations(SURVIVABLE, 2)), 24)

@@ -81,10 +81,15 @@ def test_what_the_deals_did_not_bring_about_is_not_passed():
     assert statuses["carried-pot"] == "not observed"
 
 
-def test_a_limit_on_connections_is_no_fault():
-    report = check(max_clients=20)
-    assert set(not_passed(report).values()) <= {"not observed"}
-    assert {"seventh-player", "winners", "amounts"}.isdisjoint(not_passed(report))
+@pytest.mark.parametrize("limit", [8, 10, 16, 30, 64])
+def test_a_limit_on_connections_is_no_fault_and_hides_none(limit):
+    assert not_passed(check(max_clients=limit)) == {}
+    wrong = not_passed(check("compares text", "no timer", max_clients=limit))
+    assert wrong["winners"] == wrong["bet-time"] == "failed"
+
+
+def test_a_server_that_can_only_fill_one_room_fails_nothing():
+    assert set(not_passed(check(max_clients=7)).values()) <= {"not observed"}
 
 
 def test_a_server_that_always_waits_is_judged_within_three_minutes():
