@@ -18,7 +18,7 @@ from arena.rules.position import Outcome, Position
 from arena.settings import MatchSettings
 from gamehall.launch.meeting import StartedBot
 from gamehall.launch.running import Output
-from gamehall.launch.spawner import LaunchError
+from gamehall.launch.startup import LaunchError
 from gamehall.net.connection import Connection
 from tests.support.virtual_time import run_repeatably
 

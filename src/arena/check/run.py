@@ -18,7 +18,7 @@ from gamehall.check.verdicts import Verdict, has_faults
 from gamehall.launch.cores import Slots
 from gamehall.launch.launcher import Built, Launcher
 from gamehall.launch.meeting import StartedBot, meet
-from gamehall.launch.spawner import LaunchError
+from gamehall.launch.startup import LaunchError
 from gamehall.lifecycle import map_concurrently
 from gamehall.submissions.entrants import Entrant
 

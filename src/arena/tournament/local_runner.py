@@ -1,7 +1,7 @@
 """Playing one match on this machine, for a tournament, a duel or a cluster's worker."""
 
 import contextlib
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -24,7 +24,7 @@ from arena.tournament.scoring import NOT_BUILT, NOT_STARTED, absence
 from gamehall.errors import GamehallError, reason_of
 from gamehall.launch.cores import CorePool, available_cores
 from gamehall.launch.launcher import Built, Launcher, open_launcher
-from gamehall.launch.meeting import StartedBot, meet
+from gamehall.launch.meeting import StartedBot, expect
 from gamehall.launch.processes import Cores
 from gamehall.launch.running import Output, Running
 from gamehall.lifecycle import map_concurrently
@@ -176,19 +176,29 @@ class _MatchRun:
         return msgspec.structs.replace(record, faults=tuple(faults))
 
     async def _seat_both(self, stack: contextlib.AsyncExitStack) -> tuple[Match, list[Fault]]:
-        """One after the other, so that each has the core to itself while it starts."""
+        """Their sandboxes are made together. Then each has the core to itself while it starts."""
         self.pacer.pausers.clear()
         self._processes.clear()
         seats: dict[int, Seat] = {}
-        faults = []
-        for player in sorted(self._bots, key=lambda each: self._bots[each].entrant.level is None):
-            if self._bots[player].entrant.level is not None:
+        started: dict[int, StartedBot] = {}
+        stack.callback(self._keep_outputs, started)
+        for player, built in self._bots.items():
+            if built.entrant.level is not None:
                 seats[player] = await self._built_in_seat(player, stack)
-            else:
-                bot = await stack.enter_async_context(self._started(player))
-                seats[player], fault = await self._greet(player, bot)
-                faults += [fault] if fault else []
-            seats[player].name = self._scheduled.players[player - 1]
+        starts = {
+            player: await stack.enter_async_context(
+                expect(self._runner.launcher, built, cores=self._cores)
+            )
+            for player, built in self._bots.items()
+            if player not in seats
+        }
+        faults = []
+        for player, start in starts.items():
+            started[player] = await start()
+            seats[player], fault = await self._greet(player, started[player])
+            faults += [fault] if fault else []
+        for player, name in enumerate(self._scheduled.players, start=1):
+            seats[player].name = name
         self.pacer.release_all()
         pair = (seats[1], seats[2])
         if self._match is None:
@@ -207,14 +217,12 @@ class _MatchRun:
         )
         return await local_seat(choose, player, scheduled.settings, name=level)
 
-    @contextlib.asynccontextmanager
-    async def _started(self, player: int) -> AsyncIterator[StartedBot]:
-        built, output = self._bots[player], self.outputs[player - 1]
-        async with meet(self._runner.launcher, built, cores=self._cores) as bot:
-            yield bot
-        output.add((built.output if built.problem else bot.output.text()).encode())
-        if bot.process and bot.process.ending and bot.process.status != 0:
-            output.add(f"\n[The bot {bot.process.ending}.]\n".encode())
+    def _keep_outputs(self, started: Mapping[int, StartedBot]) -> None:
+        for player, bot in started.items():
+            built, output = self._bots[player], self.outputs[player - 1]
+            output.add((built.output if built.problem else bot.output.text()).encode())
+            if bot.process and bot.process.ending and bot.process.status != 0:
+                output.add(f"\n[The bot {bot.process.ending}.]\n".encode())
 
     async def _greet(self, player: int, bot: StartedBot) -> tuple[Seat, Fault | None]:
         built, settings = self._bots[player], self._scheduled.settings

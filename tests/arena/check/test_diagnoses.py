@@ -3,7 +3,7 @@
 import pytest
 
 from arena.check.scenarios import SCENARIOS
-from gamehall.launch.spawner import LaunchError
+from gamehall.launch.startup import LaunchError
 from tests.support.student_bot import check
 
 FAULTS = [

@@ -113,7 +113,7 @@ async def start_server(
                     serves=True
                 )
                 try:
-                    process, _, _ = await stack.enter_async_context(
+                    process = await stack.enter_async_context(
                         launcher.spawner.run(job, launcher.settings.port)
                     )
                     await (server := StartedServer(launcher, process)).find_port()

@@ -179,7 +179,7 @@ class Launcher:
 
     async def _run_to_end(self, job: Job, name: str, patience: float) -> tuple[str | None, str]:
         try:
-            async with self.spawner.run(job) as (process, _, _):
+            async with self.spawner.run(job) as process:
                 with trio.move_on_after(patience):
                     await process.ended()
                 await process.outlast_shutdown()

@@ -3,8 +3,9 @@
 import contextlib
 import math
 import socket
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import trio
 
@@ -15,6 +16,7 @@ from gamehall.launch.processes import Cores
 from gamehall.launch.running import Output, Running
 from gamehall.launch.settings import LaunchSettings
 from gamehall.launch.spawner import Job
+from gamehall.launch.startup import Prepared
 from gamehall.lifecycle import first_of
 from gamehall.net.connection import Connection
 from gamehall.submissions.files import Unusable
@@ -73,28 +75,59 @@ async def meet(
     With `typing` it can be typed to, beginning with that.
     End its `arrivals` as soon as it has been greeted.
     """
+    async with expect(launcher, built, cores=cores, typing=typing) as start:
+        yield await start()
+
+
+@contextlib.asynccontextmanager
+async def expect(
+    launcher: Launcher, built: Built, *, cores: Cores = frozenset(), typing: str | None = None
+) -> AsyncIterator[Callable[[], Awaitable[StartedBot]]]:
+    """`meet` in two steps. Its sandbox is made now, and the function starts the bot in it.
+
+    Start several in the order in which they were expected, since their nurseries nest.
+    """
     if built.problem is not None or built.folder is None:
-        yield StartedBot(problem=built.problem)
+        yield partial(_absent, built.problem)
         return
     with lone_errors_unwrapped():
         async with launcher.fresh_copy(built, cores) as job, contextlib.AsyncExitStack() as stack:
-            yield await _connect(launcher, job._replace(typed_to=typing is not None), stack, typing)
+            job, prepared = job._replace(typed_to=typing is not None), None
+            if launcher.sandboxed:
+                try:
+                    making = launcher.spawner.prepare(job, launcher.settings.port)
+                    prepared = await stack.enter_async_context(making)
+                except Unusable as error:
+                    yield partial(_absent, str(error))
+                    return
+            yield partial(_connect, launcher, job, stack, typing, prepared)
+
+
+async def _absent(problem: str | None) -> StartedBot:
+    return StartedBot(problem=problem)
 
 
 async def _connect(
-    launcher: Launcher, job: Job, stack: contextlib.AsyncExitStack, typing: str | None
+    launcher: Launcher,
+    job: Job,
+    stack: contextlib.AsyncExitStack,
+    typing: str | None,
+    prepared: Prepared | None,
 ) -> StartedBot:
     settings, port = launcher.settings, await stack.enter_async_context(contextlib.AsyncExitStack())
-    held = None if launcher.sandboxed else await port.enter_async_context(launcher.host_port.held())
-    try:
-        run = launcher.spawner.run(job, held.port if held else settings.port)
-        process, nursery, inside = await stack.enter_async_context(run)
-    except Unusable as error:
-        await port.aclose()
-        return StartedBot(problem=str(error))
+    held = None
+    if prepared is None:
+        held = await port.enter_async_context(launcher.host_port.held())
+        try:
+            prepared = await stack.enter_async_context(launcher.spawner.prepare(job, held.port))
+        except Unusable as error:
+            await port.aclose()
+            return StartedBot(problem=str(error))
+    await prepared.release()
+    process, nursery = prepared.process, prepared.nursery
     if typing:
         process.type(typing)
-    listeners = held.sockets if held else inside
+    listeners = held.sockets if held else prepared.listeners
     arrivals = Arrivals(
         process, listeners, nursery, patience=settings.start_time, stack=stack, port=port
     )

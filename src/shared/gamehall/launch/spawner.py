@@ -20,7 +20,7 @@ from gamehall.launch.processes import Cores
 from gamehall.launch.running import Limits, Running
 from gamehall.launch.sandbox import BOT_FOLDER, Sandbox, refusal_of
 from gamehall.launch.settings import LaunchSettings
-from gamehall.launch.startup import Startup, open_channel, waiting_shell
+from gamehall.launch.startup import LaunchError, Prepared, Startup, open_channel, waiting_shell
 from gamehall.launch.toolchains import COMPILERS, USUAL_PROGRAMS, find_program, resolved
 from gamehall.launch.usage import ProcessList
 from gamehall.submissions.builds import LIBRARIES
@@ -34,10 +34,6 @@ _JAVA_IN_UTF8 = "".join(  # The names without `sun.` came with Java 19.
     f" -D{old}{stream}.encoding=UTF-8" for old in ("", "sun.") for stream in ("stdout", "stderr")
 )
 _HEAP_SHARE = 70  # Per cent of a bot's memory. A runtime needs the rest for itself.
-
-
-class LaunchError(GamehallError):
-    """We failed to start a bot. That says nothing about the bot."""
 
 
 class Job(NamedTuple):
@@ -80,13 +76,15 @@ class Spawner:
         self._process_list = ProcessList(by_mark=sandbox is None or sandbox.filter is None)
 
     @contextlib.asynccontextmanager
-    async def run(
-        self, job: Job, port: int = 0
-    ) -> AsyncIterator[tuple[Running, trio.Nursery, list[socket.socket]]]:
-        """The process, a nursery that lasts as long, and in a sandbox its listening socket.
+    async def run(self, job: Job, port: int = 0) -> AsyncIterator[Running]:
+        """Raises `Unusable` if the command names no program."""
+        async with self.prepare(job, port) as prepared:
+            await prepared.release()
+            yield prepared.process
 
-        Raises `Unusable` if the command names no program.
-        """
+    @contextlib.asynccontextmanager
+    async def prepare(self, job: Job, port: int = 0) -> AsyncIterator[Prepared]:
+        """Like `run`, but a sandbox is made in the background, and its program waits in it."""
         mark, port = next(self._marks), port or self._settings.usual_port
         variables = _environment(job, self._settings.variable_prefix, port, mark)
         with contextlib.ExitStack() as stack:
@@ -107,27 +105,20 @@ class Spawner:
                 sandboxed=bool(channel),
             )
             async with running.supervised(job.scratch, job.brought) as nursery:
-                listeners: list[socket.socket] = []
+                prepared = stack.enter_context(
+                    contextlib.closing(Prepared(running, nursery, channel))
+                )
                 if channel is not None:
-                    admitted = await self._admit(
-                        channel, None if job.fetches or job.serves else port, job, running
-                    )
-                    listeners += map(stack.enter_context, admitted)
-                yield running, nursery, listeners
+                    listens = not (job.fetches or job.serves)
+                    nursery.start_soon(self._admit, prepared, job, port if listens else None)
+                yield prepared
 
-    async def _admit(
-        self, channel: socket.socket, port: int | None, job: Job, running: Running
-    ) -> list[socket.socket]:
+    async def _admit(self, prepared: Prepared, job: Job, port: int | None) -> None:
+        running = prepared.process
         try:
             with trio.move_on_after(_SANDBOX_TIME):
-                if (
-                    admitted := await self.startup.admit(
-                        channel, port, job.limits, has_network=job.fetches
-                    )
-                ) is not None:
-                    listeners, running.first_pid = admitted
-                    running.known_members = [running.first_pid]
-                    return listeners
+                if await self.startup.admit(prepared, port, job.limits, has_network=job.fetches):
+                    return
                 await running.ended()
             said = printable(" ".join(running.output.text().split()), 300) or "no answer"
         except OSError as error:

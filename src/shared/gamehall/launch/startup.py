@@ -4,7 +4,6 @@ A shell inside says that it is ready and waits. We set its limits and listen on 
 its network; then it becomes the bot. Whatever fails before that is our failure, not the bot's.
 """
 
-import contextlib
 import platform
 import re
 import socket
@@ -15,14 +14,42 @@ from pathlib import Path
 
 import trio
 
+from gamehall.errors import GamehallError, os_reason
 from gamehall.launch import processes
-from gamehall.launch.running import Limits
+from gamehall.launch.running import Limits, Running
 from gamehall.launch.usage import MEGABYTE
 
 _CREDENTIALS = struct.Struct("iII")
 
 # Before Linux 5.14 the kernel counted all of a user's processes, not just a sandbox's.
 _COUNTS_BY_SANDBOX = [int(part) for part in re.findall(r"\d+", platform.release())[:2]] >= [5, 14]
+
+
+class LaunchError(GamehallError):
+    """We failed to start a bot. That says nothing about the bot."""
+
+
+class Prepared:
+    """A process, and a nursery that lasts as long. Without a sandbox it is running already."""
+
+    def __init__(
+        self, process: Running, nursery: trio.Nursery, channel: socket.socket | None
+    ) -> None:
+        self.process, self.nursery, self.channel = process, nursery, channel
+        self.listeners: list[socket.socket] = []  # Inside the sandbox.
+        self.admitted = trio.Event()
+
+    async def release(self) -> None:
+        if self.channel is not None:
+            await self.admitted.wait()
+            try:
+                self.channel.send(b"\n")
+            except OSError as error:
+                raise LaunchError(f"A sandbox ended too early ({os_reason(error)}).") from None
+
+    def close(self) -> None:
+        for listener in self.listeners:
+            listener.close()
 
 
 def waiting_shell(*, typed_to: bool) -> tuple[str, ...]:
@@ -45,32 +72,29 @@ class Startup:
         self._socket_helper: tuple[subprocess.Popen[bytes], socket.socket] | None = None
 
     async def admit(
-        self, channel: socket.socket, port: int | None, limits: Limits, *, has_network: bool
-    ) -> tuple[list[socket.socket], int] | None:
-        """The listener on `port`, and the process id. `None` if the sandbox ended first."""
-        if sys.platform != "linux":
+        self, prepared: Prepared, port: int | None, limits: Limits, *, has_network: bool
+    ) -> bool:
+        """Set its limits, and listen on `port`. False if the sandbox ended first."""
+        if sys.platform != "linux" or (channel := prepared.channel) is None:
             raise NotImplementedError
         await trio.lowlevel.wait_readable(channel)
         ready, credentials, _, _ = channel.recvmsg(1, socket.CMSG_SPACE(_CREDENTIALS.size))
         if not ready:
-            return None
+            return False
         pid = _CREDENTIALS.unpack(credentials[0][2])[0]
         _set_limits(pid, limits)
-        if port is None:
-            if not has_network:
-                (await self.socket_beside(pid)).close()  # That also completes its loopback.
-            channel.send(b"\n")
-            return [], pid
-        with contextlib.ExitStack() as on_failure:
-            listener = on_failure.enter_context(await self.socket_beside(pid))
+        prepared.process.first_pid, prepared.process.known_members = pid, [pid]
+        if port is not None:
+            prepared.listeners.append(listener := await self.socket_beside(pid))
             if listener.family == socket.AF_INET6:
                 listener.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 0)
             listener.bind(("", port))
             listener.listen()
             listener.setblocking(False)
-            channel.send(b"\n")
-            on_failure.pop_all()
-        return [listener], pid
+        elif not has_network:
+            (await self.socket_beside(pid)).close()  # That also completes its loopback.
+        prepared.admitted.set()
+        return True
 
     async def socket_beside(self, pid: int) -> socket.socket:
         if sys.platform != "linux":
