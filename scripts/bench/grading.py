@@ -13,10 +13,12 @@ import time
 import zipfile
 from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
 import arena
+from arena.check.trials import FURTHER
 from gamehall.storage.files import connect_read_only
 
 KITS = Path(arena.__file__).with_name("starters")
@@ -60,26 +62,54 @@ def write_class(folder: Path, platform: str, size: int, *, mixed: bool) -> None:
         rows = ["Identifier,Full name,Status,Grade,Maximum Grade,Last modified (grade)"]
         rows += [f"Participant {n},Diák {n},Submitted,,100.00,-" for n in range(1, size + 1)]
     (folder / "export.csv").write_text("\n".join(rows), encoding="utf-8")
+    (folder / "protocol.toml").write_text("[points]\nprotocol = 40")
+    (folder / "quick.toml").write_text("[points]\nprotocol = 40\nrandom = 10\nclass = 20")
 
 
-def grade(platform: str, size: int, *flags: str, mixed: bool = False) -> tuple[list[float], str]:
+class Cost(NamedTuple):
+    seconds: float
+    matches: int  # On record. The checker's trials are not.
+
+    def __str__(self) -> str:
+        memory = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+        return (
+            f"{self.matches:,} matches in {self.seconds:.0f} s; "
+            f"the largest process so far had {memory:.0f} MB"
+        )
+
+
+def run_grade(folder: Path, *flags: str) -> Cost:
+    command = [sys.executable, "-m", "arena", "grade", "class.zip", "--out", "out"]
+    command += ["--gradebook", "export.csv", "--log-level", "error", *flags]
+    began = time.monotonic()
+    subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+    seconds = time.monotonic() - began
+    with connect_read_only(str(folder / "out" / "arena.db")) as records:
+        return Cost(seconds, *records.execute("SELECT count(*) FROM matches").fetchone())
+
+
+def grade(platform: str, size: int, *flags: str, mixed: bool = False) -> tuple[list[float], Cost]:
     """The totals in the gradebook, and what they cost."""
     with tempfile.TemporaryDirectory() as name:
         write_class(folder := Path(name), platform, size, mixed=mixed)
-        (folder / "quick.toml").write_text("[points]\nprotocol = 40\nrandom = 10\nclass = 20")
-        command = [sys.executable, "-m", "arena", "grade", "class.zip", "--out", "out"]
-        began = time.monotonic()
-        command += ["--gradebook", "export.csv", "--log-level", "error", *flags]
-        subprocess.run(command, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-        seconds = time.monotonic() - began
-        with connect_read_only(str(folder / "out" / "arena.db")) as records:
-            (matches,) = records.execute("SELECT count(*) FROM matches").fetchone()
+        cost = run_grade(folder, *flags)
         with (folder / "out" / "gradebook.csv").open(encoding="utf-8") as file:
             rows = list(csv.DictReader(file))[-size:]
-    memory = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
-    cost = f"{matches:,} matches in {seconds:.0f} s, {1000 * seconds / matches:.0f} ms each"
-    totals = [float(row.get("Grade") or row["Isola (5)"]) for row in rows]
-    return totals, f"{cost}; the largest process so far had {memory:.0f} MB"
+    return [float(row.get("Grade") or row["Isola (5)"]) for row in rows], cost
+
+
+def growth(size: int) -> str:
+    """The checker's trials first, and then the matches, since a run keeps what it has found."""
+    with tempfile.TemporaryDirectory() as name:
+        write_class(folder := Path(name), "moodle", size, mixed=False)
+        checks = run_grade(folder, "--rubric", "protocol.toml", "--size", "4")
+        rest = run_grade(folder, "--rubric", "quick.toml", "--size", "4")
+    trials = size * (2 + len(FURTHER))
+    each_trial, each_match = 1000 * checks.seconds / trials, 1000 * rest.seconds / rest.matches
+    return (
+        f"{trials:,} trials in {checks.seconds:.0f} s, {each_trial:.1f} ms each; "
+        f"then {each_match:.1f} ms a match, for {rest}"
+    )
 
 
 def check_poker(copies: int, *flags: str, waits: bool = False) -> str:
@@ -105,12 +135,12 @@ def check_poker(copies: int, *flags: str, waits: bool = False) -> str:
 @click.command()
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
 def main(parts: tuple[str, ...]) -> None:
-    """`growth` and `downloads` play few rounds on 4×4; `spread` has every default."""
+    """`growth` and `downloads` play a short rubric on 4×4; `spread` has every default."""
     quick = ("--rubric", "quick.toml", "--size", "4", "--class-rounds", "4")
     for part in parts or PARTS:
         if part == "growth":
-            for size in (60, 600):
-                click.echo(f"{size} submissions: {grade('moodle', size, *quick)[1]}")
+            for size in (60, 600, 60):  # The machine drifts, so the small class comes twice.
+                click.echo(f"{size} submissions: {growth(size)}")
         elif part == "downloads":
             for platform in ("canvas", "moodle"):
                 totals, cost = grade(platform, 60, *quick, mixed=True)

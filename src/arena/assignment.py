@@ -183,7 +183,7 @@ class _Examiner:
         schedule = ClassSchedule(list(players), played, (self._play.class_rounds + 1) // 2)
 
         async def meet(_: int) -> None:
-            first, second, times = meeting = schedule.choose()
+            first, second, times = meeting = await schedule.choose()
             seed = derived_number(self._match.seed or 0, *meeting)
             key = f"{prefix}{first} {second} {times}"
             while key in stored:  # A stop has left a gap among the matches of these two.

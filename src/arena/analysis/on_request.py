@@ -3,10 +3,8 @@
 Run as a module, this is that process.
 """
 
-import importlib.util
 import subprocess
 import sys
-from random import Random
 
 import msgspec
 import trio
@@ -14,7 +12,7 @@ import trio
 from arena.analysis.review import make_judge, review_round
 from arena.analysis.stored import analysis_statement
 from arena.bots.budget import Budget
-from arena.bots.search import search
+from arena.bots.levels import has_engine
 from arena.match.results import MatchRecord, RoundRecord
 from arena.records import matches as records
 from gamehall.errors import GamehallError
@@ -70,8 +68,7 @@ def _main() -> None:
     size, rounds = msgspec.json.decode(sys.stdin.buffer.read(), type=tuple[int, list[RoundRecord]])
     positions = sum(len(each.turns) + 1 for each in rounds)
     budget = Budget.within(min(_THINK, _MOST_THINKING / positions), None)
-    has_engine = importlib.util.find_spec("numba") is not None
-    judge = make_judge(size, budget) if has_engine else lambda at: search(at, budget, Random(0))
+    judge = make_judge(size, budget, use_engine=has_engine())
     sys.stdout.buffer.write(msgspec.json.encode([review_round(r, size, judge) for r in rounds]))
 
 

@@ -17,9 +17,9 @@ CLEAR_LOSS = 0.15  # The drop in the chance of winning from which a better turn 
 _DOUBT = 0.01  # How far an estimate stays from 0 and 1, which are kept for proofs.
 
 
-def make_judge(size: int, budget: Budget) -> Judge:
-    """On a board too large for the engine, it is the `search` level, which proves nothing."""
-    if size > MAX_ENGINE_SIZE:
+def make_judge(size: int, budget: Budget, *, use_engine: bool = True) -> Judge:
+    """Without the engine, or on too large a board, `search` judges, which proves nothing."""
+    if size > MAX_ENGINE_SIZE or not use_engine:
         return lambda position: search(position, budget, Random(0))
     require_level("strong")
     from arena.bots.engine.driver import Engine

@@ -17,11 +17,15 @@ SEARCHING_LEVELS: tuple[Level, ...] = ("search", "strong")  # Never run these on
 MAX_ENGINE_SIZE = 8  # On larger boards `strong` plays as `search`.
 
 
+def has_engine() -> bool:
+    return importlib.util.find_spec("numba") is not None
+
+
 def require_level(level: str | None) -> Level:
     """Raise `GamehallError` unless `level` can play on this installation."""
     if level not in LEVELS:
         raise GamehallError(f"There is no level {level!r}. Choose from {', '.join(LEVELS)}.")
-    if level == "strong" and importlib.util.find_spec("numba") is None:
+    if level == "strong" and not has_engine():
         raise GamehallError("The strong engine needs numba. Install it with: pip install numba")
     return level
 

@@ -62,6 +62,7 @@ class Dispatcher:
         self._nodes = {bot.name: bot.nodes for bot in plan.bots}
         self._failures: Counter[int] = Counter()
         self._given_up: list[str] = []
+        self._adaptive: AdaptivePairings | None = None  # While it has more to play.
 
     async def run(self) -> None:
         for wave in self._schedule.waves():
@@ -70,36 +71,37 @@ class Dispatcher:
                 deque(each for each in wave if each.id not in self._store.outcomes)
             )
         if self._plan.format == "adaptive":
-            used = await self._store.matches.read(seconds_played)
-            await self._play_wave(deque(), AdaptivePairings(self._plan, self._store.outcomes, used))
+            used = await self._store.matches.read(seconds_played) if self._plan.limits[1] else 0
+            self._adaptive = AdaptivePairings(self._plan, self._store.outcomes, used)
+            await self._play_wave(deque())
 
-    async def _play_wave(
-        self, waiting: deque[Pairing], further: AdaptivePairings | None = None
-    ) -> None:
+    async def _play_wave(self, waiting: deque[Pairing]) -> None:
         """A match that is to be tried again goes back into `waiting`."""
-
-        def goes_on() -> bool:
-            return bool(waiting or further) and len(self._given_up) < _MAX_GIVEN_UP
-
-        while goes_on():
+        while self._has_work(waiting):
             async with trio.open_nursery() as nursery:
-                while goes_on():
+                while self._has_work(waiting):
                     slot = await self._pool.take_slot()
-                    pairing = waiting.popleft() if waiting else None
-                    if pairing is None and further is not None:
-                        pairing = await further.next()
-                        self._progress.expect(further.expected)
-                    if pairing is None:
-                        further = None
-                        self._pool.free(slot)
-                    else:
+                    if pairing := waiting.popleft() if waiting else await self._choose():
                         nursery.start_soon(self._try, slot, pairing, waiting)
+                    else:
+                        self._pool.free(slot)
         if self._given_up:
             raise GamehallError(
                 f"{counted(len(self._given_up), 'match', 'matches')} could not be played, "
                 f"through no fault of the bots: {self._given_up[0]}\n"
                 "Nothing of that was scored. When it is put right, the same command resumes."
             )
+
+    def _has_work(self, waiting: deque[Pairing]) -> bool:
+        return bool(waiting or self._adaptive) and len(self._given_up) < _MAX_GIVEN_UP
+
+    async def _choose(self) -> Pairing | None:
+        assert self._adaptive is not None
+        pairing = await self._adaptive.next()
+        self._progress.expect(self._adaptive.expected)
+        if pairing is None:
+            self._adaptive = None
+        return pairing
 
     async def _try(self, slot: str, pairing: Pairing, waiting: deque[Pairing]) -> None:
         scorer = StoringScorer(self._store, pairing.id, pairing.players, live=self._live)

@@ -7,6 +7,7 @@ import secrets
 import shlex
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import click
@@ -43,6 +44,10 @@ class TournamentOptions:
     play: PlaySettings
     download: Path | None = None  # What `bots` was unpacked from.
 
+    @cached_property
+    def earlier_order(self) -> list[str]:
+        return _earlier_order(self.tournament)
+
 
 def gather_field(options: TournamentOptions) -> Found:
     if options.out is not None and options.out.resolve() == options.bots.resolve():
@@ -62,7 +67,7 @@ def gather_field(options: TournamentOptions) -> Found:
     for level in dict.fromkeys(options.levels):
         require_level(level)
         found.append(built_in(level))
-    if order := _earlier_order(options.tournament):
+    if order := options.earlier_order:
         names = {entrant.name for entrant in found}
         if missing := [name for name in order if name not in names]:
             raise click.UsageError(f"--seed-from ranks {missing[0]}, who is not among these bots.")
@@ -115,7 +120,7 @@ def make_plan(
     return Plan(
         limits=limits,
         matches=matches,
-        seeding=tuple(name for name in _earlier_order(settings) if name in names),
+        seeding=tuple(name for name in options.earlier_order if name in names),
         joined=tuple(name for name in joined if name in names),
         reads_downloads=stored is None or stored.reads_downloads,
         bots=tuple(_registration(entrant, options.play.nodes) for entrant in entrants),

@@ -51,6 +51,14 @@ class Program(NamedTuple):
     templates: Mapping[str, str] = TEMPLATES
 
 
+class _Evidence(NamedTuple):
+    """That a file has a role. Which role it has is decided in this order."""
+
+    by_name: bool
+    by_folder: bool
+    by_code: bool
+
+
 def program_of(submission: Entrant, role: str) -> Program:
     """`role` is "server" or "client". What is wrong becomes the entrant's `problem`."""
     if not submission.parts or (submission.recipe.run and not submission.recipe.language):
@@ -128,11 +136,13 @@ def _recognised(files: list[File], role: str) -> Recipe:
 
 
 def _mains(sources: list[Source], role: str) -> list[Source]:
-    """A file's name says most, then its folder's, and then what it does."""
+    """Of several programs with the role, those whose code shows it come first."""
 
-    def evidence(source: Source, of: str) -> tuple[bool, bool, bool]:
+    def evidence(source: Source, of: str) -> _Evidence:
         does = any(_DOES[of].search(each.text) for each in _used_by(source, sources))
-        return of in source.path.stem.lower(), of in str(source.path.parent).lower(), does
+        return _Evidence(
+            of in source.path.stem.lower(), of in str(source.path.parent).lower(), does
+        )
 
     imported = {name for source in sources for name in imports_of(source)}
     runnable = [each for each in sources if is_runnable(each)]
@@ -142,25 +152,20 @@ def _mains(sources: list[Source], role: str) -> list[Source]:
     fitting = {
         each: own for each in leaves if (own := evidence(each, role)) > evidence(each, _OTHER[role])
     }
-    best = max(((own[2], own) for own in fitting.values()), default=None)
-    return [each for each, own in fitting.items() if (own[2], own) == best]
+    best = max(fitting.values(), key=lambda own: (own.by_code, own), default=None)
+    return [each for each, own in fitting.items() if own == best]
 
 
 def _used_by(main: Source, sources: list[Source]) -> list[Source]:
-    used, rest = (
-        [main],
-        [each for each in sources if each.language == main.language and each is not main],
-    )
-    for source in used:
-        words = set(re.findall(r"\w+", source.text))
-        named = [each for each in rest if words & {each.path.stem, *_TYPE.findall(each.text)}]
-        is_script = BY_SUFFIX[main.path.suffix].main is None
-        used += (
-            named := [
-                each for each in named if not is_script or each.path.stem in imports_of(source)
-            ]
-        )
-        rest = [each for each in rest if each not in named]
+    """`main`, and all that it names or imports, directly or not."""
+    is_script = BY_SUFFIX[main.path.suffix].main is None
+    used = [main]
+    for user in used:  # The list grows meanwhile.
+        names = set(imports_of(user) if is_script else re.findall(r"\w+", user.text))
+        for each in sources:
+            offered = {each.path.stem, *(() if is_script else _TYPE.findall(each.text))}
+            if names & offered and each.language == main.language and each not in used:
+                used.append(each)
     return used
 
 

@@ -53,19 +53,19 @@ def test_repeating_a_match_narrows_no_interval():
     assert ten.high - ten.low > 0.9 * (one.high - one.low)
 
 
-def graded(names, played, each):
+async def graded(names, played, each):
     schedule, new = ClassSchedule(names, played, each), []
     for _ in range(schedule.to_play):
-        first, second, _ = schedule.choose()
+        first, second, _ = await schedule.choose()
         new.append((first, second, (2, 0)))
         schedule.note(*new[-1])
     return new
 
 
-def test_a_large_class_is_graded_with_fewer_matches_and_a_latecomer_adds_its_own():
+async def test_a_large_class_is_graded_with_fewer_matches_and_a_latecomer_adds_its_own():
     names = [f"{n:02}" for n in range(41)]
-    assert len(graded(names[:10], [], 10)) == 50
-    played = graded(names[:40], [], 10)
-    assert len(played) == 120 and graded(names[:40], played, 10) == []
-    more = graded(names, played, 10)
+    assert len(await graded(names[:10], [], 10)) == 50
+    played = await graded(names[:40], [], 10)
+    assert len(played) == 120 and await graded(names[:40], played, 10) == []
+    more = await graded(names, played, 10)
     assert len(more) == 6 and all("40" in each[:2] for each in more)

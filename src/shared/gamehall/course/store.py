@@ -98,10 +98,13 @@ class Store:
         self._path, self._reader = path, reader
         self._one_writer = trio.CapacityLimiter(1)
 
-    def rows(self, query: str, *values: object) -> list[Row]:
+    def read(self, look: Callable[[sqlite3.Connection], T]) -> T:
         """For what an index finds at once. In WAL mode it waits for no writer."""
         with explained(self._path):
-            return self._reader.execute(query, values).fetchall()
+            return look(self._reader)
+
+    def rows(self, query: str, *values: object) -> list[Row]:
+        return self.read(lambda db: db.execute(query, values).fetchall())
 
     def row(self, query: str, *values: object) -> Row:
         return next(iter(self.rows(query, *values)), None)

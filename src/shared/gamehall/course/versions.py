@@ -26,12 +26,15 @@ class Upload(NamedTuple):
     content: bytes
 
 
+def deadline_of(db: sqlite3.Connection, homework: Homework, team: int) -> float:
+    query = "SELECT deadline FROM extensions WHERE assignment = ? AND team = ?"
+    return float((db.execute(query, (homework.name, team)).fetchone() or [homework.deadline])[0])
+
+
 def require_open(
     db: sqlite3.Connection, course: Course, homework: Homework, team: int, now: float
 ) -> None:
-    query = "SELECT deadline FROM extensions WHERE assignment = ? AND team = ?"
-    (deadline,) = db.execute(query, (homework.name, team)).fetchone() or (homework.deadline,)
-    if now > (closed := deadline + homework.late_time):
+    if now > (closed := deadline_of(db, homework, team) + homework.late_time):
         raise Refusal(
             403,
             f"{homework.title} closed at {course.moment(closed)}. Staff can give you an extension.",

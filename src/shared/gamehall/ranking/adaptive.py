@@ -51,6 +51,7 @@ class Matchmaker:
         self._met = np.zeros((bots, bots), np.int64)
         self._known = estimate(bots, [])
         self._waiting: list[tuple[int, int]] = []
+        self.enough = self._enough()
 
     def note(self, first: int, second: int, score: Sequence[int]) -> None:
         self._won[[first, second], [second, first]] += score
@@ -64,8 +65,7 @@ class Matchmaker:
     def choose_for(self, bot: int, in_play: Iterable[tuple[int, int]]) -> tuple[int, int]:
         return self._sides(bot, int(self._worth(in_play)[bot].argmax()))
 
-    @property
-    def enough(self) -> int:
+    def _enough(self) -> int:
         """The matches that rank as well as a round robin, for all that is known of the field."""
         bots, strengths = len(self._won), self._known.strengths
         round_robin = bots * (bots - 1) // 2
@@ -79,6 +79,7 @@ class Matchmaker:
         table = np.stack([first, second, won[first, second], won[second, first]], axis=1)
         spread = self._known.spread
         self._known = estimate(bots, table, spread=spread, guess=self._known.strengths)
+        self.enough = self._enough()
         busy = np.zeros(bots)
         for a, b in in_play:
             met[[a, b], [b, a]] += 1

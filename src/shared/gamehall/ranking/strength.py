@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from gamehall.ranking.adaptive import Matchmaker
+from gamehall.ranking.pairer import Pairer
 from gamehall.ranking.pairing import derived_number
 from gamehall.ranking.ratings import Meeting, Rating, rate
 
@@ -20,47 +20,37 @@ class ClassSchedule:
     def __init__(
         self, players: Sequence[str], played: Sequence[tuple[str, str, Sequence[int]]], each: int
     ) -> None:
-        self._players, self._matchmaker = sorted(players), Matchmaker(len(players))
-        self._index = {name: number for number, name in enumerate(self._players)}
         self._met = Counter(each[:2] for each in played)
-        self._in_play: list[tuple[int, int]] = []
-        for first, second, score in played:
-            self._matchmaker.note(self._index[first], self._index[second], score)
-        self._in_turn = list(further_meetings(players, self._met.elements(), each))[::-1]
-        self.to_play = len(self._in_turn)
-        self._newcomers: list[int] = []  # Once for each match that they are to get.
-        if len(players) > each + 1:
-            known = {name for pair in self._met for name in pair}
-            share = math.ceil(_ADAPTIVE_SHARE * each)
-            if known and len(played) >= share * len(known) // 2:  # The others have had theirs.
-                self._newcomers = [self._index[name] for name in sorted({*players} - known)] * share
-            missing = share * len(players) // 2 - len(played)
-            self._in_turn, self.to_play = [], max(missing, len(self._newcomers))
+        self._pairer = Pairer(sorted(players))
+        self.note = self._pairer.note
+        self._in_turn: list[tuple[str, str]] = []
+        if len(players) <= each + 1:
+            self._in_turn = list(further_meetings(players, self._met.elements(), each))[::-1]
+            self.to_play = len(self._in_turn)
+            return
+        for result in played:
+            self.note(*result)
+        known, share = (
+            {name for pair in self._met for name in pair},
+            math.ceil(_ADAPTIVE_SHARE * each),
+        )
+        if known and len(played) >= share * len(known) // 2:  # The others have had theirs.
+            self._pairer.newcomers = sorted({*players} - known) * share
+        self.to_play = max(share * len(players) // 2 - len(played), len(self._pairer.newcomers))
 
-    def choose(self) -> tuple[str, str, int]:
+    async def choose(self) -> tuple[str, str, int]:
         """Two players, and how often they have met before."""
-        if self._in_turn:
-            first, second, _ = self._in_turn.pop()
-        else:
-            pair = (
-                self._matchmaker.choose_for(self._newcomers.pop(), self._in_play)
-                if self._newcomers
-                else self._matchmaker.choose(self._in_play)
-            )
-            first, second = sorted(self._players[number] for number in pair)
-        self._in_play.append((self._index[first], self._index[second]))
+        first, second = (
+            self._in_turn.pop() if self._in_turn else sorted(await self._pairer.choose())
+        )
         self._met[first, second] += 1
         return first, second, self._met[first, second] - 1
-
-    def note(self, first: str, second: str, score: Sequence[int]) -> None:
-        self._in_play.remove(pair := (self._index[first], self._index[second]))
-        self._matchmaker.note(*pair, score)
 
 
 def further_meetings(
     players: Sequence[str], played: Iterable[tuple[str, str]], each: int
-) -> Iterator[tuple[str, str, int]]:
-    """Until all have `each` matches, as pairs and how often they have met before.
+) -> Iterator[tuple[str, str]]:
+    """Until all have `each` matches.
 
     Everybody meets as many others as can be. A newcomer causes only its own matches.
     """
@@ -75,7 +65,7 @@ def further_meetings(
             others, key=lambda name: (met[min(first, name), max(first, name)], counts[name])
         )
         pair = (min(first, second), max(first, second))
-        yield *pair, met[pair]
+        yield pair
         met[pair] += 1
         counts.update(pair)
 

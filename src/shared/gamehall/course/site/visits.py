@@ -15,7 +15,7 @@ from gamehall.course.people import hashed
 from gamehall.course.settings import Course, Homework
 from gamehall.course.site.pages import templates
 from gamehall.course.store import Refusal, Row, Store
-from gamehall.course.versions import WITH_DEADLINE
+from gamehall.course.versions import WITH_DEADLINE, deadline_of
 
 COOKIE = "gamehall"
 WRONG_TRIES, WRONG_WINDOW = 20, 600  # From one address, in so many seconds.
@@ -116,8 +116,7 @@ class Visit:
         return self.course.homeworks[name]
 
     def deadline(self, homework: Homework, team: int) -> float:
-        query = "SELECT deadline FROM extensions WHERE assignment = ? AND team = ?"
-        return float((self.store.row(query, homework.name, team) or [homework.deadline])[0])
+        return self.store.read(lambda db: deadline_of(db, homework, team))
 
     def version(self) -> tuple[Row, Homework]:
         """The one in the address."""
