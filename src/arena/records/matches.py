@@ -44,14 +44,17 @@ CREATE TABLE analyses (
 _HAS_FAULT = """instr(record, '"ending":"fault"')"""
 _TALLY = """
     INSERT INTO players
-    SELECT player{0}, {sign}, {sign} * (winner IS {0}), {sign} * (winner IS NULL)
-    FROM matches WHERE status = 'finished' AND {where} ON CONFLICT (name) DO UPDATE
+    SELECT player{0}, {sign}, {sign} * (winner IS {0} AND player1 != player2),
+        {sign} * (winner IS NULL OR player1 = player2)
+    FROM matches WHERE status = 'finished' AND {where} AND ({0} = 1 OR player1 != player2)
+    ON CONFLICT (name) DO UPDATE
     SET matches = matches + excluded.matches, wins = wins + excluded.wins,
         draws = draws + excluded.draws;
 """
 
 
 def _tally(where: str, sign: int) -> str:
+    """A match between two bots of one name counts once for that name, as a draw."""
     return "".join(_TALLY.format(player, where=where, sign=sign) for player in (1, 2))
 
 

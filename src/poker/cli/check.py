@@ -14,7 +14,7 @@ from gamehall.cli.options import GroupedCommand, json_option, settings_options
 from gamehall.cli.output import print_json
 from gamehall.lifecycle import map_concurrently, until_signal
 from gamehall.logs import logging_to_stderr
-from gamehall.net.dial import dial
+from gamehall.net.dial import redialler
 from gamehall.net.listener import Listener
 from gamehall.settings import LogSettings
 from gamehall.text import counted, printable
@@ -62,7 +62,7 @@ def command(
     if listen:
         report = _as_report(trio.run(_listen, settings))
     else:
-        connect = partial(dial, settings.host, settings.port, start_with="poker serve")
+        connect = redialler(settings.host, settings.port, start_with="poker serve")
         report = trio.run(check_server, settings, connect, _say)
     (print_json if as_json else _print)(report)
     sys.exit(0 if report.passed else 1)

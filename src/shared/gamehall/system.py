@@ -26,8 +26,9 @@ if sys.platform == "win32":
         return wanted
 
     def claim_port(listener: socket.socket) -> None:
-        # SO_REUSEADDR would let a second server bind the same port here.
-        listener.setsockopt(socket.SOL_SOCKET, socket.SO_EXCLUSIVEADDRUSE, 1)
+        """The default is right. SO_REUSEADDR would bind beside a running server, and
+        SO_EXCLUSIVEADDRUSE would fail for as long as an earlier connection lingers.
+        """
 
     def _lock(descriptor: int) -> None:
         try:

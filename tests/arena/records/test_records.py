@@ -167,3 +167,12 @@ def test_players_totals_follow_the_upgrade_and_every_later_change(old_records):
         assert totals(db) == before
         db.execute("DELETE FROM matches WHERE id = 1")
         assert totals(db) != before
+
+
+def test_a_match_between_namesakes_counts_once(old_records):
+    with open_for_writing(str(old_records), records.SCHEMA) as db:
+        db.execute("INSERT INTO matches VALUES (99, 'x', 'x', '{}', 0, 1, 'finished', 2, 0, 1, 0)")
+        query = "SELECT matches, wins, draws FROM players WHERE name = 'x'"
+        assert db.execute(query).fetchall() == [(1, 0, 1)]
+        db.execute("DELETE FROM matches WHERE id = 99")
+        assert db.execute(query).fetchall() == [(0, 0, 0)]

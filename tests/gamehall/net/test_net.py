@@ -1,4 +1,5 @@
 import contextlib
+import errno
 import socket
 
 import pytest
@@ -7,6 +8,7 @@ import trio.testing
 
 from gamehall.errors import GamehallError
 from gamehall.net.connection import Connection
+from gamehall.net.dial import redialler
 from gamehall.net.gate import Gate
 from gamehall.net.listener import Listener
 from gamehall.settings import ServerSettings
@@ -31,6 +33,47 @@ def test_localhost_is_both_loopbacks_and_its_port_is_reusable_at_once(address):
         listening.accept()[0].close()  # The side that closes first is left in TIME_WAIT.
     with Listener("localhost", first.port) as second:
         assert second.port == first.port
+
+
+def test_a_port_is_free_again_while_a_client_that_came_through_it_plays_on():
+    with contextlib.ExitStack() as stack:
+        with Listener("localhost", 0) as first:
+            stack.enter_context(socket.create_connection(("127.0.0.1", first.port)))
+            first.sockets[0].settimeout(10)
+            stack.enter_context(first.sockets[0].accept()[0])
+        assert stack.enter_context(Listener("localhost", first.port)).port == first.port
+
+
+async def test_only_the_first_of_many_connections_tries_the_other_addresses(monkeypatch):
+    asked, open_stream = [], trio.open_tcp_stream
+    monkeypatch.setattr(
+        trio, "open_tcp_stream", lambda *to: asked.append(to[0]) or open_stream(*to)
+    )
+    with Listener("127.0.0.1", 0) as server:
+        connect = redialler("localhost", server.port, start_with="")
+        for _ in range(3):
+            await (await connect()).aclose()
+    assert asked == ["localhost", "127.0.0.1", "127.0.0.1"]
+
+
+async def test_a_passing_lack_of_buffers_loses_nothing(nursery):
+    class Short(socket.socket):
+        refusals = 2
+
+        def send(self, data):
+            self.refusals -= 1
+            if self.refusals >= 0:
+                raise OSError(errno.ENOBUFS, "No buffer space available")
+            return super().send(data)
+
+    ours, theirs = socket.socketpair()
+    connection = Connection(Short(fileno=ours.detach()), nursery)
+    with theirs:
+        connection.send(b"one ")
+        connection.send(b"two")
+        await connection.flushed()
+        connection.close()
+        assert theirs.recv(100) == b"one two"
 
 
 def test_foreign_address_is_explained():

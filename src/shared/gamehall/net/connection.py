@@ -6,6 +6,7 @@ peer reads as the end of input. One task at a time may wait to read.
 """
 
 import contextlib
+import errno
 import socket
 from collections.abc import Callable
 
@@ -19,6 +20,11 @@ READ_SIZE = 4096
 MAX_OUTBOX = 256 * 1024
 LINGER = 1.0  # Seconds that a parting client gets to read our last words.
 _RESET_WAITS = (0, 0.002, 0.02, 0.2)  # A round trip, on one machine or across the world.
+
+
+def _may_pass(error: OSError) -> bool:
+    """macOS also refuses a write while the whole machine is short of buffers."""
+    return isinstance(error, BlockingIOError) or error.errno == errno.ENOBUFS
 
 
 def _stop() -> None:
@@ -84,12 +90,12 @@ class Connection:
         elif self._writable:
             try:
                 sent = self._socket.send(data)
-            except BlockingIOError:
+            except OSError as error:
+                if not _may_pass(error):
+                    # What the peer wrote before it went can still be read.
+                    self._writable = False
+                    return
                 sent = 0
-            except OSError:
-                # What the peer wrote before it went can still be read.
-                self._writable = False
-                return
             if sent < len(data):
                 self._queue(data[sent:])
 
@@ -106,8 +112,10 @@ class Connection:
         try:
             while outbox and self._writable:
                 await wait_writable(self._socket)
-                with contextlib.suppress(BlockingIOError):
+                try:
                     del outbox[: self._socket.send(outbox)]
+                except OSError as error:
+                    self._writable &= _may_pass(error)
         except (OSError, trio.ClosedResourceError):
             self._writable = False
         finally:
