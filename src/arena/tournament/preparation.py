@@ -70,7 +70,8 @@ def gather_field(options: TournamentOptions) -> Found:
     if order := options.earlier_order:
         names = {entrant.name for entrant in found}
         if missing := [name for name in order if name not in names]:
-            raise click.UsageError(f"--seed-from ranks {missing[0]}, who is not among these bots.")
+            stranger = printable(missing[0])
+            raise click.UsageError(f"--seed-from ranks {stranger}, who is not among these bots.")
         found = [each for each in found if each.name in order or not options.tournament.top]
     if not 2 <= len({entrant.name for entrant in found}) == len(found) <= MAX_BOTS:
         raise GamehallError(
@@ -202,9 +203,10 @@ def _earlier_order(settings: TournamentSettings) -> list[str]:
         for line, row in records_of(sheet):
             # A name that begins like a formula has been given a ' before it.
             name = re.sub(r"^'(?=[-=+@])", "", clean_name(row.get("name", "")))
-            if not (name and row.get("rank", "").isdecimal()) or name in ranks:
+            rank = re.fullmatch(r"(\d{1,9})([.,]0*)?", row.get("rank", ""))
+            if not (name and rank) or name in ranks:
                 raise ValueError(f"line {line} needs a whole number as its rank, and a new name.")
-            ranks[name] = int(row["rank"])
+            ranks[name] = int(rank[1])
         if not ranks:
             raise ValueError("it ranks nobody.")
         return sorted(ranks, key=ranks.__getitem__)[: settings.top]

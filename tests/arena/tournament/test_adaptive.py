@@ -55,7 +55,7 @@ def test_without_a_budget_it_ends_by_itself_or_by_the_clock(tmp_path):
 
 def test_flags_that_do_not_fit_are_named(tmp_path):
     bots = plain_class(tmp_path / "bots", 4)
-    write_files(tmp_path, {"old.csv": "rank,name\n1,bot1\n2,nobody\n"})
+    write_files(tmp_path, {"old.csv": "rank,name\n1.0,bot1\n2,nobody\n"})
     for flags, message in [
         (("--matches", 9), "goes with --format adaptive"),
         (("--format", "adaptive", "--matches", 1), "would not play at all"),
