@@ -3,8 +3,9 @@
     python scripts/bench/tournament.py [--bots 60] [--sandbox auto] [--jobs N]
 
 The yardstick starts the same program twice for each match, as many at once as the tournament has
-jobs, with no sandbox and no server: it imports its modules and exits. Half of it runs before the
-tournament and half after. The exit status is 1 if a target is missed or a match is not there once.
+jobs, with no sandbox and no server: it imports its modules and exits. It runs before, between
+and after the halves, since a machine's speed drifts. The exit status is 1 if a target is missed or
+a match is not there once.
 """
 
 import csv
@@ -99,9 +100,11 @@ def main(bots: int, sandbox: str, jobs: int) -> None:
             program.write_text(BOT)
         command = [sys.executable, "-m", "arena", "tournament", str(folder), "--out", str(out)]
         command += ["--sandbox", sandbox, "--jobs", str(jobs)]
-        starts = time_starts(program, matches, jobs)
-        runs = [run_tournament(command, log, matches // 2), run_tournament(command, log, None)]
-        starts += time_starts(program, matches, jobs)
+        starts = time_starts(program, matches // 2, jobs)
+        runs = [run_tournament(command, log, matches // 2)]
+        starts += time_starts(program, 2 * matches - 2 * (matches // 2), jobs)
+        runs.append(run_tournament(command, log, None))
+        starts += time_starts(program, matches // 2, jobs)
         check_matches(out, matches)
     seconds, megabytes = sum(run[0] for run in runs), max(run[1] for run in runs)
     figures = {"tournament_s": seconds, "starts_s": starts, "ratio": seconds / starts}

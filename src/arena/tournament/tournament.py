@@ -27,7 +27,7 @@ from arena.tournament.store import Store, open_store, read_log, read_plan
 from gamehall.cli.progress import progress_bar
 from gamehall.errors import GamehallError
 from gamehall.launch.cores import default_jobs
-from gamehall.lifecycle import until_signal
+from gamehall.lifecycle import calm_garbage_collector, until_signal
 from gamehall.ranking.pairing import Schedule
 from gamehall.ranking.standings import Ranking, tabulate
 from gamehall.submissions.entrants import Entrant, sources_of
@@ -45,6 +45,7 @@ class Tournament:
 
     async def hold(self, cluster: ClusterSettings, web: LiveSettings) -> Ranking:
         """The table, which is not `complete` after Ctrl-C."""
+        calm_garbage_collector()
         async with open_store(self._out) as store, contextlib.AsyncExitStack() as stack:
             await self._take_up(store)
             schedule = Schedule.so_far(self.plan.lineup, store.outcomes)

@@ -89,7 +89,7 @@ async def serve_until_stopped(
     """Serve until a signal comes or `alongside` returns, then drain. A second signal cuts that."""
     with trio.open_signal_receiver(*system.STOP_SIGNALS) as signals:
         async with opening as server, trio.open_nursery() as nursery:
-            _calm_garbage_collector()
+            calm_garbage_collector()
             stopping = trio.Event()
 
             async def stop_after(job: Callable[[], Awaitable[object]]) -> None:
@@ -112,7 +112,7 @@ async def serve_until_stopped(
     log.info("stopped")
 
 
-def _calm_garbage_collector() -> None:
+def calm_garbage_collector() -> None:
     """By default it runs every 700 allocations, and keeps walking all that start-up made."""
     gc.collect()
     gc.freeze()

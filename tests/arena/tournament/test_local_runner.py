@@ -169,6 +169,15 @@ async def test_a_bot_that_probes_the_port_first_plays(tmp_path, sandbox, lingers
     assert answer.faults == [] and sum(answer.record.score) == 2
 
 
+@pytest.mark.parametrize("sandbox", ["none", "bwrap"])
+async def test_a_bot_has_its_core_to_itself_while_it_starts(tmp_path, sandbox):
+    require("bwrap")
+    a, b = (f"import time\ntime.sleep({pause})\nprint(time.monotonic())" for pause in (0.5, 0))
+    answer = await play(write_class(tmp_path, a=a, b=b), sandbox=sandbox)
+    about_to_connect, second_began = (float(text.split()[0]) for text in answer.outputs)
+    assert about_to_connect < second_began
+
+
 async def test_a_bot_that_keeps_an_unused_connection_is_told_so(tmp_path):
     answer = await play(write_class(tmp_path, a=f"unused = {KNOCK}", b=""), ack_time=2)
     assert answer.rounds[0].faults[0].hint.startswith("It connected twice")

@@ -140,3 +140,18 @@ async def test_a_step_shares_the_context_of_its_task(connect):
     peer.send(b"x")
     await pump(connection, lambda: variable.set(variable.get() + " and step") and None)
     assert variable.get() == "task and step"
+
+
+async def test_sources_that_are_always_ready_leave_room_for_a_deadline():
+    class Ready:
+        readable = staticmethod(trio.lowlevel.checkpoint)
+
+    steps = []
+
+    def step():
+        steps.append(scope.cancel())
+        return Ready() if len(steps) < 1000 else None
+
+    with trio.CancelScope() as scope:
+        await pump(Ready(), step)
+    assert scope.cancelled_caught and len(steps) < 100
