@@ -174,7 +174,7 @@ class _Run:
         self._progress(f"Playing games in many rooms, for {seconds:g} s or longer.")
         async with trio.open_nursery() as everything:
             async with trio.open_nursery() as nursery:
-                for name in [*_SLOW][:-1]:
+                for name in (each for each in _SLOW if each != "silent"):
                     nursery.start_soon(self._run_slow, name)
                 await trio.sleep(min(seconds / 10, 1))  # They get the connections, if few are had.
                 everything.start_soon(self._tables.play)
@@ -191,9 +191,10 @@ class _Run:
             await self._run_slow(name)
         if not self._tables.are_all_seated:
             await self.session.make_room()
-            self._tables = Tables(self.session, seats=self.session.most_served - 1)
-            self._tables.others_done = True
-            await self._tables.play()
+            tables = Tables(self.session, seats=self.session.most_served - 1)
+            tables.others_done = True
+            await tables.play()
+            self._tables = max(tables, self._tables, key=lambda each: len(each.games))
 
     async def _run_slow(self, name: str) -> None:
         is_judged = name in SCENARIOS  # The others are more evidence, which not every server gives.

@@ -6,6 +6,7 @@ matters for two bots as far as their order is in doubt. A match's worth is the s
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,7 +52,6 @@ class Matchmaker:
         self._met = np.zeros((bots, bots), np.int64)
         self._known = estimate(bots, [])
         self._waiting: list[tuple[int, int]] = []
-        self.enough = self._enough()
 
     def note(self, first: int, second: int, score: Sequence[int]) -> None:
         self._won[[first, second], [second, first]] += score
@@ -65,7 +65,8 @@ class Matchmaker:
     def choose_for(self, bot: int, in_play: Iterable[tuple[int, int]]) -> tuple[int, int]:
         return self._sides(bot, int(self._worth(in_play)[bot].argmax()))
 
-    def _enough(self) -> int:
+    @cached_property
+    def enough(self) -> int:
         """The matches that rank as well as a round robin, for all that is known of the field."""
         bots, strengths = len(self._won), self._known.strengths
         round_robin = bots * (bots - 1) // 2
@@ -79,7 +80,7 @@ class Matchmaker:
         table = np.stack([first, second, won[first, second], won[second, first]], axis=1)
         spread = self._known.spread
         self._known = estimate(bots, table, spread=spread, guess=self._known.strengths)
-        self.enough = self._enough()
+        vars(self).pop("enough", None)  # It follows from what is known.
         busy = np.zeros(bots)
         for a, b in in_play:
             met[[a, b], [b, a]] += 1
