@@ -25,6 +25,7 @@ from arena.tournament.settings import GradingPlaySettings
 from arena.wire.protocol import KEYWORD
 from gamehall.course.offer import LadderOffer, Offer
 from gamehall.grading.assignment import Assessment, Examiner, Part, Score, score_verdicts
+from gamehall.grading.class_schedule import ClassSchedule
 from gamehall.grading.identity import Identity, identify
 from gamehall.grading.workspace import Workspace, key_of
 from gamehall.launch.cores import Slots, default_jobs
@@ -32,7 +33,7 @@ from gamehall.lifecycle import map_concurrently
 from gamehall.ranking.pairing import derived_number
 from gamehall.ranking.ratings import Meeting
 from gamehall.ranking.sprt import SequentialTest
-from gamehall.ranking.strength import ClassSchedule, class_shares
+from gamehall.ranking.strength import class_shares
 from gamehall.submissions.entrants import Entrant, built_in
 from gamehall.text import counted
 

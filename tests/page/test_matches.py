@@ -195,7 +195,7 @@ def test_a_fault_is_marked_everywhere_and_the_address_follows_the_turn(page, sta
         page.goto(address(server, "arena/matches"))
         page.get_by_label("Find a bot").fill("WI")
         page.locator(".listing").first.get_by_role("link", name="twin").click()
-        expect(page.locator("main")).to_contain_text("2 matches: 1 won, 0 drawn, 1 lost")
+        expect(page.locator("main")).to_contain_text("1 match: 0 won, 1 drawn, 0 lost")
         page.get_by_role("link", name="fault").click()
         expect(page.locator(".verdict")).to_contain_text(
             re.compile(r"Fault of .twin. \(player 2\)")

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import trio
 
 from arena.tournament.plan import Plan
-from gamehall.ranking.pairer import Pairer
+from gamehall.grading.pairer import Pairer
 from gamehall.ranking.pairing import Pairing, derived_number
 from gamehall.ranking.scores import MatchScore
 

@@ -4,9 +4,9 @@ import itertools
 import random
 from collections import Counter
 
+from gamehall.grading.class_schedule import ClassSchedule
 from gamehall.ranking.adaptive import Matchmaker
 from gamehall.ranking.ratings import Meeting, rate
-from gamehall.ranking.strength import ClassSchedule
 
 
 def play_out(elos, matches=None, score=None):

@@ -45,6 +45,7 @@ class Program(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         _never_fail_on_characters()
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # The other cores are the bots'.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         try:
             return super().invoke(ctx)

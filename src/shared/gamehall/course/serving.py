@@ -2,7 +2,6 @@
 
 import contextlib
 import logging
-import os
 import socket
 import ssl
 import subprocess
@@ -145,7 +144,6 @@ async def _run_worker(instructions: Instructions) -> str:
         [sys.executable, "-P", "-m", "gamehall.course.worker"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
-        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # The other cores are the bots'.
     )
     assert worker.stdin is not None and worker.stdout is not None
     log.debug("worker started", pid=worker.pid)

@@ -75,8 +75,10 @@ class Startup:
         self, prepared: Prepared, port: int | None, limits: Limits, *, has_network: bool
     ) -> bool:
         """Set its limits, and listen on `port`. False if the sandbox ended first."""
-        if sys.platform != "linux" or (channel := prepared.channel) is None:
+        if sys.platform != "linux":
             raise NotImplementedError
+        channel = prepared.channel
+        assert channel is not None
         await trio.lowlevel.wait_readable(channel)
         ready, credentials, _, _ = channel.recvmsg(1, socket.CMSG_SPACE(_CREDENTIALS.size))
         if not ready:
