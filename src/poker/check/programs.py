@@ -159,13 +159,17 @@ def _mains(sources: list[Source], role: str) -> list[Source]:
 def _used_by(main: Source, sources: list[Source]) -> list[Source]:
     """`main`, and all that it names or imports, directly or not."""
     is_script = BY_SUFFIX[main.path.suffix].main is None
+    unused = {
+        each: {each.path.stem, *(() if is_script else _TYPE.findall(each.text))}
+        for each in sources
+        if each.language == main.language and each is not main
+    }
     used = [main]
     for user in used:  # The list grows meanwhile.
         names = set(imports_of(user) if is_script else re.findall(r"\w+", user.text))
-        for each in sources:
-            offered = {each.path.stem, *(() if is_script else _TYPE.findall(each.text))}
-            if names & offered and each.language == main.language and each not in used:
-                used.append(each)
+        for each in [each for each, offered in unused.items() if names & offered]:
+            del unused[each]
+            used.append(each)
     return used
 
 

@@ -16,7 +16,7 @@ class ClassSchedule:
     def __init__(
         self, players: Sequence[str], played: Sequence[tuple[str, str, Sequence[int]]], each: int
     ) -> None:
-        self._met = Counter(each[:2] for each in played)
+        self._met = Counter((first, second) for first, second, _ in played)
         self._pairer = Pairer(sorted(players))
         self.note = self._pairer.note
         self._in_turn: list[tuple[str, str]] = []
@@ -26,10 +26,8 @@ class ClassSchedule:
             return
         for result in played:
             self.note(*result)
-        known, share = (
-            {name for pair in self._met for name in pair},
-            math.ceil(_ADAPTIVE_SHARE * each),
-        )
+        known = {name for pair in self._met for name in pair}
+        share = math.ceil(_ADAPTIVE_SHARE * each)
         if known and len(played) >= share * len(known) // 2:  # The others have had theirs.
             self._pairer.newcomers = sorted({*players} - known) * share
         self.to_play = max(share * len(players) // 2 - len(played), len(self._pairer.newcomers))
