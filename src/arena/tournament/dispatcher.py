@@ -1,5 +1,6 @@
 """Playing the matches of a plan that have no result yet."""
 
+import itertools
 from collections import Counter, deque
 from typing import Protocol
 
@@ -39,17 +40,20 @@ class WorkerLost(GamehallError):
 class LocalPool:
     def __init__(self, runner: LocalRunner, jobs: int) -> None:
         self._runner = runner
-        self._slots = trio.Semaphore(jobs)
+        self._slots = trio.CapacityLimiter(jobs)
+        self._names = map(str, itertools.count())
 
     async def take_slot(self) -> str:
-        await self._slots.acquire()
-        return "here"
+        await self._slots.acquire_on_behalf_of(slot := next(self._names))
+        return slot
 
     async def play(self, slot: str, scheduled: ScheduledMatch, scorer: Scorer) -> Outputs:
-        return await self._runner.play(scheduled, scorer)
+        """The next match gets ready while this one's result is stored, and its bots leave."""
+        return await self._runner.play(scheduled, scorer, on_decided=lambda: self.free(slot))
 
     def free(self, slot: str) -> None:
-        self._slots.release()
+        if slot in self._slots.statistics().borrowers:
+            self._slots.release_on_behalf_of(slot)
 
 
 class Dispatcher:

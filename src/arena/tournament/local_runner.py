@@ -1,7 +1,7 @@
 """Playing one match on this machine, for a tournament, a duel or a cluster's worker."""
 
 import contextlib
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -22,10 +22,9 @@ from arena.tournament.built_in import open_chooser
 from arena.tournament.pacer import Pacer, Pauser
 from arena.tournament.scoring import NOT_BUILT, NOT_STARTED, absence
 from gamehall.errors import GamehallError, reason_of
-from gamehall.launch.cores import CorePool, available_cores
+from gamehall.launch.cores import Claim, CorePool, available_cores
 from gamehall.launch.launcher import Built, Launcher, open_launcher
 from gamehall.launch.meeting import StartedBot, expect
-from gamehall.launch.processes import Cores
 from gamehall.launch.running import Output, Running
 from gamehall.lifecycle import map_concurrently
 from gamehall.ranking.pairing import derived_number
@@ -101,10 +100,15 @@ class LocalRunner:
                 return played
         raise GamehallError(f"A pair could not be played, through no fault of the bots: {reason}")
 
-    async def play(self, scheduled: ScheduledMatch, scorer: Scorer) -> Outputs:
+    async def play(
+        self,
+        scheduled: ScheduledMatch,
+        scorer: Scorer,
+        on_decided: Callable[[], None] = lambda: None,
+    ) -> Outputs:
         """Returns what each bot printed. An exception is our failure, never a bot's."""
-        async with self._cores.claim() as cores, trio.open_nursery() as nursery:
-            run = _MatchRun(self, scheduled, cores)
+        async with self._cores.claim() as claim, trio.open_nursery() as nursery:
+            run = _MatchRun(self, scheduled, claim, on_decided)
             nursery.start_soon(run.pacer.watch)
             await run.play(scorer)
             nursery.cancel_scope.cancel()
@@ -123,8 +127,15 @@ async def open_local_runner(
 
 
 class _MatchRun:
-    def __init__(self, runner: LocalRunner, scheduled: ScheduledMatch, cores: Cores) -> None:
-        self._runner, self._scheduled, self._cores = runner, scheduled, cores
+    def __init__(
+        self,
+        runner: LocalRunner,
+        scheduled: ScheduledMatch,
+        claim: Claim,
+        on_decided: Callable[[], None],
+    ) -> None:
+        self._runner, self._scheduled, self._on_decided = runner, scheduled, on_decided
+        self._claim, self._cores = claim, claim.cores
         self._bots = dict(enumerate((runner.built[name] for name in scheduled.players), start=1))
         self._match: Match | None = None
         self._processes: dict[int, Running] = {}
@@ -155,11 +166,15 @@ class _MatchRun:
             if (record := await match.play_round()) is not None:
                 await scorer.round_played(await self._explained(record))
         if not match.interrupted:
+            self._claim.decided = True
+            self._on_decided()
             await scorer.decided(match.decide())
             await match.conclude()
         with trio.move_on_after(_PARTING_TIME):
             for process in self._processes.values():
-                await process.ended()
+                await process.exited.wait()
+            if self._claim.decided:
+                self._claim.gone.set()
 
     async def _explained(self, record: RoundRecord) -> RoundRecord:
         """Only its process can tell why a bot's connection was lost."""
@@ -192,6 +207,7 @@ class _MatchRun:
             for player, built in self._bots.items()
             if player not in seats
         }
+        await self._claim.vacated()
         faults = []
         for player, start in starts.items():
             started[player] = await start()

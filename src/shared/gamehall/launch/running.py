@@ -85,6 +85,7 @@ class Running:
         self._process, self._mark, self._process_list = process, mark, process_list
         self._limits, self._sandboxed = limits, sandboxed
         self._disk_breach = f"wrote more than {limits.disk:,} MB to files (--max-disk)"
+        self.exited = trio.Event()  # It runs no more, but its last words may still be on their way.
         self._ended, self._silent = trio.Event(), trio.Event()
 
     async def ended(self) -> None:
@@ -173,6 +174,7 @@ class Running:
     async def _follow(self) -> None:
         status = await processes.wait_for_exit(self._process)
         self._kill_all()
+        self.exited.set()
         # The kernel refuses a write beyond the limit, and most programs die of that at once.
         if status != 0 and not self.killed and await self._has_filled_its_disk():
             self.breach = self.breach or self._disk_breach
