@@ -4,6 +4,8 @@ A pause makes some blocking calls fail with EINTR, which a simple C bot does not
 with one thread is left alone until it has been seen to run out of turn.
 """
 
+import time
+
 import trio
 
 from arena.match.observer import MatchView, Observer
@@ -21,9 +23,10 @@ class Pauser:
         self._process = process
         self._sightings = 0
         self._used: dict[int, float] | None = None  # While it waits: CPU time by process.
+        self._held_at = 0.0
 
     def hold(self) -> None:
-        self._used = self._cpu_times()
+        self._held_at, self._used = time.monotonic(), self._cpu_times()
         self._pause_if_restless()
 
     def check(self) -> None:
@@ -32,9 +35,10 @@ class Pauser:
             self._pause_if_restless()
 
     def release(self) -> None:
-        if self._used is not None:
+        # In a shorter wait, it cannot have used too much.
+        if self._used is not None and time.monotonic() - self._held_at > _TOLERANCE:
             self._notice()
-            self._used = None
+        self._used = None
         if self._process.paused:
             self._process.set_paused(paused=False)
 

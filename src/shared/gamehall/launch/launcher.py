@@ -206,7 +206,8 @@ class Launcher:
 
     def _new_scratch(self) -> Path:
         scratch = next(self._folders)
-        (scratch / "tmp").mkdir(parents=True)
+        scratch.mkdir()
+        (scratch / "tmp").mkdir()
         return scratch
 
 

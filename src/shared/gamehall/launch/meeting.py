@@ -40,9 +40,10 @@ class Arrivals:
         self._stack, self._port = stack, port
 
     async def next(self, *, wait: bool = True) -> Connection | None:
+        knocks = [partial(trio.lowlevel.wait_readable, each) for each in self._listeners]
         while True:
             with trio.move_on_at(self._deadline if wait else -math.inf) as waiting:
-                await first_of(lambda: ports.wait_for_knock(self._listeners), self._process.ended)
+                await first_of(*knocks, self._process.ended)
             # Also after the deadline: the bot may have come in time while we were busy.
             if (sock := ports.accept_waiting(self._listeners, self._process.made)) is not None:
                 connection = Connection(sock, self._nursery)

@@ -3,13 +3,11 @@
 import contextlib
 import socket
 from collections.abc import AsyncIterator, Callable, Sequence
-from functools import partial
 
 import trio
 
 from gamehall.errors import GamehallError
 from gamehall.launch.locks import machine_lock
-from gamehall.lifecycle import first_of
 from gamehall.net.listener import Listener
 
 _LOCK_POLL = 0.01
@@ -63,7 +61,3 @@ def accept_waiting(
                     return connection
                 unless_wanted.close()
     return None
-
-
-async def wait_for_knock(listeners: Sequence[socket.socket]) -> None:
-    await first_of(*(partial(trio.lowlevel.wait_readable, each) for each in listeners))

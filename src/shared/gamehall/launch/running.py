@@ -87,6 +87,7 @@ class Running:
         self._disk_breach = f"wrote more than {limits.disk:,} MB to files (--max-disk)"
         self.exited = trio.Event()  # It runs no more, but its last words may still be on their way.
         self._ended, self._silent = trio.Event(), trio.Event()
+        self._capturing = trio.CancelScope(shield=True)
 
     async def ended(self) -> None:
         await self._ended.wait()
@@ -172,31 +173,36 @@ class Running:
             seen |= strays
 
     async def _follow(self) -> None:
-        status = await processes.wait_for_exit(self._process)
-        self._kill_all()
-        self.exited.set()
-        # The kernel refuses a write beyond the limit, and most programs die of that at once.
-        if status != 0 and not self.killed and await self._has_filled_its_disk():
-            self.breach = self.breach or self._disk_breach
-        # bubblewrap reports a signal as a shell does.
-        self.status = 128 - status if self._sandboxed and 128 < status < 160 else status
-        with trio.move_on_after(_DYING_TIME):
+        """Shielded, so that a cancelled owner still gets the process's end and its last words."""
+        with trio.CancelScope(shield=True):
+            status = await processes.wait_for_exit(self._process)
+            self._kill_all()
+            self.exited.set()
+            # The kernel refuses a write beyond the limit, and most programs die of that at once.
+            if status != 0 and not self.killed and await self._has_filled_its_disk():
+                self.breach = self.breach or self._disk_breach
+            # bubblewrap reports a signal as a shell does.
+            self.status = 128 - status if self._sandboxed and 128 < status < 160 else status
+            self._capturing.deadline = trio.current_time() + _DYING_TIME
             await self._silent.wait()
-        self._ended.set()
+            self._ended.set()
 
     async def _capture(self) -> None:
         assert self._process.stdout is not None
-        while data := await processes.read_pipe(self._process.stdout):
-            bursts = self.output.size // _BURST
-            self.output.add(data)
-            if self.output.size // _BURST > bursts:
-                await trio.sleep(_BURST_PAUSE)
+        with self._capturing:
+            while data := await processes.read_pipe(self._process.stdout):
+                bursts = self.output.size // _BURST
+                self.output.add(data)
+                if self.output.size // _BURST > bursts:
+                    await trio.sleep(_BURST_PAUSE)
         self._silent.set()
 
-    async def _watch_processes(self) -> None:
+    async def _watch_processes(self, keepers: trio.Nursery) -> None:
+        await trio.sleep(_WATCH_INTERVAL)
+        keepers.start_soon(self._watch_disk)  # Only now, since an instant bot is gone by then.
         while self.status is None:
-            await trio.sleep(_WATCH_INTERVAL)
             self._check_limits()
+            await trio.sleep(_WATCH_INTERVAL)
 
     async def _has_filled_its_disk(self) -> bool:
         scratch, allowed = self._scratch, self._allowed_disk
@@ -216,9 +222,9 @@ class Running:
         assert self._process.stdout is not None
         with self._process.stdout:
             async with trio.open_nursery() as keepers:
-                keepers.start_soon(self._keep)
-                keepers.start_soon(self._watch_processes)
-                keepers.start_soon(self._watch_disk)
+                keepers.start_soon(self._follow)
+                keepers.start_soon(self._capture)
+                keepers.start_soon(self._watch_processes, keepers)
                 try:
                     yield keepers
                 finally:
@@ -226,11 +232,3 @@ class Running:
                     with trio.CancelScope(shield=True):
                         await self.ended()
                     keepers.cancel_scope.cancel()
-
-    async def _keep(self) -> None:
-        """Shielded, so that a cancelled owner still gets the process's end and its last words."""
-        with trio.CancelScope(shield=True):
-            async with trio.open_nursery() as nursery:
-                nursery.start_soon(self._capture)
-                await self._follow()
-                nursery.cancel_scope.cancel()
