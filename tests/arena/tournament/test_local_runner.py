@@ -8,14 +8,14 @@ import pytest
 import trio
 
 from arena.settings import BotLaunchSettings, MatchSettings
-from arena.tournament.local_runner import ScheduledMatch, open_local_runner
+from arena.tournament.dispatcher import LocalPool
+from arena.tournament.local_runner import Recording, ScheduledMatch, open_local_runner
 from arena.tournament.scoring import fault_column
-from gamehall.launch.cores import CorePool
 from gamehall.launch.processes import physical_cores
 from gamehall.submissions.classes import find_entrants
 from gamehall.submissions.entrants import built_in
 from tests.support.commands import require
-from tests.support.tournament import SOURCES, write_class
+from tests.support.tournament import SOURCES, launch_settings, write_class
 
 EXITS_ON_ERROR = "def on_message(m):\n    if m['cmd'] == 'error': raise SystemExit"
 ILLEGAL = "def turn(): return [9, 9], [0, 0]"
@@ -134,20 +134,6 @@ async def test_both_bots_keep_to_one_core_and_cannot_leave_it(tmp_path):
     assert first == second and first in physical_cores()
 
 
-async def test_runners_on_one_machine_take_different_cores(tmp_path, monkeypatch):
-    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    monkeypatch.setattr(
-        "gamehall.launch.processes.physical_cores", lambda: [*map(frozenset, ([0], [1]))]
-    )
-    first, second, third = (CorePool(may_share=False) for _ in range(3))
-    async with first.claim() as one, second.claim() as other:
-        assert one != other
-        with trio.move_on_after(0.1) as waiting:
-            async with third.claim():
-                pass
-        assert waiting.cancelled_caught
-
-
 async def test_a_searching_level_is_off_the_clock_and_repeats_itself(tmp_path):
     write_class(tmp_path, a="")
     once, again = [await play(tmp_path, ("search", "a")) for _ in range(2)]
@@ -176,6 +162,46 @@ async def test_a_bot_has_its_core_to_itself_while_it_starts(tmp_path, sandbox):
     answer = await play(write_class(tmp_path, a=a, b=b), sandbox=sandbox)
     about_to_connect, second_began = (float(text.split()[0]) for text in answer.outputs)
     assert about_to_connect < second_began
+
+
+@pytest.mark.parametrize("sandbox", ["none", "bwrap"])
+async def test_the_next_match_gets_ready_early_but_its_bots_wait_for_the_core(
+    tmp_path, monkeypatch, sandbox
+):
+    require("bwrap")
+    one_core = physical_cores()[:1]
+    monkeypatch.setattr("gamehall.launch.processes.physical_cores", lambda: one_core)
+    lingers = """
+        import time
+        print(time.monotonic())
+        def on_message(m):
+            while m['cmd'] == 'over': print(time.monotonic()); time.sleep(0.01)
+    """
+    entrants = find_entrants(write_class(tmp_path, a=lingers, b=lingers)).entrants
+    scheduled = ScheduledMatch(1, ("a", "b"), MatchSettings(size=3, bank=60, ack_time=60))
+    next_slot_taken, moments = trio.Event(), []
+
+    class SlowToStore(Recording):
+        async def decided(self, record):
+            await next_slot_taken.wait()
+
+    async def play_in(slot):
+        outputs = await pool.play(slot, scheduled, SlowToStore())
+        moments.append([float(word) for text in outputs for word in text.split("\n")[:-1]])
+        pool.free(slot)
+
+    async with open_local_runner(launch_settings(sandbox)) as runner:
+        await runner.prepare(entrants, 1)
+        pool = LocalPool(runner, 1)
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(play_in, await pool.take_slot())
+            nursery.start_soon(play_in, await pool.take_slot())
+            next_slot_taken.set()
+    assert max(moments[0]) < min(moments[1])
+    await pool.take_slot()
+    with trio.move_on_after(0.01) as waiting:
+        await pool.take_slot()
+    assert waiting.cancelled_caught
 
 
 async def test_a_bot_that_keeps_an_unused_connection_is_told_so(tmp_path):
