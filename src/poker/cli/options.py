@@ -54,14 +54,17 @@ def connection(settings: ClientSettings) -> "AbstractAsyncContextManager[Client]
 
 
 def _password(name: str) -> str:
+    from poker.wire.protocol import is_word
+
     if password := os.environ.get(PASSWORD_VARIABLE):
         return password
     if sys.stdin.isatty():
         return str(click.prompt(f"Password for {name} (a new name is registered)", hide_input=True))
     # Unbuffered, because the commands that follow in the pipe are read from the descriptor.
     with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as pipe:
-        if password := pipe.readline(4096).decode("utf-8-sig", errors="replace").strip():
+        if is_word(password := pipe.readline(4096).decode("utf-8-sig", errors="replace").strip()):
             return password
     raise click.UsageError(
-        f"--name needs a password: set {PASSWORD_VARIABLE}, or pipe it in first."
+        "--name needs a password, and the pipe's first line is not one word. "
+        f"Put the password there, or set {PASSWORD_VARIABLE}."
     )

@@ -75,6 +75,13 @@ def test_two_scripts_play_a_game_through_pipes():
     assert "\x1b" not in second.stdout and "pw-1" not in second.stdout
 
 
+@pytest.mark.parametrize("piped", ["", "join r\n"])
+def test_a_pipe_that_lacks_the_password_is_told_where_it_goes(piped):
+    with dead_port() as port:
+        result = run("poker", "play", "--port", port, "--name", "anna", input=piped)
+    assert result.returncode == 2 and "the pipe's first line" in result.stderr
+
+
 def test_a_missing_server_gets_one_message():
     with dead_port() as port:
         result = run("poker", "play", "--host", "127.0.0.1", "--port", port)
