@@ -199,7 +199,8 @@ def _connect(settings: ClusterSettings) -> Any:
         raise GamehallError(
             "--cluster needs Dask. Install Gamehall with its `cluster` extra."
         ) from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # We explain failures ourselves.
+    for name in ("distributed", "distributed.client"):  # We explain failures ourselves.
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     warnings.filterwarnings("ignore", "Sending large graph")
     address, client = str(settings.cluster), cast(Any, object.__new__(distributed.Client))
     options: dict[str, Any] = {"set_as_default": False}
@@ -215,6 +216,8 @@ def _connect(settings: ClusterSettings) -> Any:
         client.__init__(**options)
         return client
     except Exception as error:
+        with contextlib.suppress(Exception):
+            client._loop_runner.stop()  # `close` leaves this thread, and a course tries again.
         client.status = "closed"  # Or its finaliser waits a minute for a loop that has gone.
         raise GamehallError(
             f"Cannot reach a Dask scheduler at {printable(address)}: {printable(str(error))}. "

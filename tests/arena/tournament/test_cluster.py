@@ -1,12 +1,20 @@
 """A real scheduler and real workers, started as the manual says."""
 
 import subprocess
+import threading
 
+import pytest
+
+from arena.tournament.cluster import open_cluster
+from arena.tournament.settings import ClusterSettings
+from gamehall.errors import GamehallError
 from tests.support.cluster import scheduler, worker
 from tests.support.commands import require, start, wait_until
+from tests.support.ports import dead_port
 from tests.support.tournament import (
     QUICK,
     UNSANDBOXED,
+    launch_settings,
     page,
     plain_class,
     python_source,
@@ -68,3 +76,21 @@ def test_a_cluster_with_tls_plays_in_sandboxes_and_refuses_a_runner_without_a_ke
         flags = ("--cluster", tmp_path / "scheduler.json", "--sandbox", "bwrap", "--with", "greedy")
         tournament(bots, out, *flags, *tls)
     assert [(row["matches"], row["faults"]) for row in standings(out).values()] == [("2", "0")] * 3
+
+
+async def test_a_failed_connection_leaves_no_thread_of_dask_behind():
+    import dask
+
+    def loops():
+        return {thread for thread in threading.enumerate() if thread.name == "IO loop"}
+
+    before = loops()
+    with (
+        dead_port() as port,
+        dask.config.set({"distributed.comm.timeouts.connect": "0.1s"}),
+        pytest.raises(GamehallError, match="Cannot reach"),
+    ):
+        settings = ClusterSettings(cluster=f"127.0.0.1:{port}")
+        async with open_cluster(settings, launch_settings("none")):
+            pass
+    assert loops() <= before

@@ -14,6 +14,7 @@ import pytest
 from tests.support.cluster import scheduler, worker
 from tests.support.commands import Running, require, run, wait_until
 from tests.support.course import BROKEN, Visitor, begin_course, bot, rows, serving, write_settings
+from tests.support.ports import dead_port
 from tests.support.tournament import is_alive, write_files, zipped
 
 
@@ -162,3 +163,10 @@ def test_the_ladder_plays_on_a_cluster(tmp_path):
         (place,) = wait_until(lambda: anna.get("/api/assignments/arena/ladder").json["standings"])
         assert place["own"] and place["elo_low"] < place["elo"] < place["elo_high"]
         assert server.logs("workers", count=1)
+
+
+def test_checks_go_on_while_the_cluster_cannot_be_reached(tmp_path):
+    tokens = begin_course(tmp_path)
+    with dead_port() as port, serving(tmp_path, "--cluster", f"127.0.0.1:{port}") as server:
+        assert Visitor(server, tokens["anna"]).hand_in(bot())["status"] == "passed"
+        assert not server.logs("worker ended")

@@ -8,11 +8,19 @@ import trio
 
 from gamehall.course import people, store, versions
 from gamehall.course.class_list import Listed
-from gamehall.course.ladder import MOST_MATCHES, PLACING_MATCHES, SETTLED_MARGIN, Ladder
+from gamehall.course.ladder import (
+    HELD_UP,
+    MOST_MATCHES,
+    PLACING_MATCHES,
+    SETTLED_MARGIN,
+    Ladder,
+    keep_ladder,
+)
 from gamehall.course.offer import Played
 from gamehall.course.settings import first_text, parse_course
 from gamehall.course.shares import FairShare
 from gamehall.course.troubles import POLL
+from gamehall.errors import GamehallError
 from gamehall.storage.files import open_for_writing
 
 ELO = {1: 300, 2: 900, 3: 1000, 4: 1200, "random": 0, "greedy": 800, "search": 1600}
@@ -70,3 +78,48 @@ async def test_it_rests_when_all_is_known_and_wakes_for_a_new_version(tmp_path):
         assert not any(1 in pair for pair in later)
         for version, elo, margin, _ in opened.rows("SELECT * FROM ratings"):
             assert abs(elo - ELO[version]) < 2 * margin
+
+
+async def test_a_challenge_outlasts_a_lost_cluster_and_a_failed_match(tmp_path, monkeypatch):
+    monkeypatch.setattr("gamehall.course.ladder.RETRY_PAUSE", 0)
+    homework = parse_course(tmp_path, first_text("", date.today())).homeworks["arena"]
+    notes, in_play = [], trio.Event()
+
+    class Unreliable(Simulated):
+        async def play(self, *arguments):
+            notes.append(opened.row("SELECT note FROM orders")[0])
+            if len(notes) == 1:
+                in_play.set()
+                await trio.sleep_forever()
+            if len(notes) == 2:
+                raise GamehallError("A worker was lost.")
+            return await super().play(*arguments)
+
+    async def lose_the_scheduler():
+        await in_play.wait()
+        raise GamehallError("The scheduler is gone.")
+
+    @contextlib.asynccontextmanager
+    async def open_contest():
+        async with trio.open_nursery() as nursery:
+            if not in_play.is_set():
+                nursery.start_soon(lose_the_scheduler)
+            yield contest
+
+    with (
+        open_for_writing(str(tmp_path / store.FILE), store.SCHEMA),
+        store.open_store(tmp_path) as opened,
+    ):
+        contest = Unreliable()
+        opened.transact(lambda db: people.enrol(db, [Listed("a", "a@b.hu", "", None, None)]))
+        await opened.execute(
+            "INSERT INTO orders (assignment, kind, team, side1, side2, time) "
+            "VALUES ('arena', 'challenge', 1, 'random', 'greedy', 0)"
+        )
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(keep_ladder, homework, opened, FairShare(1), contest, open_contest)
+            while not opened.row("SELECT done FROM orders")[0]:  # noqa: ASYNC110
+                await trio.sleep(0.05)
+            nursery.cancel_scope.cancel()
+        assert notes == ["", HELD_UP, HELD_UP]
+        assert [tuple(row) for row in opened.rows("SELECT rated FROM matches")] == [(0,)]

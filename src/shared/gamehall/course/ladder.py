@@ -8,7 +8,8 @@ import secrets
 import sqlite3
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ from gamehall.course.offer import Contest, Played
 from gamehall.course.settings import Homework
 from gamehall.course.shares import Claim, FairShare, Urgency
 from gamehall.course.store import Row, Store
-from gamehall.course.troubles import POLL, Troubles
+from gamehall.course.troubles import POLL, RETRY_PAUSE, Troubles
 from gamehall.course.unpacking import Side, Unpacked
 from gamehall.ranking.adaptive import worth_of_matches
 from gamehall.ranking.ratings import Estimate, Meeting, Rating, Vector, by_pair, estimate
@@ -36,6 +37,9 @@ ON_LADDER = """
     LEFT JOIN ratings ON version = versions.id
     WHERE assignment = ? AND active AND status = 'passed' AND present
 """
+# The reason is for the log alone: it may give the cluster's address, where anybody can run code.
+HELD_UP = "Trouble on the server has held it up. That costs you nothing."
+_WAITING = "WHERE assignment = ? AND kind = 'challenge' AND NOT done"
 _EVIDENCE = f"""
     WITH playing AS (SELECT versions.id {ON_LADDER})
     SELECT side1, side2, score1, score2 FROM matches
@@ -76,6 +80,22 @@ def rate_field(
     return Field(sides, known.ratings, matches, worth_of_matches(with_levels, met, anchored=True))
 
 
+async def keep_ladder(
+    homework: Homework,
+    store: Store,
+    shares: FairShare,
+    unpacked: Unpacked,
+    open_contest: Callable[[], AbstractAsyncContextManager[Contest]],
+) -> None:
+    """A cluster that is down ends the matches in play and nothing else, so checks go on."""
+    while True:
+        with Troubles[Side]().noted("ladder"):
+            async with open_contest() as contest:
+                await Ladder(homework, store, shares, unpacked, contest).run()
+        await store.execute(f"UPDATE orders SET note = ? {_WAITING}", HELD_UP, homework.name)
+        await trio.sleep(RETRY_PAUSE)
+
+
 class Ladder:
     def __init__(
         self,
@@ -89,6 +109,7 @@ class Ladder:
         self._unpacked, self._contest = unpacked, contest
         self._troubles = Troubles[Side]()
         self._in_play: list[tuple[Side, Side]] = []
+        self._challenges: set[int] = set()  # The orders that have a task.
         self._news = trio.Event()  # A match has ended.
 
     async def run(self) -> None:
@@ -96,6 +117,11 @@ class Ladder:
         field = None
         async with trio.open_nursery() as nursery:
             while True:
+                query = f"SELECT * FROM orders {_WAITING} ORDER BY id"
+                for order in self._store.rows(query, self._homework.name):
+                    if order["id"] not in self._challenges:
+                        self._challenges.add(order["id"])
+                        nursery.start_soon(self._play_challenge, order)
                 rows = self._store.rows(
                     f"SELECT versions.id, team {ON_LADDER}", self._homework.name
                 )
@@ -111,7 +137,7 @@ class Ladder:
                 with trio.move_on_after(2 * POLL):
                     await self._news.wait()
 
-    async def play(self, sides: tuple[Side, Side], *, order: int | None = None) -> None:
+    async def _play(self, sides: tuple[Side, Side], *, order: int | None = None) -> None:
         """A challenge has an `order`. It is not rated, or a student could pick her opponents."""
         async with self._unpacked.entrant(sides[0]) as one, self._unpacked.entrant(sides[1]) as two:
             played = await self._contest.play(one, two, secrets.randbits(48))
@@ -140,9 +166,19 @@ class Ladder:
     async def _play_rated(self, claim: Claim, sides: tuple[Side, Side]) -> None:
         self._shares.claim.set(claim)
         with self._troubles.noted("ladder match", *sides):
-            await self.play(sides)
+            await self._play(sides)
         self._in_play.remove(sides)
         self._news.set()
+
+    async def _play_challenge(self, order: Row) -> None:
+        self._shares.claim.set(Claim(Urgency.FRESH, order["team"]))
+        number = order["id"]
+        with self._troubles.noted(f"order {number}") as reasons:
+            await self._play((order["side1"], order["side2"]), order=number)
+        if reasons:
+            await self._store.execute("UPDATE orders SET note = ? WHERE id = ?", HELD_UP, number)
+            await trio.sleep(RETRY_PAUSE)
+        self._challenges.remove(number)
 
     async def _rate(self, versions: list[int]) -> Field:
         name, query = self._homework.name, "SELECT version, elo FROM ratings WHERE matches >= ?"

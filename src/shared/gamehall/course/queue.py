@@ -1,4 +1,4 @@
-"""The work of one assignment: checks, points, and what students and staff have ordered.
+"""The work of one assignment: checks, points, and what staff have ordered.
 
 What there is to do follows from `course.db` alone, so a worker can be killed at any moment.
 """
@@ -14,7 +14,6 @@ import trio
 
 from gamehall.check.verdicts import Status
 from gamehall.course.finals import Finals
-from gamehall.course.ladder import Ladder
 from gamehall.course.settings import Homework
 from gamehall.course.shares import Claim, FairShare, Urgency
 from gamehall.course.store import Row, Store
@@ -42,16 +41,14 @@ class Queue:
         examiner: Examiner,
         unpacked: Unpacked,
         finals: Finals,
-        ladder: Ladder | None,
     ) -> None:
         self._homework, self._store, self._shares = homework, store, shares
-        self._examiner, self._unpacked = examiner, unpacked
-        self._finals, self._ladder = finals, ladder
+        self._examiner, self._unpacked, self._finals = examiner, unpacked, finals
         self._running: dict[Key, tuple[Claim, trio.CancelScope]] = {}
         self._troubles = Troubles[Key]()
 
     async def run(self) -> None:
-        name = self._homework.name
+        name, has_ladder = self._homework.name, self._homework.offer.ladder is not None
         await self._store.execute(
             f"UPDATE versions SET status = 'queued' WHERE assignment = ? AND {IN_QUEUE}", name
         )
@@ -72,7 +69,7 @@ class Queue:
                     if key not in self._running and key not in self._troubles:
                         self._running[key] = job.claim, trio.CancelScope()
                         nursery.start_soon(self._do, key, job)
-                self._unpacked.keep_only({row["id"] for row in active if self._ladder})
+                self._unpacked.keep_only({row["id"] for row in active if has_ladder})
                 await trio.sleep(POLL)
 
     async def _do(self, key: Key, job: _Job) -> None:
@@ -81,7 +78,7 @@ class Queue:
         with self._running[key][1], self._troubles.noted(f"{kind} {number}", key) as reasons:
             await job.run()
         if reasons and kind == "order":
-            query = "UPDATE orders SET note = ?, done = kind != 'challenge' WHERE id = ?"
+            query = "UPDATE orders SET note = ?, done = 1 WHERE id = ?"
             await self._store.execute(query, reasons[0], number)
         elif reasons:
             await self._store.execute(
@@ -111,16 +108,9 @@ class Queue:
                 yield ("points", version), job
 
     def _orders(self) -> Iterator[tuple[Key, _Job]]:
-        query = "SELECT * FROM orders WHERE assignment = ? AND NOT done ORDER BY id"
-        orders = self._store.rows(query, self._homework.name)
-        for order in orders:
-            if order["kind"] == "challenge" and self._ladder is not None:
-                play = partial(
-                    self._ladder.play, (order["side1"], order["side2"]), order=order["id"]
-                )
-                yield ("order", order["id"]), _Job(Claim(Urgency.FRESH, order["team"]), play)
-        # Staff's orders write the same files, so they take turns.
-        for order in [each for each in orders if each["kind"] != "challenge"][:1]:
+        """They write the same files, so they take turns."""
+        query = "SELECT * FROM orders WHERE assignment = ? AND kind != 'challenge' AND NOT done"
+        for order in self._store.rows(f"{query} ORDER BY id LIMIT 1", self._homework.name):
             job = _Job(Claim(Urgency.STAFF, 0), partial(self._finals.carry_out, order))
             yield ("order", order["id"]), job
 

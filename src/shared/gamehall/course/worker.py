@@ -4,10 +4,10 @@ The site starts it, and writes one line of instructions. It ends when the site c
 also by being killed.
 """
 
-import contextlib
 import os
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -15,7 +15,7 @@ import structlog
 import trio
 
 from gamehall.course.finals import Finals
-from gamehall.course.ladder import Ladder
+from gamehall.course.ladder import keep_ladder
 from gamehall.course.queue import Queue
 from gamehall.course.settings import Course, Homework, parse_course
 from gamehall.course.shares import FairShare
@@ -60,19 +60,17 @@ async def _work_on(
     scratch: Path,
     cluster: str | None,
 ) -> None:
-    offer = homework.offer.ladder
     async with (
         open_workspace(course.results(homework), [course.folder, scratch]) as workspace,
         homework.assignment.open_examiner(workspace, shares) as examiner,
-        offer.open_contest(examiner, cluster) if offer else contextlib.nullcontext() as contest,
         trio.open_nursery() as nursery,
     ):
-        unpacked, ladder = Unpacked(store, examiner, scratch), None
-        if contest is not None:
-            ladder = Ladder(homework, store, shares, unpacked, contest)
-            nursery.start_soon(ladder.run)
+        unpacked = Unpacked(store, examiner, scratch)
+        if offer := homework.offer.ladder:
+            open_contest = partial(offer.open_contest, examiner, cluster)
+            nursery.start_soon(keep_ladder, homework, store, shares, unpacked, open_contest)
         finals = Finals(course, homework, store, examiner, unpacked, workspace)
-        await Queue(homework, store, shares, examiner, unpacked, finals, ladder).run()
+        await Queue(homework, store, shares, examiner, unpacked, finals).run()
 
 
 def main() -> None:
