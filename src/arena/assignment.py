@@ -127,8 +127,8 @@ class _Examiner:
             for bot in bots
         ]
 
-    def forget(self, name: str) -> None:
-        self.player.forget(name)
+    async def forget(self, name: str) -> None:
+        await self.player.forget(name)
 
     async def checked(self, entrant: Entrant) -> Entrant:
         """As it is to play."""

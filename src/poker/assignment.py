@@ -73,7 +73,7 @@ class _Examiner:
             programs = await trio.to_thread.run_sync(self.assignment.programs, entrant)
             for program in programs.values():
                 outputs.append((built := await self.launcher.build(program)).output)
-                self.launcher.discard(built)
+                await self.launcher.discard(built)
         return "".join(dict.fromkeys(outputs))
 
     async def assess(self, entrants: Sequence[Entrant], parts: Collection[str]) -> list[Assessment]:
@@ -94,7 +94,7 @@ class _Examiner:
         )
         return [found[entrant.name] for entrant in entrants]
 
-    def forget(self, name: str) -> None:
+    async def forget(self, name: str) -> None:
         """A check discards its own builds."""
 
     async def _check(self, entrant: Entrant, part: str) -> list[Verdict]:

@@ -55,9 +55,9 @@ class PairPlayer:
                     self.runner.built[entrant.name] = await self.runner.launcher.build(entrant)
         return self.runner.built[entrant.name]
 
-    def forget(self, name: str) -> None:
+    async def forget(self, name: str) -> None:
         if (built := self.runner.built.pop(name, None)) is not None:
-            self.runner.launcher.discard(built)
+            await self.runner.launcher.discard(built)
 
     def schedule(self, first: Entrant, second: Entrant, seed: int) -> ScheduledMatch:
         settings = msgspec.structs.replace(self._settings, rounds=2, openings="random", seed=seed)

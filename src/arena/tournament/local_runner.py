@@ -22,7 +22,7 @@ from arena.tournament.built_in import open_chooser
 from arena.tournament.pacer import Pacer, Pauser
 from arena.tournament.scoring import NOT_BUILT, NOT_STARTED, absence
 from gamehall.errors import GamehallError, reason_of
-from gamehall.launch.cores import Claim, CorePool, available_cores
+from gamehall.launch.cores import CoreClaim, CorePool, available_cores
 from gamehall.launch.launcher import Built, Launcher, open_launcher
 from gamehall.launch.meeting import StartedBot, expect
 from gamehall.launch.running import Output, Running
@@ -131,7 +131,7 @@ class _MatchRun:
         self,
         runner: LocalRunner,
         scheduled: ScheduledMatch,
-        claim: Claim,
+        claim: CoreClaim,
         on_decided: Callable[[], None],
     ) -> None:
         self._runner, self._scheduled, self._on_decided = runner, scheduled, on_decided

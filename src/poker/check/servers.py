@@ -79,8 +79,8 @@ async def check_submitted_server(
         return _absent(sheet, built.problem, "\n".join(built.output.splitlines()[:30]))
     async with trio.open_nursery() as nursery:
         server = _OwnServer(launcher, built, cores, nursery)
-        with contextlib.ExitStack() as stack:
-            stack.callback(launcher.discard, built)
+        async with contextlib.AsyncExitStack() as stack:
+            stack.push_async_callback(launcher.discard, built)
             stack.callback(server.stop)
             if not await server.restart():
                 return _absent(sheet, await _why_deaf(server.started, launcher), server.output())

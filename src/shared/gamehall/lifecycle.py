@@ -1,8 +1,8 @@
 """Starting and stopping: signals, draining, and the boundary around each task."""
 
+import contextlib
 import gc
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import AbstractAsyncContextManager
 from typing import Protocol, TypeVar
 
 import structlog
@@ -81,7 +81,7 @@ async def map_concurrently(
 
 
 async def serve_until_stopped(
-    opening: AbstractAsyncContextManager[S],
+    opening: contextlib.AbstractAsyncContextManager[S],
     *,
     drain_time: float,
     alongside: Callable[[S], Awaitable[object]] | None = None,
@@ -128,3 +128,9 @@ async def until_signal(job: Callable[[], Awaitable[T]]) -> T | None:
             return None
 
         return await first_of(job, signalled)
+
+
+def stop_if_cancelled() -> None:
+    """For long work in one of Trio's threads: raise `trio.Cancelled` if its task is cancelled."""
+    with contextlib.suppress(RuntimeError):  # Trio raises this in any other thread.
+        trio.from_thread.check_cancelled()

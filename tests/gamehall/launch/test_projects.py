@@ -11,7 +11,7 @@ import pytest
 from gamehall.errors import GamehallError
 from gamehall.launch.launcher import open_launcher
 from gamehall.launch.meeting import meet
-from gamehall.launch.outlook import outlook_of
+from gamehall.launch.requirements import requirements_of
 from gamehall.submissions.entrants import entrant_at
 from tests.support.commands import require
 from tests.support.ports import dead_port
@@ -144,7 +144,7 @@ async def test_libraries_are_fetched_only_when_asked(tmp_path, monkeypatch, only
         assert await said_by(tmp_path, files, fetch=True) == "ok\n"
         if tool != "go":  # Its builds are slow.
             assert "word" in await said_by(tmp_path, files)
-    (wanted,) = outlook_of(entrant_at(tmp_path / "bot")).dependencies
+    (wanted,) = requirements_of(entrant_at(tmp_path / "bot")).dependencies
     assert "word" in wanted
 
 
@@ -183,7 +183,7 @@ async def test_a_source_that_is_down_stops_the_run_and_an_unknown_name_does_not(
     ],
 )  # fmt: skip
 def test_the_libraries_that_a_project_asks_for_are_named(tmp_path, files, wanted):
-    assert outlook_of(entrant_at(write_files(tmp_path, files))).dependencies == wanted
+    assert requirements_of(entrant_at(write_files(tmp_path, files))).dependencies == wanted
 
 
 def test_a_built_in_address_is_named_unless_it_is_this_machines(tmp_path):
@@ -193,5 +193,5 @@ def test_a_built_in_address_is_named_unless_it_is_this_machines(tmp_path):
         "# '192.0.2.8'",
         "'127.0.0.1'",
     ]
-    found = outlook_of(entrant_at(write_files(tmp_path, {"a.py": "\n".join(lines)}))).addresses
+    found = requirements_of(entrant_at(write_files(tmp_path, {"a.py": "\n".join(lines)}))).addresses
     assert found == ["lab.cs.example.edu (a.py)", "192.0.2.7 (a.py)"]

@@ -15,7 +15,7 @@ from arena.tournament.store import peek
 from gamehall.cli.output import print_json, print_table
 from gamehall.cli.progress import duration_text
 from gamehall.launch.cores import default_jobs
-from gamehall.launch.outlook import outlook_of
+from gamehall.launch.requirements import requirements_of
 from gamehall.launch.toolchains import unknown_program
 from gamehall.ranking.pairing import Schedule
 from gamehall.submissions.commands import command_text
@@ -48,11 +48,11 @@ def show_dry_run(options: TournamentOptions, entrants: Sequence[Entrant], *, as_
     for entrant in entrants:
         if problem := _problem(entrant):
             print(f"\n{entrant.name} would forfeit: {printable(problem)}")
-    outlooks = {entrant.name: outlook_of(entrant) for entrant in entrants}
-    for name, outlook in outlooks.items():
-        for remark in outlook.remarks(name, fetch=options.launch.fetch):
+    all_requirements = {entrant.name: requirements_of(entrant) for entrant in entrants}
+    for name, requirements in all_requirements.items():
+        for remark in requirements.remarks(name, fetch=options.launch.fetch):
             print(f"\n{printable(remark)}")
-    if tools := sorted({tool for each in outlooks.values() for tool in each.toolchains}):
+    if tools := sorted({tool for each in all_requirements.values() for tool in each.toolchains}):
         print(f"\nTo play on this machine, first install: {', '.join(tools)}.")
     done = f", {len(kept):,} of them done" if kept else ""
     amount = counted(total, "match", "matches")
@@ -108,7 +108,7 @@ def _facts(entrant: Entrant) -> dict[str, object]:
         "id": entrant.id,
         "late": entrant.late,
         "problem": _problem(entrant),
-        **outlook_of(entrant)._asdict(),
+        **requirements_of(entrant)._asdict(),
         "kind": _kind(entrant),
         "build": command_text(recipe.build),
         "run": command_text(recipe.run),

@@ -46,7 +46,7 @@ async def check_submitted_client(
             with sheet.judging(name):
                 await _play_afresh(name, launcher, built, program, patience, cores)
                 sheet.passed(name)
-    launcher.discard(built)
+    await launcher.discard(built)
     return sheet.verdicts(NotObserved("the client could not be driven"))
 
 

@@ -24,7 +24,7 @@ from gamehall.grading.grades import Correction, grade, parse_corrections
 from gamehall.grading.gradescope import write_autograder
 from gamehall.grading.rubric import Rubric, default_rubric, parse_rubric, rubric_text
 from gamehall.grading.workspace import open_workspace
-from gamehall.launch.outlook import outlook_of
+from gamehall.launch.requirements import requirements_of
 from gamehall.lifecycle import until_signal
 from gamehall.submissions.commands import command_text
 from gamehall.submissions.entrants import Entrant, entrant_at, sources_of
@@ -216,7 +216,7 @@ def _show_dry_run(
     programs = [
         (role, each) for entrant in entrants for role, each in assignment.programs(entrant).items()
     ]
-    outlooks = [(each, outlook_of(each)) for _, each in programs]
+    all_requirements = [(each, requirements_of(each)) for _, each in programs]
     if as_json:
         print_json(
             [
@@ -226,9 +226,9 @@ def _show_dry_run(
                     "late": e.late,
                     "program": role,
                     "problem": e.problem,
-                    **outlook._asdict(),
+                    **requirements._asdict(),
                 }
-                for (role, e), (_, outlook) in zip(programs, outlooks, strict=True)
+                for (role, e), (_, requirements) in zip(programs, all_requirements, strict=True)
             ]
         )
         return
@@ -247,11 +247,15 @@ def _show_dry_run(
     )
     remarks = [f"{each.name}: {each.problem}" for _, each in programs if each.problem]
     remarks += [
-        remark for each, outlook in outlooks for remark in outlook.remarks(each.name, fetch=fetch)
+        remark
+        for each, requirements in all_requirements
+        for remark in requirements.remarks(each.name, fetch=fetch)
     ]
     for remark in dict.fromkeys(remarks):
         click.echo(printable(remark))
-    if tools := sorted({tool for _, outlook in outlooks for tool in outlook.toolchains}):
+    if tools := sorted(
+        {tool for _, requirements in all_requirements for tool in requirements.toolchains}
+    ):
         click.echo(f"To grade on this machine, first install: {', '.join(tools)}.")
 
 

@@ -69,7 +69,7 @@ class Queue:
                     if key not in self._running and key not in self._troubles:
                         self._running[key] = job.claim, trio.CancelScope()
                         nursery.start_soon(self._do, key, job)
-                self._unpacked.keep_only({row["id"] for row in active if has_ladder})
+                await self._unpacked.keep_only({row["id"] for row in active if has_ladder})
                 await trio.sleep(POLL)
 
     async def _do(self, key: Key, job: _Job) -> None:

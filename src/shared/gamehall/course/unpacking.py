@@ -39,10 +39,12 @@ class Unpacked:
         finally:
             self._users -= Counter([side])
 
-    def keep_only(self, versions: Collection[int]) -> None:
-        for version in self._entrants.keys() - versions - self._users.keys():
-            self._examiner.forget(self._entrants.pop(version).name)
+    async def keep_only(self, versions: Collection[int]) -> None:
+        while unwanted := self._entrants.keys() - versions - self._users.keys():
+            version = unwanted.pop()
+            entrant = self._entrants.pop(version)
             shutil.rmtree(self._scratch / str(version), ignore_errors=True)
+            await self._examiner.forget(entrant.name)
 
     async def _unpack(self, version: int) -> Entrant:
         async with self._one_at_a_time:

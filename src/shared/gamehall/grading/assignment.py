@@ -45,7 +45,7 @@ class Examiner(Protocol):
     async def assess(self, entrants: Sequence[Entrant], parts: Collection[str]) -> list[Assessment]:
         """In the order of `entrants`. Whatever takes time goes through `Workspace.remember`."""
 
-    def forget(self, name: str) -> None: ...
+    async def forget(self, name: str) -> None: ...
 
 
 class Assignment(Protocol):

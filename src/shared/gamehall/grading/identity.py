@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from gamehall.grading.workspace import key_of
-from gamehall.launch.outlook import outlook_of
+from gamehall.launch.requirements import requirements_of
 from gamehall.launch.settings import LaunchSettings
 from gamehall.submissions.entrants import Entrant
 
@@ -14,7 +14,7 @@ class Identity(NamedTuple):
 
 
 def identify(entrant: Entrant, launch: LaunchSettings) -> Identity:
-    lacking = [] if launch.fetch else outlook_of(entrant).dependencies
+    lacking = [] if launch.fetch else requirements_of(entrant).dependencies
     own_command = () if entrant.recipe.language else entrant.recipe.run
     excuse = (
         f"It does not start, and asks for the libraries {', '.join(lacking)}, which are not here. "

@@ -15,12 +15,12 @@ def main(run: str, folder: str) -> None:
 
     from pathlib import Path
 
-    from gamehall.launch import processes
+    from gamehall.launch import processes, trees
 
     for group in groups:
         processes.kill_group(group)
     processes.kill_marked(run)
-    processes.remove_tree(Path(folder))
+    trees.remove_tree(Path(folder))
 
 
 if __name__ == "__main__":

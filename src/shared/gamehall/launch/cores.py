@@ -28,10 +28,10 @@ def default_jobs() -> int:
     return cores - (cores >= _SPARE_FROM)
 
 
-class Claim:
+class CoreClaim:
     """A match's hold on a core."""
 
-    def __init__(self, cores: Cores, others: Iterable["Claim"]) -> None:
+    def __init__(self, cores: Cores, others: Iterable["CoreClaim"]) -> None:
         self.cores = cores
         self.decided = False  # No clock runs any more, so the next match may get ready there.
         self.gone = trio.Event()
@@ -48,15 +48,15 @@ class CorePool:
         """Without `may_share`, a match waits for a free core."""
         self._may_share = may_share
         self._cores = processes.physical_cores()[::-1]  # The first tends to serve interrupts.
-        self._claims: defaultdict[Cores, set[Claim]] = defaultdict(set)
+        self._claims: defaultdict[Cores, set[CoreClaim]] = defaultdict(set)
         self._locks: dict[Cores, contextlib.ExitStack] = {}
 
     @contextlib.asynccontextmanager
-    async def claim(self) -> AsyncIterator[Claim]:
+    async def claim(self) -> AsyncIterator[CoreClaim]:
         while (cores := self._take()) is None:  # noqa: ASYNC110 - others hold the locks.
             await trio.sleep(_POLL)
         claims = self._claims[cores]
-        claims.add(claim := Claim(cores, claims))
+        claims.add(claim := CoreClaim(cores, claims))
         try:
             yield claim
         finally:

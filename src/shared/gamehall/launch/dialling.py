@@ -109,12 +109,12 @@ async def start_server(
                 (await stack.enter_async_context(launcher.host_port.held())).close()
             server: StartedServer | str
             async with starting:
-                job = (await stack.enter_async_context(launcher.fresh_copy(built)))._replace(
+                spec = (await stack.enter_async_context(launcher.fresh_copy(built)))._replace(
                     serves=True
                 )
                 try:
                     process = await stack.enter_async_context(
-                        launcher.spawner.run(job, launcher.settings.port)
+                        launcher.spawner.run(spec, launcher.settings.port)
                     )
                     await (server := StartedServer(launcher, process)).find_port()
                 except Unusable as error:

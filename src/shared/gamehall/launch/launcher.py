@@ -5,210 +5,320 @@ try may work, and any other `GamehallError` if the organiser has to act.
 """
 
 import contextlib
-import itertools
-import os
 import shutil
-import tempfile
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import structlog
 import trio
 from msgspec.structs import replace
 
 from gamehall.errors import GamehallError, os_reason
-from gamehall.launch import fetching, ports, processes, staging, trials
+from gamehall.launch import fetching, ports, samples, staging, trees
 from gamehall.launch.processes import Cores
-from gamehall.launch.running import Limits
+from gamehall.launch.run_folders import RunFolder, RunFolders
+from gamehall.launch.running import ResourceLimits
+from gamehall.launch.scratch import Scratch, open_scratch
 from gamehall.launch.settings import LaunchSettings
-from gamehall.launch.spawner import Job, Spawner, open_spawner
+from gamehall.launch.spawner import ProcessSpec, Spawner, open_spawner
+from gamehall.launch.startup import LaunchError
 from gamehall.launch.toolchains import missing_toolchains, usable_recipe
-from gamehall.launch.usage import disk_use
-from gamehall.submissions import files as submission
+from gamehall.launch.trees import TreeSize
 from gamehall.submissions.commands import command_text
 from gamehall.submissions.dependencies import Dependencies
 from gamehall.submissions.entrants import Entrant
+from gamehall.submissions.files import File, Unusable, write_out
 from gamehall.submissions.recipe import Recipe
 from gamehall.text import printable
 
 log = structlog.get_logger()
 
-_BUILD_LIMITS = Limits(memory=4096, processes=1024, disk=2048, output=32 * 1024)
-_QUICK_COPY = 64 * 1024  # Bytes below which a thread would cost more than the copying.
+# A compiler needs more than a bot does, so a build gets at least this much.
+_LEAST_BUILD_LIMITS = ResourceLimits(memory=4096, processes=1024, disk=2048, output=32 * 1024)
+
+
+class BuildLost(LaunchError):
+    """Files of a finished build have been deleted. Build it again."""
 
 
 @dataclass(frozen=True)
 class Built:
     entrant: Entrant
     problem: str | None = None  # Why it cannot play, as a sentence for its author.
-    output: str = ""  # Of the build.
-    folder: Path | None = None
-    size: int = 0
+    output: str = ""  # What the build printed.
+    folder: Path | None = None  # A level and a failed build have none.
+    size: TreeSize = TreeSize()  # noqa: RUF009 - it is immutable.
     unfetched: Sequence[str] = ()  # The libraries that it asks for, and was not given.
+    deletions_before: int = 0  # What `RunFolders.count_deletions` said when the build began.
+
+
+class _Outcome(NamedTuple):
+    """How a command went that is meant to end by itself."""
+
+    problem: str | None
+    output: str
+    timed_out: bool = False
 
 
 class Launcher:
-    def __init__(self, settings: LaunchSettings, spawner: Spawner, work: Path) -> None:
+    def __init__(self, settings: LaunchSettings, spawner: Spawner, scratch: Scratch) -> None:
         self.settings = settings
         self.sandboxed = spawner.sandbox is not None
         self.warning = spawner.warning  # Why `auto` found no sandbox. Show it once.
         self.spawner = spawner
         self.host_port = ports.HostPort(settings.port)
-        self._trying: defaultdict[str, trio.Lock] = defaultdict(trio.Lock)
-        self._working: set[str] = set()
-        self._folders = (work / str(number) for number in itertools.count())
-        self._limits = Limits(
-            settings.max_memory, settings.max_processes, settings.max_disk, settings.max_output
+        self._folders = RunFolders(scratch, spawner.sandbox)
+        self._toolchain_locks: defaultdict[str, trio.Lock] = defaultdict(trio.Lock)
+        self._working_toolchains: set[str] = set()
+        self._bot_limits = ResourceLimits(
+            memory=settings.max_memory,
+            processes=settings.max_processes,
+            disk=settings.max_disk,
+            output=settings.max_output,
         )
+        self._build_limits = self._bot_limits.at_least(_LEAST_BUILD_LIMITS)
 
-    async def build(self, entrant: Entrant, files: list[submission.File] | None = None) -> Built:
-        """Copy the submission, or `files` in its stead, and run its build there."""
+    async def build(self, entrant: Entrant, files: list[File] | None = None) -> Built:
+        """Copy the submission, or `files` in its stead, and run its build there.
+
+        Raises `LaunchError` if temporary files are deleted meanwhile, or if the submission no
+        longer has the entrant's digest.
+        """
         if entrant.problem is not None or entrant.level is not None:
             return Built(entrant, entrant.problem)
         recipe = await trio.to_thread.run_sync(usable_recipe, entrant.recipe)
         await self._require_toolchains(recipe, entrant.name)
         built = await self._build(replace(entrant, recipe=recipe), files, self.settings.build_time)
-        if built.problem and recipe.fallback:
-            plain = await self.build(replace(entrant, recipe=recipe.fallback), files)
-            return built if plain.problem else plain
+        if built.problem is not None and recipe.fallback is not None:
+            second_try = await self.build(replace(entrant, recipe=recipe.fallback), files)
+            if second_try.problem is None:
+                return second_try
         return built
 
-    async def _require_toolchains(self, recipe: Recipe, name: str) -> None:
+    @contextlib.asynccontextmanager
+    async def fresh_copy(
+        self, built: Built, cores: Cores = frozenset()
+    ) -> AsyncIterator[ProcessSpec]:
+        """What `spawner.run` needs to start a bot. At the end nothing of its files is left.
+
+        Raises `BuildLost` if the build no longer has all its files.
+        """
+        folder = await self._folders.new()
+        try:
+            try:
+                await _copy(built, folder.copy)
+            except OSError as error:
+                raise LaunchError(
+                    f"Cannot copy {built.entrant.name} to {folder.path}: {os_reason(error)}."
+                ) from None
+            yield ProcessSpec(
+                entrant=built.entrant,
+                command=built.entrant.recipe.run,
+                folder=folder,
+                initial_bytes=built.size.bytes,
+                limits=self._bot_limits,
+                cores=cores,
+            )
+        finally:
+            await self._folders.remove(folder)
+
+    async def is_intact(self, built: Built) -> bool:
+        """Whether the build and our own files have been whole ever since it was built.
+
+        Ask before a fault is charged to a bot. If the answer is no, build it again.
+        """
+        if built.folder is None:
+            return True
+        if await self._folders.count_deletions() != built.deletions_before:
+            return False
+        return await trio.to_thread.run_sync(_has_all_files, built)
+
+    async def discard(self, built: Built) -> None:
+        """Remove the build's files. This also works in a task that is cancelled."""
+        if built.folder is not None:
+            await trees.clean_up(built.folder.parent)
+
+    async def _require_toolchains(self, recipe: Recipe, needed_by: str) -> None:
         """A compiler that is missing or broken is not the author's fault."""
-        if missing := await trio.to_thread.run_sync(missing_toolchains, recipe):
+        missing = await trio.to_thread.run_sync(missing_toolchains, recipe)
+        if missing:
             raise GamehallError(
-                f"{name} needs {missing[0]}, which is not installed here. "
+                f"{needed_by} needs {missing[0]}, which is not installed here. "
                 "Install it, or take that bot out."
             )
-        for sample in await trio.to_thread.run_sync(list, trials.samples_for(recipe)):
-            await self._try_toolchain(sample, name)
+        for sample in await trio.to_thread.run_sync(samples.samples_for, recipe):
+            async with self._toolchain_locks[sample.program]:
+                if sample.program not in self._working_toolchains:
+                    await self._try_toolchain(sample, needed_by)
+                    self._working_toolchains.add(sample.program)
 
-    async def _fetch(self, wanted: Dependencies, name: str, into: Path) -> str:
-        """Returns why it failed, if that may be the author's doing."""
-        await self._require_toolchains(Recipe(run=wanted.command), name)
-        scratch, limits = self._new_scratch(), Limits(*map(max, self._limits, _BUILD_LIMITS))
-        await trio.to_thread.run_sync(submission.write_out, wanted.files, scratch / "bot")
-        job = Job(Entrant(name=name), wanted.command, scratch, 0, limits, fetches=True)
-        problem, output = await self._run_to_end(
-            job, "Fetching its libraries", self.settings.build_time
+    async def _try_toolchain(self, sample: samples.Sample, needed_by: str) -> None:
+        built = await self._build(sample.entrant, sample.files, samples.TIME_LIMIT)
+        outcome = _Outcome(built.problem, built.output)
+        if built.problem is None:
+            try:
+                async with self.fresh_copy(built) as spec:
+                    outcome = await self._run_to_end(spec, "It", samples.TIME_LIMIT)
+                if outcome.problem is not None and not await self.is_intact(built):
+                    raise _deleted_during_build(needed_by)
+            finally:
+                await self.discard(built)
+        if outcome.problem is None:
+            return
+        if sample.is_a_guess and not await samples.works_outside(sample):
+            return  # Then our guess at its arguments was wrong, which says nothing about it.
+        message = (
+            f"{needed_by} needs {command_text((sample.program,))}, which fails here even on a "
+            f"program that does nothing. {outcome.problem}{_last_lines(outcome.output)}\n"
+            "Nobody has lost by that."
         )
-        if problem and ("took more than" in problem or fetching.NO_NETWORK.search(output)):
-            raise GamehallError(
-                f"The package source cannot be reached for {name}. {problem}{_last_lines(output)}"
-            )
-        if (result := scratch / "bot" / wanted.result).is_dir() and not problem:
-            await trio.to_thread.run_sync(staging.move_in, result, into)
-        processes.remove_tree(scratch)
-        if problem:
-            log.warning("libraries not fetched", bot=name, hint=problem + _last_lines(output))
-        return f"{problem}\n{output}" if problem else ""
+        if self.sandboxed:
+            message += " If it needs files that a sandbox hides, add --mount."
+        raise GamehallError(message)
 
-    async def _try_toolchain(self, sample: trials.Sample, needed_by: str) -> None:
-        async with self._trying[sample.program]:
-            if sample.program in self._working:
-                return
-            built = await self._build(sample.entrant, sample.files, trials.TRIAL_TIME)
-            problem, output = built.problem, built.output
-            if problem is None:
-                async with self.fresh_copy(built) as job:
-                    problem, output = await self._run_to_end(job, "It", trials.TRIAL_TIME)
-            if problem and (not sample.is_a_guess or await trials.works_outside(sample)):
-                cure = " If it needs files that a sandbox hides, add --mount." * self.sandboxed
-                raise GamehallError(
-                    f"{needed_by} needs {command_text((sample.program,))}, which fails here "
-                    f"even on a program that does nothing. {problem}{_last_lines(output)}\n"
-                    f"Nobody has lost by that.{cure}"
-                )
-            self._working.add(sample.program)
-
-    async def _build(
-        self, entrant: Entrant, files: list[submission.File] | None, patience: float
-    ) -> Built:
-        scratch = self._new_scratch()
+    async def _build(self, entrant: Entrant, files: list[File] | None, time_limit: float) -> Built:
+        """Build in a new folder, and trust the result only if nothing was deleted meanwhile."""
+        deletions_before = await self._folders.count_deletions()
+        folder = await self._folders.new()
+        is_kept = False
         try:
-            wanted = await trio.to_thread.run_sync(staging.stage, entrant, files, scratch / "bot")
-        except submission.Unusable as error:
+            try:
+                built = await self._build_in(folder, entrant, files, time_limit, deletions_before)
+            except (OSError, GamehallError):
+                await self._require_no_deletion(deletions_before, entrant)
+                raise
+            await self._require_no_deletion(deletions_before, entrant)
+            is_kept = built.problem is None
+            return built
+        finally:
+            if is_kept:
+                self._folders.keep(folder)
+            else:
+                await self._folders.remove(folder)
+
+    async def _require_no_deletion(self, deletions_before: int, entrant: Entrant) -> None:
+        if await self._folders.count_deletions() != deletions_before:
+            raise _deleted_during_build(entrant.name)
+
+    async def _build_in(
+        self,
+        folder: RunFolder,
+        entrant: Entrant,
+        files: list[File] | None,
+        time_limit: float,
+        deletions_before: int,
+    ) -> Built:
+        recipe = entrant.recipe
+        try:
+            dependencies = await trio.to_thread.run_sync(staging.stage, entrant, files, folder.copy)
+        except Unusable as error:
             return Built(entrant, str(error))
         except OSError as error:
             raise GamehallError(
-                f"Cannot copy {entrant.name} to {scratch}: {os_reason(error)}. "
+                f"Cannot copy {entrant.name} to {folder.path}: {os_reason(error)}. "
                 "Make room there, or set TMPDIR to another folder."
             ) from None
-        folder, began = (
-            scratch / "bot" / entrant.recipe.folder,
-            staging.executables(scratch / "bot") if entrant.recipe.names_its_output else {},
-        )
-        failures = [
-            await self._fetch(each, entrant.name, folder) for each in wanted if self.settings.fetch
-        ]
-        problem, output = await self._run_build(entrant, scratch, patience)
-        output = "".join(failures) + output
-        if problem is None and entrant.recipe.names_its_output:
-            problem = staging.adopt_output(folder, began, entrant.recipe.output_hint)
-        unfetched = [name for each in wanted for name in each.names if not self.settings.fetch]
-        size = await trio.to_thread.run_sync(disk_use, scratch / "bot")
-        built = Built(entrant, problem, output, scratch / "bot", size, unfetched)
-        if problem is None and entrant.recipe.build and not await self._can_be_copied(built):
+        project = folder.copy / recipe.folder
+        executables_before: dict[Path, int] = {}
+        if recipe.names_its_output:
+            executables_before = await trio.to_thread.run_sync(staging.executables, folder.copy)
+
+        output = ""
+        unfetched: list[str] = []
+        for wanted in dependencies:
+            if self.settings.fetch:
+                output += await self._fetch(wanted, entrant.name, project)
+            else:
+                unfetched += wanted.names
+
+        outcome = await self._run_build(entrant, folder, time_limit)
+        output += outcome.output
+        problem = outcome.problem
+        if problem is None and recipe.names_its_output:
+            problem = await trio.to_thread.run_sync(
+                staging.adopt_output, project, executables_before, recipe.output_hint
+            )
+        if problem is not None:
+            return Built(entrant, problem, output, unfetched=unfetched)
+
+        size = await trio.to_thread.run_sync(trees.measure_tree, folder.copy)
+        built = Built(entrant, None, output, folder.copy, size, unfetched, deletions_before)
+        if recipe.build and not await self._can_be_copied(built):
             return Built(entrant, "The build left files that cannot be read.", output)
         return built
 
-    async def _can_be_copied(self, built: Built) -> bool:
-        """Found out now, or it would look like our own failure in every match."""
-        scratch = self._new_scratch()
+    async def _fetch(self, wanted: Dependencies, name: str, project: Path) -> str:
+        """Put the libraries into `project`. Returns why that failed, if the author may be why."""
+        await self._require_toolchains(Recipe(run=wanted.command), name)
+        folder = await self._folders.new()
         try:
-            await _copy(built, scratch / "bot")
+            await trio.to_thread.run_sync(write_out, wanted.files, folder.copy)
+            spec = ProcessSpec(
+                entrant=Entrant(name=name),
+                command=wanted.command,
+                folder=folder,
+                initial_bytes=0,
+                limits=self._build_limits,
+                fetches=True,
+            )
+            outcome = await self._run_to_end(
+                spec, "Fetching its libraries", self.settings.build_time
+            )
+            if outcome.problem is None:
+                libraries = folder.copy / wanted.result
+                if libraries.is_dir():
+                    await trio.to_thread.run_sync(staging.move_in, libraries, project)
+                return ""
+        finally:
+            await self._folders.remove(folder)
+        reason = outcome.problem + _last_lines(outcome.output)
+        if outcome.timed_out or fetching.NO_NETWORK.search(outcome.output):
+            raise GamehallError(f"The package source cannot be reached for {name}. {reason}")
+        log.warning("libraries not fetched", bot=name, hint=reason)
+        return f"{outcome.problem}\n{outcome.output}"
+
+    async def _run_build(self, entrant: Entrant, folder: RunFolder, time_limit: float) -> _Outcome:
+        command = entrant.recipe.build
+        if not command:
+            return _Outcome(None, "")
+        size = await trio.to_thread.run_sync(trees.measure_tree, folder.path)
+        spec = ProcessSpec(entrant, command, folder, size.bytes, self._build_limits)
+        subject = f"The build (`{command_text(command)[:200]}`)"
+        return await self._run_to_end(spec, subject, time_limit)
+
+    async def _can_be_copied(self, built: Built) -> bool:
+        """We find that out now, or it would look like our own failure in every match."""
+        folder = await self._folders.new()
+        try:
+            await _copy(built, folder.copy)
         except (OSError, RecursionError):
-            if shutil.disk_usage(scratch).free < 2 * built.size:
-                raise GamehallError(f"The disk of {scratch.parent} is full. Set TMPDIR.") from None
+            if shutil.disk_usage(folder.path).free < 2 * built.size.bytes:
+                raise GamehallError(
+                    f"The disk of {folder.path.parent} is full. Set TMPDIR."
+                ) from None
             return False
         finally:
-            processes.remove_tree(scratch)
+            await self._folders.remove(folder)
         return True
 
-    async def _run_build(
-        self, entrant: Entrant, scratch: Path, patience: float
-    ) -> tuple[str | None, str]:
-        if not entrant.recipe.build:
-            return None, ""
-        limits = Limits(*map(max, self._limits, _BUILD_LIMITS))
-        job = Job(entrant, entrant.recipe.build, scratch, disk_use(scratch), limits)
-        name = f"The build (`{command_text(job.command)[:200]}`)"
-        return await self._run_to_end(job, name, patience)
-
-    async def _run_to_end(self, job: Job, name: str, patience: float) -> tuple[str | None, str]:
+    async def _run_to_end(self, spec: ProcessSpec, subject: str, time_limit: float) -> _Outcome:
+        """`subject` begins the sentence that says what went wrong."""
         try:
-            async with self.spawner.run(job) as process:
-                with trio.move_on_after(patience):
+            async with self.spawner.run(spec) as process:
+                with trio.move_on_after(time_limit):
                     await process.ended()
                 await process.outlast_shutdown()
-        except submission.Unusable as error:
-            return f"{name} did not start. {error}", ""
-        ending = process.ending or f"took more than {patience:g} s"
-        return None if process.status == 0 else f"{name} {ending}.", process.output.text()
-
-    @contextlib.asynccontextmanager
-    async def fresh_copy(self, built: Built, cores: Cores = frozenset()) -> AsyncIterator[Job]:
-        """A job for `spawner.run`. At the end nothing of its files is left."""
-        scratch = self._new_scratch()
-        try:
-            await _copy(built, scratch / "bot")
-            yield Job(
-                built.entrant, built.entrant.recipe.run, scratch, built.size, self._limits, cores
-            )
-        finally:
-            processes.remove_tree(scratch)
-
-    def discard(self, built: Built) -> None:
-        if built.folder is not None:
-            processes.remove_tree(built.folder.parent)
-
-    def _new_scratch(self) -> Path:
-        scratch = next(self._folders)
-        scratch.mkdir()
-        (scratch / "tmp").mkdir()
-        return scratch
+        except Unusable as error:
+            return _Outcome(f"{subject} did not start. {error}", "")
+        output = process.output.text()
+        if process.status == 0:
+            return _Outcome(None, output)
+        if process.ending is None:
+            return _Outcome(f"{subject} took more than {time_limit:g} s.", output, timed_out=True)
+        return _Outcome(f"{subject} {process.ending}.", output)
 
 
 @contextlib.asynccontextmanager
@@ -216,42 +326,50 @@ async def open_launcher(
     settings: LaunchSettings, *, hidden: Iterable[Path] = ()
 ) -> AsyncIterator[Launcher]:
     """No sandboxed bot sees `hidden`, even where a mounted folder contains it."""
-    work = Path(tempfile.mkdtemp(prefix="gamehall-", dir=_folder_for_programs()))
+    stack = contextlib.ExitStack()
     try:
-        async with open_spawner(settings, work, list(hidden)) as spawner:
-            launcher = Launcher(settings, spawner, work)
+        scratch = await trio.to_thread.run_sync(lambda: stack.enter_context(open_scratch()))
+        async with open_spawner(settings, scratch, list(hidden)) as spawner:
+            launcher = Launcher(settings, spawner, scratch)
             if not launcher.sandboxed:
-                async with launcher.host_port.held():  # To fail now if it is taken.
+                async with launcher.host_port.held():  # This fails now if the port is taken.
                     pass
             yield launcher
     finally:
-        processes.remove_tree(work)
+        with trio.CancelScope(shield=True):
+            await trio.to_thread.run_sync(stack.close)
+
+
+async def _copy(built: Built, target: Path) -> None:
+    """Raises `BuildLost` if files of the build have gone, and `OSError` for any other failure."""
+    assert built.folder is not None
+    try:
+        if built.size.bytes <= trees.SMALL_TREE:
+            entries = trees.copy_tree(built.folder, target)
+        else:
+            entries = await trio.to_thread.run_sync(trees.copy_tree, built.folder, target)
+    except OSError:
+        if await trio.to_thread.run_sync(_has_all_files, built):
+            raise
+        raise _build_lost(built) from None
+    if entries < built.size.entries:
+        raise _build_lost(built)
+
+
+def _has_all_files(built: Built) -> bool:
+    assert built.folder is not None
+    if not built.folder.is_dir() or not RunFolder(built.folder.parent).marker.exists():
+        return False
+    return trees.measure_tree(built.folder).entries >= built.size.entries
+
+
+def _build_lost(built: Built) -> BuildLost:
+    return BuildLost(f"Temporary files of the build of {built.entrant.name} were deleted.")
+
+
+def _deleted_during_build(name: str) -> LaunchError:
+    return LaunchError(f"Temporary files were deleted while {name} was being built.")
 
 
 def _last_lines(output: str) -> str:
     return "".join(f"\n  {printable(line, 400)}" for line in output.splitlines()[-8:])
-
-
-def _folder_for_programs() -> str:
-    """Hardened machines forbid running anything from /tmp."""
-    usual = tempfile.gettempdir()
-    for folder in (usual, "/var/tmp", str(Path.home())):
-        if os.access(folder, os.W_OK) and processes.may_run_from(folder):
-            return folder
-    raise GamehallError(f"No program may run from {usual} (noexec). Set TMPDIR to another folder.")
-
-
-async def _copy(built: Built, target: Path) -> None:
-    def copy() -> None:
-        assert built.folder is not None
-        shutil.copytree(built.folder, target, symlinks=True, ignore=_special_files)
-
-    if built.size > _QUICK_COPY:
-        await trio.to_thread.run_sync(copy)
-    else:
-        copy()
-
-
-def _special_files(folder: str, names: list[str]) -> list[str]:
-    paths = (Path(folder, name) for name in names)
-    return [path.name for path in paths if path.is_fifo() or path.is_socket()]

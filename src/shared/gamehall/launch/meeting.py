@@ -15,7 +15,7 @@ from gamehall.launch.launcher import Built, Launcher
 from gamehall.launch.processes import Cores
 from gamehall.launch.running import Output, Running
 from gamehall.launch.settings import LaunchSettings
-from gamehall.launch.spawner import Job
+from gamehall.launch.spawner import ProcessSpec
 from gamehall.launch.startup import Prepared
 from gamehall.lifecycle import first_of
 from gamehall.net.connection import Connection
@@ -92,16 +92,16 @@ async def expect(
         yield partial(_absent, built.problem)
         return
     with lone_errors_unwrapped():
-        async with launcher.fresh_copy(built, cores) as job, contextlib.AsyncExitStack() as stack:
-            job, prepared = job._replace(typed_to=typing is not None), None
+        async with launcher.fresh_copy(built, cores) as spec, contextlib.AsyncExitStack() as stack:
+            spec, prepared = spec._replace(typed_to=typing is not None), None
             if launcher.sandboxed:
                 try:
-                    making = launcher.spawner.prepare(job, launcher.settings.port)
+                    making = launcher.spawner.prepare(spec, launcher.settings.port)
                     prepared = await stack.enter_async_context(making)
                 except Unusable as error:
                     yield partial(_absent, str(error))
                     return
-            yield partial(_connect, launcher, job, stack, typing, prepared)
+            yield partial(_connect, launcher, spec, stack, typing, prepared)
 
 
 async def _absent(problem: str | None) -> StartedBot:
@@ -110,7 +110,7 @@ async def _absent(problem: str | None) -> StartedBot:
 
 async def _connect(
     launcher: Launcher,
-    job: Job,
+    spec: ProcessSpec,
     stack: contextlib.AsyncExitStack,
     typing: str | None,
     prepared: Prepared | None,
@@ -120,7 +120,7 @@ async def _connect(
     if prepared is None:
         held = await port.enter_async_context(launcher.host_port.held())
         try:
-            prepared = await stack.enter_async_context(launcher.spawner.prepare(job, held.port))
+            prepared = await stack.enter_async_context(launcher.spawner.prepare(spec, held.port))
         except Unusable as error:
             await port.aclose()
             return StartedBot(problem=str(error))

@@ -6,9 +6,7 @@ On Windows they are those in its job object.
 
 import contextlib
 import os
-import shutil
 import signal
-import stat
 import subprocess
 import sys
 import time
@@ -272,17 +270,3 @@ def kill_marked(run: str) -> None:
         for pid in marked:
             kill(pid)
         time.sleep(_POLL)
-
-
-def remove_tree(folder: Path) -> None:
-    """Also what a bot has made unreadable."""
-    with contextlib.suppress(RecursionError):
-        shutil.rmtree(folder, ignore_errors=True)
-        if not folder.exists():
-            return
-        for parent, folders, files in os.walk(folder):
-            for path in (Path(parent, name) for name in folders + files):
-                if not path.is_symlink():
-                    with contextlib.suppress(OSError):
-                        path.chmod(stat.S_IRWXU)
-        shutil.rmtree(folder, ignore_errors=True)

@@ -9,6 +9,7 @@ import re
 import signal
 import socket
 from collections.abc import AsyncIterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +17,8 @@ import trio
 
 from gamehall.launch import processes
 from gamehall.launch.owners import comes_from
-from gamehall.launch.usage import MEGABYTE, ProcessList, disk_use, threads_and_memory
+from gamehall.launch.trees import MEGABYTE, measure_tree
+from gamehall.launch.usage import ProcessList, threads_and_memory
 
 _WATCH_INTERVAL = 0.2
 _DISK_INTERVAL = 1.0
@@ -34,11 +36,19 @@ _HEAP_FULL = re.compile(  # As a JVM, Node.js and .NET say it.
 _OUR_NOISE = re.compile(r"\APicked up JAVA_TOOL_OPTIONS: .*\n")
 
 
-class Limits(NamedTuple):
+class ResourceLimits(NamedTuple):
     memory: int  # Megabytes.
     processes: int
     disk: int  # Megabytes.
     output: int  # Bytes.
+
+    def at_least(self, least: "ResourceLimits") -> "ResourceLimits":
+        return ResourceLimits(
+            memory=max(self.memory, least.memory),
+            processes=max(self.processes, least.processes),
+            disk=max(self.disk, least.disk),
+            output=max(self.output, least.output),
+        )
 
 
 class Output:
@@ -71,9 +81,12 @@ class Running:
         *,
         mark: str,
         process_list: ProcessList,
-        limits: Limits,
+        limits: ResourceLimits,
         sandboxed: bool,
+        folder: Path,
+        initial_bytes: int,
     ) -> None:
+        """It writes only to `folder`, where `initial_bytes` do not count against its limit."""
         self.output = Output(limits.output)
         self.status: int | None = None  # Once it has ended. Negative for a signal.
         self.breach: str | None = None  # The limit for which it was killed.
@@ -84,6 +97,8 @@ class Running:
         self.known_members = [process.pid]  # As of the last look.
         self._process, self._mark, self._process_list = process, mark, process_list
         self._limits, self._sandboxed = limits, sandboxed
+        self._folder = folder
+        self._allowed_bytes = initial_bytes + limits.disk * MEGABYTE
         self._disk_breach = f"wrote more than {limits.disk:,} MB to files (--max-disk)"
         self.exited = trio.Event()  # It runs no more, but its last words may still be on their way.
         self._ended, self._silent = trio.Event(), trio.Event()
@@ -205,8 +220,9 @@ class Running:
             await trio.sleep(_WATCH_INTERVAL)
 
     async def _has_filled_its_disk(self) -> bool:
-        scratch, allowed = self._scratch, self._allowed_disk
-        return await trio.to_thread.run_sync(lambda: disk_use(scratch, enough=allowed)) > allowed
+        measure = partial(measure_tree, self._folder, max_bytes=self._allowed_bytes)
+        size = await trio.to_thread.run_sync(measure)
+        return size.bytes > self._allowed_bytes
 
     async def _watch_disk(self) -> None:
         while self.status is None:
@@ -215,10 +231,8 @@ class Running:
                 self._stop_for(self._disk_breach)
 
     @contextlib.asynccontextmanager
-    async def supervised(self, scratch: Path, brought: int) -> AsyncIterator[trio.Nursery]:
-        """`brought` bytes were in `scratch` from the start."""
-        self._scratch: Path = scratch
-        self._allowed_disk: int = brought + self._limits.disk * MEGABYTE
+    async def supervised(self) -> AsyncIterator[trio.Nursery]:
+        """Watch it while the block runs, and kill it at the end. The nursery lasts as long."""
         assert self._process.stdout is not None
         with self._process.stdout:
             async with trio.open_nursery() as keepers:

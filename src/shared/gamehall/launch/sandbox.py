@@ -10,27 +10,23 @@ as a home folder holds a virtual environment. So mounts and masks are laid from 
 the deepest wins.
 """
 
-import contextlib
 import os
 import re
-import shutil
 import site
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import trio
 
+from gamehall.errors import os_reason
 from gamehall.launch import seccomp
+from gamehall.launch.etc import EtcCopy
+from gamehall.launch.scratch import Scratch
+from gamehall.launch.startup import LaunchError
 from gamehall.text import printable
 
 BOT_FOLDER = Path("/bot")
 _SYSTEM = [Path("/", name) for name in ("usr", "bin", "sbin", "lib", "lib32", "lib64", "nix/store")]
-# The rest of /etc is left out: it holds passwords and keys, which root's bots could read.
-_FROM_ETC = (
-    *("alternatives", "ld.so.*", "localtime", "os-release", "protocols", "services"),
-    *("crypto-policies", "java*", "maven", "gradle", "groovy", "mono", "R", "python3*", "perl"),
-    *("php*", "fpc*", "clang*", "ghc", "lua*", "erlang", "dotnet", "timezone"),
-)
 _CURES = (
     "On Ubuntu 24.04 and later, AppArmor is the usual cause: run `sudo sysctl -w "
     "kernel.apparmor_restrict_unprivileged_userns=0`. In Docker, give --security-opt for each of "
@@ -44,7 +40,7 @@ _SAFE_VARIABLES = re.compile(
 
 class Sandbox:
     def __init__(
-        self, bwrap: str, work: Path, mounts: Iterable[Path], hidden: Iterable[Path]
+        self, bwrap: str, scratch: Scratch, mounts: Iterable[Path], hidden: Iterable[Path]
     ) -> None:
         """`hidden` stays out of sight even where a mounted folder contains it."""
         self.environment = _clean_environment()
@@ -53,12 +49,22 @@ class Sandbox:
         self._mounts = {*mounts}
         homes = (os.environ.get(name) for name in ("JAVA_HOME", "DOTNET_ROOT", "GOROOT"))
         self._homes = {Path(home) for home in homes if home and Path(home).is_dir()}
-        self._hidden = {path.resolve() for path in (work, Path.home(), *hidden)} - {Path("/")}
-        self._etc = _make_etc(work / "etc")
+        self._hidden = {path.resolve() for path in (scratch.path, Path.home(), *hidden)}
+        self._hidden.discard(Path("/"))
+        self._scratch = scratch
+        self.renew_etc()
+
+    def renew_etc(self) -> None:
+        """Make a new /etc for the programs that start from now on."""
+        folder = self._scratch.new_folder()
+        try:
+            self.etc = EtcCopy(folder)
+        except OSError as error:
+            raise LaunchError(f"Cannot write to {folder}: {os_reason(error)}.") from None
 
     def view(self, needs: Collection[Path], workplace: Path | None = None) -> list[str]:
         """Arguments that show the system and `needs` read-only, and `workplace` as it is."""
-        arguments = ["--bind", str(self._etc), "/etc"]  # Writable until the mounts in it are made.
+        arguments: list[str] = []
         for path in _SYSTEM:
             if path.is_symlink():
                 arguments += ["--symlink", str(path.readlink()), str(path)]
@@ -98,24 +104,20 @@ class Sandbox:
         filter_descriptor: int,
     ) -> list[str]:
         """What goes before the bot's own command. `folder` is where it starts, seen from inside."""
-        return [
-            *(self._bwrap, "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"),
-            *("--hostname", "localhost", "--proc", "/proc", "--dev", "/dev"),
-            *("--bind", str(temporary), "/tmp", "--bind", str(temporary), "/dev/shm"),
-            *("--bind", str(copy), str(BOT_FOLDER), *view),
-            *(
-                "--remount-ro",
-                "/etc",
-                "--remount-ro",
-                "/dev",
-                "--remount-ro",
-                "/",
-                "--chdir",
-                str(folder),
-            ),
-            *(("--seccomp", str(filter_descriptor)) if self.filter else ()),
-            "--",
-        ]
+        arguments = [self._bwrap, "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
+        arguments += ["--hostname", "localhost", "--proc", "/proc", "--dev", "/dev"]
+        arguments += ["--bind", str(temporary), "/tmp"]
+        arguments += ["--bind", str(temporary), "/dev/shm"]
+        arguments += ["--bind", str(copy), str(BOT_FOLDER)]
+        # /etc stays writable until the mounts inside it have been made.
+        arguments += ["--bind", str(self.etc.path), "/etc"]
+        arguments += view
+        for read_only in ("/etc", "/dev", "/"):
+            arguments += ["--remount-ro", read_only]
+        arguments += ["--chdir", str(folder)]
+        if self.filter is not None:
+            arguments += ["--seccomp", str(filter_descriptor)]
+        return [*arguments, "--"]
 
 
 async def refusal_of(bwrap: str) -> str:
@@ -142,25 +144,3 @@ def _is_visible(path: Path, shown: list[Path], masked: list[Path]) -> bool:
 
 def _mask(path: Path) -> list[str]:
     return ["--tmpfs", str(path)] if path.is_dir() else ["--ro-bind", os.devnull, str(path)]
-
-
-def _make_etc(etc: Path) -> Path:
-    etc.mkdir()
-    for source in (path for pattern in _FROM_ETC for path in Path("/etc").glob(pattern)):
-        with contextlib.suppress(OSError):  # Such as a file that only root may read.
-            if source.is_dir():
-                shutil.copytree(source, etc / source.name, symlinks=True, ignore=_secrets)
-            else:
-                shutil.copy(source, etc)
-    owner = etc.stat()
-    (etc / "hosts").write_text("127.0.0.1 localhost\n::1 localhost\n")
-    (etc / "nsswitch.conf").write_text("hosts: files\npasswd: files\ngroup: files\n")
-    (etc / "passwd").write_text(f"bot:x:{owner.st_uid}:{owner.st_gid}::/tmp:/bin/sh\n")
-    (etc / "group").write_text(f"bot:x:{owner.st_gid}:\n")
-    return etc
-
-
-def _secrets(folder: str, names: list[str]) -> list[str]:
-    """What not everybody on this machine may read, and where Maven keeps its passwords."""
-    private = [name for name in names if not Path(folder, name).lstat().st_mode & 0o004]
-    return [*private, "settings.xml"]

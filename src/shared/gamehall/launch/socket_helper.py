@@ -2,8 +2,7 @@
 
 Its input is a socket. Each request on it brings a network namespace and a socket for the answer,
 which is a new socket of that namespace or the words of an error. Nobody comes back from a user
-namespace, so a child does the work. As in posix_spawn(3), the child borrows our memory while we are
-suspended, which costs a tenth of a fork.
+namespace, so a child does the work; this process stays small to make that fork cheap.
 """
 
 import sys
@@ -20,13 +19,7 @@ if sys.platform == "linux" and __name__ == "__main__":
     _NS_GET_USERNS = 0xB701  # From linux/nsfs.h.
     _SIOCSIFADDR = 0x8916  # From linux/sockios.h.
     _SECOND_ADDRESS = struct.pack("16sH2x4s16x", b"lo:1", socket.AF_INET, bytes([127, 0, 0, 2]))
-    _CLONE_VM, _CLONE_VFORK = 0x100, 0x4000  # From linux/sched.h.
-    _AT_RANDOM = 25  # From linux/auxvec.h: the address of some bytes at the top of our stack.
-    _libc = ctypes.CDLL(None, use_errno=True)
-    _libc.getauxval.restype = ctypes.c_ulong
-    _setns = _libc.setns
-    # Far below our own frames, but on our stack: Python 3.14 takes any other for an overflow.
-    _CHILD_STACK = ctypes.c_void_p(_libc.getauxval(ctypes.c_ulong(_AT_RANDOM)) - 256 * 1024)
+    _setns = ctypes.CDLL(None, use_errno=True).setns
 
     def _socket_in(network: int) -> socket.socket:
         # EINVAL says that we are in that user namespace already.
@@ -41,21 +34,21 @@ if sys.platform == "linux" and __name__ == "__main__":
         except OSError:
             return socket.socket(socket.AF_INET)
 
-    def _answer(_: object) -> int:
-        network, asker = descriptors
-        # Every socket is closed here: if it were collected later, another's number would be.
-        with socket.socket(fileno=asker) as reply:
-            try:
-                with _socket_in(network) as made:
-                    socket.send_fds(reply, [b"!"], [made.fileno()])
-            except OSError as error:
-                reply.send(str(error).encode())
-        return 0
+    def _answer(network: int, reply: socket.socket) -> None:
+        try:
+            made = _socket_in(network)
+        except OSError as error:
+            reply.send(str(error).encode())
+        else:
+            socket.send_fds(reply, [b"!"], [made.fileno()])
 
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # So the children leave no zombies.
-    child = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(_answer)
     requests = socket.socket(fileno=0)
     while descriptors := socket.recv_fds(requests, 1, 2)[1]:
-        _libc.clone(child, _CHILD_STACK, _CLONE_VM | _CLONE_VFORK | signal.SIGCHLD, None)
+        if os.fork() == 0:
+            try:
+                _answer(descriptors[0], socket.socket(fileno=descriptors[1]))
+            finally:
+                os._exit(0)
         for descriptor in descriptors:
             os.close(descriptor)

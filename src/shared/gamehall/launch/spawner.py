@@ -17,8 +17,10 @@ import trio
 from gamehall.errors import GamehallError, leaves, os_reason
 from gamehall.launch import fetching, processes
 from gamehall.launch.processes import Cores
-from gamehall.launch.running import Limits, Running
+from gamehall.launch.run_folders import RunFolder, make_run_folder
+from gamehall.launch.running import ResourceLimits, Running
 from gamehall.launch.sandbox import BOT_FOLDER, Sandbox, refusal_of
+from gamehall.launch.scratch import Scratch
 from gamehall.launch.settings import LaunchSettings
 from gamehall.launch.startup import LaunchError, Prepared, Startup, open_channel, waiting_shell
 from gamehall.launch.toolchains import COMPILERS, USUAL_PROGRAMS, find_program, resolved
@@ -36,20 +38,22 @@ _JAVA_IN_UTF8 = "".join(  # The names without `sun.` came with Java 19.
 _HEAP_SHARE = 70  # Per cent of a bot's memory. A runtime needs the rest for itself.
 
 
-class Job(NamedTuple):
+class ProcessSpec(NamedTuple):
+    """What to run, where, and within which limits."""
+
     entrant: Entrant
     command: Command
-    scratch: Path  # Holds the copy in `bot`, and `tmp`.
-    brought: int  # Bytes in it.
-    limits: Limits
+    folder: RunFolder
+    initial_bytes: int  # What is in the folder already, and does not count against the disk limit.
+    limits: ResourceLimits
     cores: Cores = frozenset()
     typed_to: bool = False
     serves: bool = False  # It listens itself, and we dial it.
     fetches: bool = False  # It has the network, and so must run nothing of a student's.
 
     @property
-    def folder(self) -> Path:
-        return Path(self.entrant.in_place or self.scratch / "bot" / self.entrant.recipe.folder)
+    def working_directory(self) -> Path:
+        return Path(self.entrant.in_place or self.folder.copy / self.entrant.recipe.folder)
 
 
 class Spawner:
@@ -76,48 +80,50 @@ class Spawner:
         self._process_list = ProcessList(by_mark=sandbox is None or sandbox.filter is None)
 
     @contextlib.asynccontextmanager
-    async def run(self, job: Job, port: int = 0) -> AsyncIterator[Running]:
+    async def run(self, spec: ProcessSpec, port: int = 0) -> AsyncIterator[Running]:
         """Raises `Unusable` if the command names no program."""
-        async with self.prepare(job, port) as prepared:
+        async with self.prepare(spec, port) as prepared:
             await prepared.release()
             yield prepared.process
 
     @contextlib.asynccontextmanager
-    async def prepare(self, job: Job, port: int = 0) -> AsyncIterator[Prepared]:
+    async def prepare(self, spec: ProcessSpec, port: int = 0) -> AsyncIterator[Prepared]:
         """Like `run`, but a sandbox is made in the background, and its program waits in it."""
         mark, port = next(self._marks), port or self._settings.usual_port
-        variables = _environment(job, self._settings.variable_prefix, port, mark)
+        variables = _environment(spec, self._settings.variable_prefix, port, mark)
         with contextlib.ExitStack() as stack:
             channel = None
             if self.sandbox is None:
-                process = self._spawn_bare(job, variables)
+                process = self._spawn_bare(spec, variables)
             else:
                 channel, inside = map(stack.enter_context, open_channel())
                 with inside:
-                    process = self._spawn_sandboxed(self.sandbox, job, variables, inside)
+                    process = self._spawn_sandboxed(self.sandbox, spec, variables, inside)
             self._tell_cleanup_helper(f"+{process.pid}")
             stack.callback(self._tell_cleanup_helper, f"-{process.pid}")
             running = Running(
                 process,
                 mark=mark,
                 process_list=self._process_list,
-                limits=job.limits,
-                sandboxed=bool(channel),
+                limits=spec.limits,
+                sandboxed=channel is not None,
+                folder=spec.folder.path,
+                initial_bytes=spec.initial_bytes,
             )
-            async with running.supervised(job.scratch, job.brought) as nursery:
+            async with running.supervised() as nursery:
                 prepared = stack.enter_context(
                     contextlib.closing(Prepared(running, nursery, channel))
                 )
                 if channel is not None:
-                    listens = not (job.fetches or job.serves)
-                    nursery.start_soon(self._admit, prepared, job, port if listens else None)
+                    listens = not (spec.fetches or spec.serves)
+                    nursery.start_soon(self._admit, prepared, spec, port if listens else None)
                 yield prepared
 
-    async def _admit(self, prepared: Prepared, job: Job, port: int | None) -> None:
+    async def _admit(self, prepared: Prepared, spec: ProcessSpec, port: int | None) -> None:
         running = prepared.process
         try:
             with trio.move_on_after(_SANDBOX_TIME):
-                if await self.startup.admit(prepared, port, job.limits, has_network=job.fetches):
+                if await self.startup.admit(prepared, port, spec.limits, has_network=spec.fetches):
                     return
                 await running.ended()
             said = printable(" ".join(running.output.text().split()), 300) or "no answer"
@@ -125,16 +131,19 @@ class Spawner:
             said = os_reason(error)
         raise LaunchError(f"bubblewrap could not set up a sandbox ({said}).")
 
-    def _spawn_bare(self, job: Job, environment: dict[str, str]) -> processes.Process:
-        folder, command = job.folder, resolved(job.command, job.folder, self._untrusted_for(job))
-        temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(job.scratch / "tmp"))
+    def _spawn_bare(self, spec: ProcessSpec, environment: dict[str, str]) -> processes.Process:
+        folder, command = (
+            spec.working_directory,
+            resolved(spec.command, spec.working_directory, self._untrusted_for(spec)),
+        )
+        temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(spec.folder.temporary))
         try:
             return processes.spawn(
                 [str(folder / command[0]), *command[1:]],
                 folder=folder,
                 environment={**os.environ, **temporary, **environment},
-                typed_to=job.typed_to,
-                cores=job.cores,
+                typed_to=spec.typed_to,
+                cores=spec.cores,
                 terminal=True,
             )
         except OSError as error:
@@ -143,29 +152,32 @@ class Spawner:
             raise Unusable(f"Cannot run {printable(command[0])}: {os_reason(error)}.") from None
 
     def _spawn_sandboxed(
-        self, sandbox: Sandbox, job: Job, variables: dict[str, str], channel: socket.socket
+        self, sandbox: Sandbox, spec: ProcessSpec, variables: dict[str, str], channel: socket.socket
     ) -> processes.Process:
-        entrant, command = job.entrant, resolved(job.command, job.folder, self._untrusted_for(job))
-        key = (job.command, entrant.in_place)
+        entrant, command = (
+            spec.entrant,
+            resolved(spec.command, spec.working_directory, self._untrusted_for(spec)),
+        )
+        key = (spec.command, entrant.in_place)
         if key not in self._views:
             workplace = None if entrant.in_place is None else Path(entrant.in_place)
-            needs = _needs(job.command, workplace, self._untrusted_for(job))
+            needs = _needs(spec.command, workplace, self._untrusted_for(spec))
             self._views[key] = sandbox.view(needs, workplace)
         reading, writing = os.pipe()
         try:
             with os.fdopen(writing, "wb") as pipe:
                 pipe.write(sandbox.filter or b"")
             bwrap = sandbox.command(
-                view=self._views[key] + (fetching.view() if job.fetches else []),
-                copy=job.scratch / "bot",
-                temporary=job.scratch / "tmp",
+                view=self._views[key] + (fetching.view() if spec.fetches else []),
+                copy=spec.folder.copy,
+                temporary=spec.folder.temporary,
                 folder=Path(entrant.in_place or BOT_FOLDER / entrant.recipe.folder),
                 filter_descriptor=reading,
             )
             return processes.spawn(
-                [*bwrap, *waiting_shell(typed_to=job.typed_to), *command],
+                [*bwrap, *waiting_shell(typed_to=spec.typed_to), *command],
                 environment=sandbox.environment | variables,
-                cores=job.cores,
+                cores=spec.cores,
                 terminal=True,
                 keep_open=(reading,),
                 stdin=channel.fileno(),
@@ -175,8 +187,8 @@ class Spawner:
         finally:
             os.close(reading)
 
-    def _untrusted_for(self, job: Job) -> set[Path]:
-        return self._untrusted | {Path(source) for source, _ in job.entrant.parts}
+    def _untrusted_for(self, spec: ProcessSpec) -> set[Path]:
+        return self._untrusted | {Path(source) for source, _ in spec.entrant.parts}
 
     def _tell_cleanup_helper(self, line: str) -> None:
         assert self._cleanup_helper.stdin is not None
@@ -186,17 +198,19 @@ class Spawner:
 
 @contextlib.asynccontextmanager
 async def open_spawner(
-    settings: LaunchSettings, work: Path, hidden: Collection[Path]
+    settings: LaunchSettings, scratch: Scratch, hidden: Collection[Path]
 ) -> AsyncIterator[Spawner]:
     run = secrets.token_hex(8)
     script = Path(__file__).with_name("cleanup_helper.py")
     with processes.spawn(
-        [sys.executable, "-P", str(script), run, str(work)], stdin=subprocess.PIPE, outlives_us=True
+        [sys.executable, "-P", str(script), run, str(scratch.path)],
+        stdin=subprocess.PIPE,
+        outlives_us=True,
     ) as cleanup_helper:
-        spawner = Spawner(settings, run, cleanup_helper, [work, *hidden])
+        spawner = Spawner(settings, run, cleanup_helper, [scratch.path, *hidden])
         try:
             if settings.sandbox != "none":
-                await _set_up_sandbox(spawner, settings, work, hidden)
+                await _set_up_sandbox(spawner, settings, scratch, hidden)
             yield spawner
         finally:
             spawner.startup.close()
@@ -204,7 +218,7 @@ async def open_spawner(
 
 
 async def _set_up_sandbox(
-    spawner: Spawner, settings: LaunchSettings, work: Path, hidden: Iterable[Path]
+    spawner: Spawner, settings: LaunchSettings, scratch: Scratch, hidden: Iterable[Path]
 ) -> None:
     mounts = [_mount(path) for path in settings.mount]
     bwrap = shutil.which("bwrap")
@@ -212,8 +226,8 @@ async def _set_up_sandbox(
     trouble = trouble if sys.platform == "linux" else "it needs Linux."
     if bwrap is not None and (trouble := await refusal_of(bwrap)) == "":
         # It works here, so nothing that was asked of it may lead to doing without.
-        spawner.use(Sandbox(bwrap, work, mounts, hidden))
-        if failure := await _probe(spawner, work / "probe"):
+        spawner.use(Sandbox(bwrap, scratch, mounts, hidden))
+        if failure := await _probe(spawner, scratch):
             cure = " Check the paths of --mount." * bool(mounts)
             raise GamehallError(f"{failure}{cure} Nothing was run.")
     elif settings.sandbox == "bwrap":
@@ -232,12 +246,19 @@ def _mount(written: str) -> Path:
     return path
 
 
-async def _probe(spawner: Spawner, scratch: Path) -> str | None:
-    for name in ("bot", "tmp"):
-        (scratch / name).mkdir(parents=True)
-    job = Job(Entrant(name=""), ("/bin/sh", "-c", ""), scratch, 0, Limits(1024, 256, 1, 2048))
+async def _probe(spawner: Spawner, scratch: Scratch) -> str | None:
+    """Run an empty command in the sandbox. Returns why that failed, if it did."""
+    folder = make_run_folder(scratch)
+    folder.copy.mkdir()
+    spec = ProcessSpec(
+        entrant=Entrant(name=""),
+        command=("/bin/sh", "-c", ""),
+        folder=folder,
+        initial_bytes=0,
+        limits=ResourceLimits(memory=1024, processes=256, disk=1, output=2048),
+    )
     try:
-        async with spawner.run(job):
+        async with spawner.run(spec):
             return None
     except (LaunchError, ExceptionGroup) as error:
         return str(next(leaves(error)))
@@ -258,10 +279,10 @@ def _needs(command: Command, workplace: Path | None, untrusted: set[Path]) -> se
     return needs
 
 
-def _environment(job: Job, prefix: str, port: int, mark: str) -> dict[str, str]:
+def _environment(spec: ProcessSpec, prefix: str, port: int, mark: str) -> dict[str, str]:
     """A JVM, Node.js and .NET size their heaps by the machine, unless they are told the limit."""
     search_path = os.pathsep.join([*filter(None, [os.environ.get("PYTHONPATH")]), LIBRARIES])
-    heap = max(16, job.limits.memory * _HEAP_SHARE // 100)
+    heap = max(16, spec.limits.memory * _HEAP_SHARE // 100)
     return {
         f"{prefix}_HOST": "127.0.0.1",
         f"{prefix}_PORT": str(port),
@@ -277,7 +298,7 @@ def _environment(job: Job, prefix: str, port: int, mark: str) -> dict[str, str]:
         "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
         "DOTNET_NOLOGO": "1",
         "GOTOOLCHAIN": "local",
-        **(fetching.variables() if job.fetches else {}),
-        **({"PYTHONPATH": search_path} if (job.folder / LIBRARIES).exists() else {}),
+        **(fetching.variables() if spec.fetches else {}),
+        **({"PYTHONPATH": search_path} if (spec.working_directory / LIBRARIES).exists() else {}),
         "DOTNET_EnableWriteXorExecute": "0",  # Or it sizes a file of 2 TB, beyond any disk limit.
     }

@@ -1,4 +1,7 @@
-"""The copy in which a submission is built: what goes into it, and what comes out."""
+"""The copy in which a submission is built: what goes into it, and what comes out.
+
+All of this takes longer with a larger submission, so the launcher calls it in a thread.
+"""
 
 import contextlib
 import itertools
@@ -7,56 +10,105 @@ import re
 import shutil
 from pathlib import Path
 
+from gamehall.launch.startup import LaunchError
+from gamehall.lifecycle import stop_if_cancelled
 from gamehall.submissions.additions import additions
 from gamehall.submissions.builds import BINARY, BUILD_FOLDER
 from gamehall.submissions.contents import open_files
 from gamehall.submissions.dependencies import Dependencies, dependencies_of
 from gamehall.submissions.entrants import Entrant
-from gamehall.submissions.files import File, write_out
+from gamehall.submissions.files import File, Unusable, digest, write_out
 from gamehall.submissions.portable import made_portable
+from gamehall.submissions.recipe import Recipe
 from gamehall.text import printable
 
 _BY_PRODUCT = re.compile(r"(^|/)(CMakeFiles|deps|release/build)/|test|server|\.so", re.IGNORECASE)
 
 
 def stage(entrant: Entrant, files: list[File] | None, folder: Path) -> list[Dependencies]:
-    recipe = entrant.recipe
-    with open_files(entrant.parts) as own:
-        portable = made_portable(files or own)
-        write_out([*portable, *additions(portable, recipe)], folder)
-        wanted = dependencies_of(portable)
-    # Before Java 9, javac does not make the folder for its classes.
-    for flag, name in itertools.pairwise(recipe.build if recipe.build[:1] == ("javac",) else ()):
+    """Write the entrant's files, or `files`, to `folder`. Returns the libraries that they ask for.
+
+    Raises `Unusable` for a fault of the submission, and `LaunchError` if it is no longer the one
+    that the entrant's digest names.
+    """
+    if files is not None:
+        return _write(files, entrant.recipe, folder)
+    try:
+        with open_files(entrant.parts) as sources:
+            dependencies = _write(sources, entrant.recipe, folder)
+            # This comes last, so that it also notices a change during the copying.
+            _require_digest(entrant, digest(sources))
+    except Unusable:
+        _require_digest(entrant, _present_digest(entrant))
+        raise
+    return dependencies
+
+
+def _present_digest(entrant: Entrant) -> str | None:
+    try:
+        with open_files(entrant.parts) as files:
+            return digest(files)
+    except Unusable:
+        return None
+
+
+def _require_digest(entrant: Entrant, found: str | None) -> None:
+    if entrant.digest and found != entrant.digest:
+        raise LaunchError(
+            f"The files of {entrant.name} have changed or gone since they were first read."
+        )
+
+
+def _write(files: list[File], recipe: Recipe, folder: Path) -> list[Dependencies]:
+    portable = made_portable(files)
+    write_out([*portable, *additions(portable, recipe)], folder)
+    if recipe.build[:1] == ("javac",):
+        _make_class_folder(recipe, folder)
+    return dependencies_of(portable)
+
+
+def _make_class_folder(recipe: Recipe, folder: Path) -> None:
+    """Before Java 9, javac does not make the folder that `-d` names."""
+    for flag, name in itertools.pairwise(recipe.build):
         classes = folder / recipe.folder / name
         if flag == "-d" and classes.resolve().is_relative_to(folder.resolve()):
             with contextlib.suppress(OSError):
                 classes.mkdir(parents=True)
-    return wanted
 
 
 def move_in(fetched: Path, folder: Path) -> None:
-    """In place of whatever the submission has under that name, which may be a link."""
-    if (target := folder / fetched.name).is_dir() and not target.is_symlink():
+    """Move `fetched` into `folder`, over whatever has its name there, which may be a link."""
+    target = folder / fetched.name
+    if target.is_dir() and not target.is_symlink():
         shutil.rmtree(target)
     target.unlink(missing_ok=True)
     fetched.rename(target)
 
 
 def executables(folder: Path) -> dict[Path, int]:
-    """With the time at which each was written."""
-    plain = (path for path in folder.rglob("*") if not path.is_symlink() and path.is_file())
-    return {path: path.stat().st_mtime_ns for path in plain if os.access(path, os.X_OK)}
+    """The executable files below `folder`, with the time at which each was written."""
+    found = {}
+    for path in folder.rglob("*"):
+        stop_if_cancelled()
+        if not path.is_symlink() and path.is_file() and os.access(path, os.X_OK):
+            found[path] = path.stat().st_mtime_ns
+    return found
 
 
 def adopt_output(folder: Path, before: dict[Path, int], hint: str) -> str | None:
-    """Give our name to the one program that a build has made, or say why there is none."""
-    made = [path for path, time in executables(folder).items() if before.get(path) != time]
-    made = [
-        path for path in made if hint and hint in path.name.lower() and path.parent.name != "deps"
-    ] or made
-    made = [
+    """Give our name to the one program that a build has made, or say why there is none.
+
+    `before` is what `executables` found before the build. `hint` is a likely part of the name.
+    """
+    made = [path for path, written in executables(folder).items() if before.get(path) != written]
+    hinted = [path for path in made if hint in path.name.lower() and path.parent.name != "deps"]
+    if hint and hinted:
+        made = hinted
+    products = [
         path for path in made if not _BY_PRODUCT.search(path.relative_to(folder).as_posix())
-    ] or made
+    ]
+    if products:
+        made = products
     if len(made) != 1:
         names = printable(", ".join(sorted(path.name for path in made)), 200) or "no program"
         return f"The build made {names}. Add a bot.toml with `build` and `run`."

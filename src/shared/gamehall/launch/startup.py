@@ -16,8 +16,8 @@ import trio
 
 from gamehall.errors import GamehallError, os_reason
 from gamehall.launch import processes
-from gamehall.launch.running import Limits, Running
-from gamehall.launch.usage import MEGABYTE
+from gamehall.launch.running import ResourceLimits, Running
+from gamehall.launch.trees import MEGABYTE
 
 _CREDENTIALS = struct.Struct("iII")
 
@@ -72,7 +72,7 @@ class Startup:
         self._socket_helper: tuple[subprocess.Popen[bytes], socket.socket] | None = None
 
     async def admit(
-        self, prepared: Prepared, port: int | None, limits: Limits, *, has_network: bool
+        self, prepared: Prepared, port: int | None, limits: ResourceLimits, *, has_network: bool
     ) -> bool:
         """Set its limits, and listen on `port`. False if the sandbox ended first."""
         if sys.platform != "linux":
@@ -132,7 +132,7 @@ class Startup:
             self._socket_helper = None
 
 
-def _set_limits(pid: int, limits: Limits) -> None:
+def _set_limits(pid: int, limits: ResourceLimits) -> None:
     """Backstops: they hold between two looks of the watch that kills a bot and says why."""
     if sys.platform != "linux":
         raise NotImplementedError

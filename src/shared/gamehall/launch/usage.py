@@ -2,17 +2,12 @@
 
 import contextlib
 import math
-import os
 import time
 from collections.abc import Iterable
-from pathlib import Path
 
 import psutil
 
 from gamehall.launch import processes
-
-MEGABYTE = 1024**2
-_BLOCK = 4096  # What even an empty file costs.
 
 
 class ProcessList:
@@ -65,15 +60,3 @@ def threads_and_memory(pids: Iterable[int], *, exact: bool = False) -> tuple[int
             except psutil.AccessDenied:
                 memory += resident
     return threads, memory
-
-
-def disk_use(folder: Path, *, enough: float = math.inf) -> int:
-    """Bytes in `folder`. Counting ends past `enough`."""
-    total, pending = 0, [str(folder)]
-    while pending and total <= enough:
-        with contextlib.suppress(OSError), os.scandir(pending.pop()) as entries:
-            for entry in entries:
-                total += max(entry.stat(follow_symlinks=False).st_size, _BLOCK)
-                if entry.is_dir(follow_symlinks=False):
-                    pending.append(entry.path)
-    return total

@@ -13,6 +13,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from gamehall.errors import GamehallError, os_reason
+from gamehall.lifecycle import stop_if_cancelled
 from gamehall.submissions.files import LITTER, File, Unusable, blamed, plain_file, shown
 
 SUFFIX = re.compile(r"\.(zip|7z|rar|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
@@ -28,6 +29,7 @@ class Allowance:
         self._files = self._bytes = 0
 
     def take(self, files: int, size: int) -> None:
+        stop_if_cancelled()  # Whatever lists or unpacks files comes by here for each of them.
         self._files, self._bytes = self._files + files, self._bytes + size
         if self._files > self._most_files:
             raise Unusable(f"It has more than {self._most_files:,} files.")

@@ -17,6 +17,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
 from gamehall.errors import os_reason
+from gamehall.lifecycle import stop_if_cancelled
 from gamehall.text import printable
 
 _CHUNK = 1024**2
@@ -49,9 +50,11 @@ class File(NamedTuple):
     optional: bool = False  # A link of ours, left out where the file system has no room for it.
 
     def chunks(self) -> Iterator[bytes]:
+        stop_if_cancelled()
         with blamed(self.path), self.open() as source:
             while chunk := source.read(_CHUNK):
                 yield chunk
+                stop_if_cancelled()
 
     def head(self) -> bytes:
         """Enough of the file to recognise it by."""
