@@ -96,7 +96,7 @@ class Finals:
             name = team["name"] if namesakes[team["name"]] == 1 else f"{team['name']} ({key})"
             entrant = await stack.enter_async_context(self._unpacked.entrant(version["id"]))
             entrants[team["id"]] = replace(entrant, name=name, id=key, late=bool(version["late"]))
-            stack.callback(self._examiner.forget, name)
+            stack.push_async_callback(self._examiner.forget, name)
         return entrants
 
     def _members(self, team: int) -> list[Row]:
