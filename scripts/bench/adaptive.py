@@ -16,7 +16,7 @@ from pathlib import Path
 import click
 import numpy as np
 
-from gamehall.ranking.adaptive import Matchmaker
+from gamehall.ranking.adaptive import MatchChooser
 from gamehall.ranking.ratings import Meeting, Vector, chance, rate
 from gamehall.ranking.sprt import ELO_PER_LOGIT
 
@@ -71,13 +71,13 @@ class Class:
         return list(itertools.starmap(self.play, itertools.combinations(range(self.bots), 2)))
 
     def adaptive(self, budget: int | None = None) -> list[Meeting]:
-        matchmaker = Matchmaker(self.bots, fixed_openings=self.kind == "deterministic")
+        chooser = MatchChooser(self.bots, fixed_openings=self.kind == "deterministic")
         played = list[Meeting]()
-        in_play = deque([matchmaker.choose()])
-        while len(played) < (budget or matchmaker.enough):
-            in_play.append(matchmaker.choose(in_play))
+        in_play = deque([chooser.choose()])
+        while len(played) < (budget or chooser.enough):
+            in_play.append(chooser.choose(in_play))
             played.append(meeting := self.play(*in_play.popleft()))
-            matchmaker.note(*meeting[:2], meeting[2:])
+            chooser.note(*meeting[:2], meeting[2:])
         return played
 
     def judge(self, meetings: list[Meeting]) -> tuple[float, float]:

@@ -1,15 +1,15 @@
-"""A `Matchmaker` for a field in play: by names, off the event loop, and with newcomers first."""
+"""A `MatchChooser` for a field in play: by names, off the event loop, and with newcomers first."""
 
 from collections.abc import Sequence
 
 import trio
 
-from gamehall.ranking.adaptive import Matchmaker
+from gamehall.ranking.adaptive import MatchChooser
 
 
 class Pairer:
     def __init__(self, names: Sequence[str], *, fixed_openings: bool = False) -> None:
-        self.matchmaker = Matchmaker(len(names), fixed_openings=fixed_openings)
+        self.matchmaker = MatchChooser(len(names), fixed_openings=fixed_openings)
         self.newcomers: list[str] = []  # Once for each match that they are to get.
         self._names, self._index = names, {name: number for number, name in enumerate(names)}
         self._in_play: list[tuple[int, int]] = []

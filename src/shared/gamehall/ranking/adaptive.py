@@ -5,14 +5,14 @@ matters for two bots as far as their order is in doubt. A match's worth is the s
 """
 
 import math
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gamehall.ranking.pairing import FEWEST_EACH
-from gamehall.ranking.ratings import Estimate, Vector, chance, estimate
+from gamehall.ranking.ratings import Estimate, Meeting, Rating, Vector, by_pair, chance, estimate
+from gamehall.ranking.sprt import ELO_PER_LOGIT
 
 Counts = NDArray[np.int64]
 
@@ -21,10 +21,14 @@ _PAIR_EFFECT = 0.04  # Some bots suit each other, so each rematch tells this muc
 _REPEAT = 250  # From the same opening a rematch may only repeat the match, and counts as so many.
 _BATCH = 10  # The ratings are fitted again when one bot in this many has been given a match.
 _MARGIN = 1.15  # What choosing costs, over a field whose order is known beforehand.
+_ANCHORED_SPREAD = 1000  # Elo. Before it has played, a bot may be anywhere among the anchors.
+# Two matches whose worth differs by less than this share are equally good. Processors round
+# differently in the last digits, and that must not decide which match is played.
+_TIE = 1e-7
 
 
-def worth_of_matches(known: Estimate, met: Counts, *, anchored: bool = False) -> Vector:
-    """For each two bots, who have `met` so often. If `anchored`, ratings count beside the order."""
+def worth_of_matches(known: Estimate, met: Counts, *, anchored: bool) -> Vector:
+    """A matrix with a row and a column for each bot. If `anchored`, the ratings count too."""
     strengths, covariance = known
     lead, variance = strengths[:, None] - strengths, _between(covariance) + 1e-9
     doubt = np.exp(-_SHARPNESS * np.abs(lead) / np.sqrt(variance)) / variance
@@ -43,63 +47,127 @@ def _between(matrix: Vector) -> Vector:
     return between.clip(min=0)
 
 
-class Matchmaker:
-    """For bots that are numbered from 0. It never waits for a match in play."""
+def _first_best(worth: Vector) -> int:
+    """The lowest index among those that tie for the largest value."""
+    best = worth.max()
+    return int(np.argmax(worth >= best - _TIE * abs(best)))
 
-    def __init__(self, bots: int, *, fixed_openings: bool = False) -> None:
-        self._staleness = _REPEAT if fixed_openings else 1
-        self._won = np.zeros((bots, bots), np.int64)  # Rounds, by the row against the column.
-        self._met = np.zeros((bots, bots), np.int64)
+
+class MatchChooser:
+    """Rates a field, and chooses its matches. It never waits for a match in play.
+
+    The bots are numbered from 0. After them come the `anchors`, opponents whose Elo is fixed, and
+    then the `retired`, whose Elo is fixed too but who play no more.
+    """
+
+    def __init__(
+        self,
+        bots: int,
+        *,
+        anchors: Sequence[float] = (),
+        retired: Sequence[float] = (),
+        fixed_openings: bool = False,
+    ) -> None:
+        self._bots, self._anchors, self._retired = bots, anchors, retired
+        self._rematch_weight = _REPEAT if fixed_openings else 1
+        playing = bots + len(anchors)
+        self._points = np.zeros((playing, playing))  # Of the row's bot against the column's.
+        self._met = np.zeros((playing, playing), np.int64)
+        self._against_retired: list[Meeting] = []
         self._known = estimate(bots, [])
+        self._is_fitted = False
         self._waiting: list[tuple[int, int]] = []
+        # The number of matches that rank as well as a round robin, as of the last fit.
+        self.enough = self._matches_needed()
 
-    def note(self, first: int, second: int, score: Sequence[int]) -> None:
-        self._won[[first, second], [second, first]] += score
-        self._met[[first, second], [second, first]] += 1
+    def note(self, first: int, second: int, points: Sequence[float]) -> None:
+        """`points` are each side's rounds won, with a half for a drawn one."""
+        self._is_fitted = False
+        if max(first, second) >= len(self._met):
+            self._against_retired.append(Meeting(first, second, points[0], points[1]))
+            return
+        self._points[first, second] += points[0]
+        self._points[second, first] += points[1]
+        self._met[first, second] += 1
+        self._met[second, first] += 1
+
+    def ratings(self) -> list[Rating]:
+        self._fit()
+        return self._known.ratings
 
     def choose(self, in_play: Iterable[tuple[int, int]] = ()) -> tuple[int, int]:
         if not self._waiting:
-            self._waiting = self._batch(self._worth(in_play))[::-1]
-        return self._waiting.pop()
+            self._waiting = self._batch(self._worth(in_play))
+        return self._waiting.pop(0)
 
-    def choose_for(self, bot: int, in_play: Iterable[tuple[int, int]]) -> tuple[int, int]:
-        return self._sides(bot, int(self._worth(in_play)[bot].argmax()))
+    def choose_for(
+        self, bot: int, in_play: Iterable[tuple[int, int]], avoid: Collection[int] = ()
+    ) -> tuple[int, int]:
+        """A match of `bot`. Its opponent is one of `avoid` only if there is no other."""
+        worth = self._worth(in_play)[bot]
+        worth[[other for other in avoid if other != bot]] = -1
+        return self._sides(bot, _first_best(worth))
 
-    @cached_property
-    def enough(self) -> int:
-        """The matches that rank as well as a round robin, for all that is known of the field."""
-        bots, strengths = len(self._won), self._known.strengths
+    def _fit(self) -> None:
+        if self._is_fitted:
+            return
+        points = self._points
+        first, second = np.nonzero(np.triu(points + points.T))
+        table = np.stack([first, second, points[first, second], points[second, first]], axis=1)
+        if self._anchors:
+            table = np.vstack([table, *by_pair(self._against_retired)])
+            fixed = [*self._anchors, *self._retired]
+            self._known = estimate(self._bots, table, fixed=fixed, spread=_ANCHORED_SPREAD)
+        else:
+            last = self._known
+            self._known = estimate(self._bots, table, spread=last.spread, guess=last.strengths)
+        self.enough = self._matches_needed()
+        self._is_fitted = True
+
+    def _matches_needed(self) -> int:
+        bots, strengths = self._bots, self._known.strengths
         round_robin = bots * (bots - 1) // 2
         likely = chance(strengths[:, None] - strengths)
-        telling = ((4 * likely * (1 - likely)).sum() - bots) / 2  # As so many even matches.
-        return min(round_robin, max(math.ceil(_MARGIN * telling), FEWEST_EACH * bots // 2))
+        # A round robin of this field tells as much as this many matches between equals.
+        telling = ((4 * likely * (1 - likely)).sum() - bots) / 2
+        needed = math.ceil(_MARGIN * telling * (1 - _TIE))
+        return min(round_robin, max(needed, FEWEST_EACH * bots // 2))
 
     def _worth(self, in_play: Iterable[tuple[int, int]]) -> Vector:
-        bots, won, met = len(self._won), self._won, self._met.copy()
-        first, second = np.nonzero(np.triu(won + won.T))
-        table = np.stack([first, second, won[first, second], won[second, first]], axis=1)
-        spread = self._known.spread
-        self._known = estimate(bots, table, spread=spread, guess=self._known.strengths)
-        vars(self).pop("enough", None)  # It follows from what is known.
-        busy = np.zeros(bots)
+        self._fit()
+        met, busy = self._met.copy(), np.zeros(len(self._met))
         for a, b in in_play:
             met[[a, b], [b, a]] += 1
             busy[[a, b]] += 1
-        worth = worth_of_matches(self._known, met * self._staleness) / np.outer(1 + busy, 1 + busy)
+        with_anchors = Estimate(
+            np.append(self._known.strengths, np.array(self._anchors) / ELO_PER_LOGIT),
+            np.pad(self._known.covariance, (0, len(self._anchors))),
+        )
+        worth = worth_of_matches(
+            with_anchors, met * self._rematch_weight, anchored=bool(self._anchors)
+        )
         # Two bots that both fail to start have a match without a score, which teaches nothing.
-        scoreless = np.where(won + won.T, 0, self._met).sum(axis=1)
-        worth /= np.outer(1 + scoreless, 1 + scoreless)
+        scoreless = np.where(self._points + self._points.T, 0, self._met).sum(axis=1)
+        discount = (1 + busy) * (1 + scoreless)
+        worth /= np.outer(discount, discount)
         return worth
 
     def _batch(self, worth: Vector) -> list[tuple[int, int]]:
-        pairs = []
-        for a in np.argsort(-worth.max(axis=1), kind="stable"):
-            if worth[a, b := worth[a].argmax()] > -np.inf:
-                pairs.append(self._sides(int(a), int(b)))
-                worth[[a, b], :] = worth[:, [a, b]] = -np.inf
-            if len(pairs) * 2 * _BATCH >= len(worth):
-                break
+        """The best matches, in which no bot plays twice."""
+        pairs: list[tuple[int, int]] = []
+        best_for_bot = worth.max(axis=1)
+        while len(pairs) * 2 * _BATCH < len(worth):
+            a = _first_best(best_for_bot)
+            b = _first_best(worth[a])
+            pairs.append(self._sides(a, b))
+            best_for_bot[[a, b]] = -np.inf
+            worth[[a, b], :] = -np.inf
+            worth[:, [a, b]] = -np.inf
         return pairs
 
     def _sides(self, a: int, b: int) -> tuple[int, int]:
-        return (a, b) if (a < b) == self._met[[a, b]].sum() % 2 else (b, a)
+        """They alternate with the matches that the two have had, so nobody is always player 1."""
+        low, high = min(a, b), max(a, b)
+        if self._met[[a, b]].sum() % 2:
+            return low, high
+        return high, low

@@ -4,7 +4,7 @@ A weak normal prior keeps every rating finite. The rounds of a match are not ind
 shares its opening, and a crash loses them all), so their variance is scaled to what was seen.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
@@ -28,8 +28,8 @@ Vector = NDArray[np.float64]
 class Meeting(NamedTuple):
     first: int  # The index of a bot.
     second: int
-    first_won: int  # Rounds.
-    second_won: int
+    first_points: float  # Its rounds won, with a half for each drawn one.
+    second_points: float
 
 
 class Rating(NamedTuple):
@@ -58,7 +58,7 @@ class Estimate(NamedTuple):
 
 def estimate(
     bots: int,
-    meetings: Sequence[Meeting] | NDArray[np.int64],
+    meetings: Sequence[Meeting] | Vector,
     *,
     fixed: Sequence[float] = (),
     spread: float = PRIOR_ELO,
@@ -80,7 +80,7 @@ def rate(
 
     Matches that were `chosen` between neighbours leave the scale to the prior, so that is learnt.
     """
-    played = np.array(sorted(each for each in by_pair(meetings) if sum(each[2:])), np.int64)
+    played = np.array(sorted(each for each in by_pair(meetings) if sum(each[2:])), np.float64)
     known = estimate(bots, played)
     if chosen:
         for _ in range(_SPREAD_STEPS):
@@ -95,11 +95,11 @@ def rate(
 
 def by_pair(meetings: Iterable[Meeting]) -> list[Meeting]:
     """A rematch may only repeat a match, so all rounds of two bots are one piece of evidence."""
-    won = Counter[tuple[int, int]]()
-    for first, second, first_won, second_won in meetings:
-        won[first, second] += first_won
-        won[second, first] += second_won
-    return [Meeting(a, b, won[a, b], won[b, a]) for a, b in won if a < b]
+    points = defaultdict[tuple[int, int], float](float)
+    for first, second, first_points, second_points in meetings:
+        points[first, second] += first_points
+        points[second, first] += second_points
+    return [Meeting(a, b, points[a, b], points[b, a]) for a, b in points if a < b]
 
 
 def chance(lead: Vector) -> Vector:
@@ -118,16 +118,16 @@ class _Model:
     def __init__(
         self,
         bots: int,
-        meetings: Sequence[Meeting] | NDArray[np.int64],
+        meetings: Sequence[Meeting] | Vector,
         fixed: Sequence[float],
         spread: float,
     ) -> None:
-        table = np.array(meetings, dtype=np.int64).reshape(-1, 4)
-        self._bots, self._pairs = bots, table[:, :2].T
+        table = np.array(meetings, dtype=np.float64).reshape(-1, 4)
+        self._bots, self._pairs = bots, table[:, :2].astype(np.int64).T
         self._fixed = np.array(fixed) / ELO_PER_LOGIT
         # In the matrices, all fixed opponents share one last row, which is then dropped.
         self._first, self._second = self._pairs.clip(max=bots)
-        self._won, self._rounds = table[:, 2].astype(float), table[:, 2:].sum(axis=1).astype(float)
+        self._won, self._rounds = table[:, 2], table[:, 2:].sum(axis=1)
         self._centre = self._fixed.mean() if fixed else 0.0
         self._precision = (ELO_PER_LOGIT / spread) ** 2
         self._prior = self._precision * np.eye(bots)

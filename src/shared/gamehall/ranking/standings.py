@@ -51,6 +51,7 @@ class Standing:
     byes: int = 0
     rounds_won: int = 0
     rounds_lost: int = 0
+    rounds_drawn: int = 0
     faults: Counter[str] = field(default_factory=Counter)
     head_to_head: float = 0.0  # Points against those with as many points.
     sonneborn_berger: float = 0.0  # The opponents' points, weighted by the result against each.
@@ -72,7 +73,8 @@ class Standing:
 
     @property
     def round_share(self) -> float:
-        return self.rounds_won / max(1, self.rounds_won + self.rounds_lost)
+        rounds = self.rounds_won + self.rounds_drawn + self.rounds_lost
+        return (self.rounds_won + self.rounds_drawn / 2) / max(1, rounds)
 
     @property
     def record(self) -> tuple[int, int, int]:
@@ -119,6 +121,7 @@ def _count(row: Standing, match: Appearance) -> None:
     row.points += match.points
     row.rounds_won += match.score[0]
     row.rounds_lost += match.score[1]
+    row.rounds_drawn += match.outcome.draws
     row.faults += match.outcome.faults_of(match.side)
 
 
@@ -134,9 +137,12 @@ def _add_ratings(
     rows: list[Standing], outcomes: list[MatchScore], anchor: Anchor | None, *, chosen: bool
 ) -> None:
     index = {row.name: number for number, row in enumerate(rows)}
-    meetings = [Meeting(index[o.players[0]], index[o.players[1]], *o.score) for o in outcomes]
+    meetings = [
+        Meeting(index[each.players[0]], index[each.players[1]], *each.round_points)
+        for each in outcomes
+    ]
     # Little is known of a bot that never won, and in the average that would blur every interval.
-    zero = [index[row.name] for row in rows if row.rounds_won]
+    zero = [index[row.name] for row in rows if row.rounds_won or row.rounds_drawn]
     zero = [index[anchor.name]] if anchor else zero if len(zero) > 1 else list(index.values())
     for row, rating in zip(rows, rate(len(rows), meetings, zero, chosen=chosen), strict=True):
         row.rating = Rating(*(value + (anchor.elo if anchor else 0) for value in rating))
