@@ -1,1 +1,6 @@
-"""Running bots as processes: sandboxes, ports, cores and limits. `launcher` is the way in."""
+"""Running students' programs as processes: sandboxes, ports, cores and limits.
+
+A `launcher.Launcher` builds a program and makes a fresh copy of it for each start. `meeting`
+starts a copy that connects to us, and `dialling` starts one that listens. Both get the process
+from the `spawner`, as a `running.Running`.
+"""

@@ -11,7 +11,8 @@ from gamehall.launch import processes
 from gamehall.launch.locks import machine_lock
 from gamehall.launch.processes import Cores
 
-Slots = contextlib.AbstractAsyncContextManager[None]  # Entered by whatever needs a core.
+# A bound on the work that runs at once, such as a capacity limiter. Work enters it to get a turn.
+Slots = contextlib.AbstractAsyncContextManager[None]
 
 _SPARE_FROM = 5  # With this many cores, refereeing and reading output deserve one of them.
 _POLL = 0.05
@@ -25,7 +26,9 @@ def default_jobs() -> int:
     cores = available_cores()
     if not processes.CAN_CONFINE:  # Both bots of a match may be running.
         return max(1, cores // 2)
-    return cores - (cores >= _SPARE_FROM)
+    if cores >= _SPARE_FROM:
+        return cores - 1
+    return cores
 
 
 class CoreClaim:
@@ -34,7 +37,7 @@ class CoreClaim:
     def __init__(self, cores: Cores, others: Iterable["CoreClaim"]) -> None:
         self.cores = cores
         self.decided = False  # No clock runs any more, so the next match may get ready there.
-        self.gone = trio.Event()
+        self.gone = trio.Event()  # It is set when the match's processes have left the core.
         self._leaving = [other.gone for other in others if other.decided]
 
     async def vacated(self) -> None:
@@ -47,16 +50,19 @@ class CorePool:
     def __init__(self, *, may_share: bool) -> None:
         """Without `may_share`, a match waits for a free core."""
         self._may_share = may_share
-        self._cores = processes.physical_cores()[::-1]  # The first tends to serve interrupts.
+        # The first core tends to serve interrupts, so it is given out last.
+        self._cores = processes.physical_cores()[::-1]
         self._claims: defaultdict[Cores, set[CoreClaim]] = defaultdict(set)
         self._locks: dict[Cores, contextlib.ExitStack] = {}
 
     @contextlib.asynccontextmanager
     async def claim(self) -> AsyncIterator[CoreClaim]:
-        while (cores := self._take()) is None:  # noqa: ASYNC110 - others hold the locks.
+        # Another process may hold a core's lock, and no event tells us when it lets go.
+        while (cores := self._choose()) is None:  # noqa: ASYNC110
             await trio.sleep(_POLL)
         claims = self._claims[cores]
-        claims.add(claim := CoreClaim(cores, claims))
+        claim = CoreClaim(cores, others=claims)
+        claims.add(claim)
         try:
             yield claim
         finally:
@@ -65,20 +71,27 @@ class CorePool:
             if not claims and cores in self._locks:
                 self._locks.pop(cores).close()
 
-    def _take(self) -> Cores | None:
+    def _choose(self) -> Cores | None:
         if not processes.CAN_CONFINE:
             return frozenset()
         for cores in self._cores:
             if not self._playing(cores) and self._lock(cores):
                 return cores
-        return min(self._cores, key=self._playing) if self._may_share else None
+        if self._may_share:
+            return min(self._cores, key=self._playing)
+        return None
 
     def _playing(self, cores: Cores) -> int:
-        return sum(not claim.decided for claim in self._claims[cores])
+        """How many matches on this core are not decided yet."""
+        return len([claim for claim in self._claims[cores] if not claim.decided])
 
     def _lock(self, cores: Cores) -> bool:
+        """Take the core from other runners on this machine. False if one of them has it."""
         if cores not in self._locks:
-            with contextlib.suppress(BlockingIOError), contextlib.ExitStack() as stack:
+            stack = contextlib.ExitStack()
+            try:
                 stack.enter_context(machine_lock(f"core-{min(cores)}"))
-                self._locks[cores] = stack.pop_all()
-        return cores in self._locks
+            except BlockingIOError:
+                return False
+            self._locks[cores] = stack
+        return True

@@ -37,16 +37,17 @@ class StartedServer:
         host, port = self.address
         try:
             with trio.fail_after(CONNECT_TIMEOUT), contextlib.ExitStack() as on_failure:
-                sock = on_failure.enter_context(
-                    trio.socket.from_stdlib_socket(await self._socket(host))
-                )
-                mapped = sock.family == socket.AF_INET6 and ":" not in host
-                await sock.connect((f"::ffff:{host}" if mapped else host, port))
+                sock = trio.socket.from_stdlib_socket(await self._socket(host))
+                on_failure.enter_context(sock)
+                if sock.family == socket.AF_INET6 and ":" not in host:
+                    host = f"::ffff:{host}"  # That is how an IPv6 socket names an IPv4 address.
+                await sock.connect((host, port))
                 on_failure.pop_all()
                 return trio.SocketStream(sock)
-        except (OSError, trio.TooSlowError) as error:
-            reason = os_reason(error) if isinstance(error, OSError) else "no answer"
-            raise GamehallError(f"Cannot connect to port {port}: {reason}.") from None
+        except OSError as error:
+            raise GamehallError(f"Cannot connect to port {port}: {os_reason(error)}.") from None
+        except trio.TooSlowError:
+            raise GamehallError(f"Cannot connect to port {port}: no answer.") from None
 
     async def _socket(self, host: str) -> socket.socket:
         if self._launcher.sandboxed:
@@ -54,38 +55,50 @@ class StartedServer:
         return socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
 
     async def find_port(self) -> None:
-        """By asking the system. Many a server would not survive a trial connection."""
+        """Ask the system where it listens. Many a server would not survive a trial connection."""
         settings = self._launcher.settings
+
+        def expected_port_first(address: Address) -> tuple[bool, int, str]:
+            host, port = address
+            return port != settings.port, port, host
+
         with trio.move_on_after(settings.start_time) as waiting:
             while self.process.status is None:
-                if found := await trio.to_thread.run_sync(self._listening):
-                    self.address = min(
-                        found, key=lambda each: (each[1] != settings.port, each[1], each)
-                    )
+                addresses = await trio.to_thread.run_sync(self._listening_addresses)
+                if addresses:
+                    self.address = min(addresses, key=expected_port_first)
                     if self.address[1] == settings.port:
                         return
                     waiting.deadline = min(waiting.deadline, trio.current_time() + _SETTLING)
                 await trio.sleep(_POLL)
 
-    def _listening(self) -> list[Address]:
+    def _listening_addresses(self) -> list[Address]:
         found: list[Address] = []
-        with contextlib.suppress(OSError, psutil.Error):
+        with contextlib.suppress(OSError, psutil.Error):  # The process may end at any moment.
             if self._launcher.sandboxed:
                 for table in Path(f"/proc/{self.process.first_pid}/net").glob("tcp*"):
-                    rows = (line.split() for line in table.read_text().splitlines())
-                    found += [_address_in(row[1]) for row in rows if row[3] == _LISTEN]
+                    for line in table.read_text().splitlines():
+                        _, local_address, _, state, *_ = line.split()
+                        if state == _LISTEN:
+                            found.append(_address_in(local_address))
             else:
-                own = self._connections()
-                found += [c.laddr for c in own if c.laddr and c.status == psutil.CONN_LISTEN]
+                for connection in self._connections():
+                    if connection.laddr and connection.status == psutil.CONN_LISTEN:
+                        found.append(connection.laddr)
         return [(own_host(host), port) for host, port in found]
 
     def _connections(self) -> list[Any]:
-        members, port = self.process.known_members, self._launcher.settings.port
+        """The TCP sockets of a server that has no sandbox, as psutil lists them."""
+        members = self.process.known_members
         if sys.platform != "win32":
             return [each for pid in members for each in psutil.Process(pid).net_connections("tcp")]
-        # Wine names no owner of a listening socket. That port was free a moment ago.
-        listed = psutil.net_connections("tcp")
-        return [c for c in listed if c.pid in members or (not c.pid and c.laddr[1:] == (port,))]
+        connections = []
+        for each in psutil.net_connections("tcp"):
+            # Wine names no owner of a listening socket. The expected port was free a moment ago.
+            is_on_expected_port = each.laddr[1:] == (self._launcher.settings.port,)
+            if each.pid in members or (not each.pid and is_on_expected_port):
+                connections.append(each)
+        return connections
 
 
 def _address_in(text: str) -> Address:
@@ -106,17 +119,17 @@ async def start_server(
     with lone_errors_unwrapped():
         async with contextlib.AsyncExitStack() as stack:
             if not launcher.sandboxed:
-                (await stack.enter_async_context(launcher.host_port.held())).close()
+                listener = await stack.enter_async_context(launcher.host_port.held())
+                listener.close()  # The turn stays ours, and the port is free for the server.
             server: StartedServer | str
             async with starting:
-                spec = (await stack.enter_async_context(launcher.fresh_copy(built)))._replace(
-                    serves=True
-                )
+                spec = await stack.enter_async_context(launcher.fresh_copy(built))
+                running = launcher.spawner.run(spec._replace(serves=True), launcher.settings.port)
                 try:
-                    process = await stack.enter_async_context(
-                        launcher.spawner.run(spec, launcher.settings.port)
-                    )
-                    await (server := StartedServer(launcher, process)).find_port()
+                    process = await stack.enter_async_context(running)
                 except Unusable as error:
                     server = str(error)
+                else:
+                    server = StartedServer(launcher, process)
+                    await server.find_port()
             yield server

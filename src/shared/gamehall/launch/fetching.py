@@ -8,7 +8,8 @@ _VARIABLES = re.compile(
     r"(?i:npm_config_\w+|\w+_proxy)|PIP_\w+|GO(PROXY|SUMDB|NOSUMDB|PRIVATE|FLAGS)|MAVEN_\w+"
     r"|CARGO_(REGISTR|HTTP|NET)\w+|SSL_CERT_\w+|\w+_CA_(BUNDLE|CERTS)|RestoreSources"
 )
-_SYSTEM = (
+# What names and certificates need, below /etc.
+_FROM_ETC = (
     "resolv.conf",
     "hosts",
     "nsswitch.conf",
@@ -28,6 +29,7 @@ _OWN = (
     ".config/go/env",
     ".nuget/NuGet/NuGet.Config",
 )
+# What the package managers print when the network or the package source is at fault.
 NO_NETWORK = re.compile(
     r"NewConnectionError|ProxyError|SSLError|ReadTimeout|too many 5\d\d|No module named pip"  # pip
     r"|ECONN|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|ENETUNREACH|_CERT|code E5\d\d"  # npm
@@ -38,13 +40,20 @@ NO_NETWORK = re.compile(
 
 
 def variables() -> dict[str, str]:
+    """The organiser's settings for proxies, certificates and package sources."""
     return {key: value for key, value in os.environ.items() if _VARIABLES.fullmatch(key)}
 
 
 def view() -> list[str]:
     """Arguments for bubblewrap, whose home folder is /tmp."""
-    named = (Path(value) for value in variables().values() if re.match("/(?!dev/)", value))
-    places = {path: path for path in (*(Path("/etc", name) for name in _SYSTEM), *named)}
-    places |= {Path.home() / name: Path("/tmp", name) for name in _OWN}
-    binds = (("--ro-bind", str(a), str(b)) for a, b in places.items() if os.path.exists(a))  # noqa: PTH110
-    return ["--share-net", *(word for bind in binds for word in bind)]
+    places = {Path("/etc", name): Path("/etc", name) for name in _FROM_ETC}
+    for value in variables().values():
+        if value.startswith("/") and not value.startswith("/dev/"):  # Such as a certificate.
+            places[Path(value)] = Path(value)
+    for name in _OWN:
+        places[Path.home() / name] = Path("/tmp", name)
+    arguments = ["--share-net"]
+    for outside, inside in places.items():
+        if os.path.exists(outside):  # noqa: PTH110 - Path.exists raises where we may not look.
+            arguments += ["--ro-bind", str(outside), str(inside)]
+    return arguments

@@ -12,7 +12,7 @@ from gamehall import system
 
 @contextlib.contextmanager
 def machine_lock(name: str) -> Iterator[None]:
-    """Raises BlockingIOError if another has it. Where there can be no lock file, nobody has."""
+    """Raises BlockingIOError if another process holds it."""
     with contextlib.ExitStack() as stack:
         try:
             # A cluster's machines may share their folder for temporary files.
@@ -22,5 +22,5 @@ def machine_lock(name: str) -> Iterator[None]:
         except BlockingIOError:
             raise
         except (OSError, KeyError):
-            pass
+            pass  # There can be no lock file here, so we go on without the lock.
         yield

@@ -31,21 +31,28 @@ class Arrivals:
         listeners: Sequence[socket.socket],
         nursery: trio.Nursery,
         *,
-        patience: float,
+        time_limit: float,
         stack: contextlib.AsyncExitStack,
-        port: contextlib.AsyncExitStack,
+        port_hold: contextlib.AsyncExitStack,
     ) -> None:
-        self._process, self._listeners, self._nursery = process, listeners, nursery
-        self._deadline = trio.current_time() + patience
-        self._stack, self._port = stack, port
+        """`stack` closes the connections at the end. Closing `port_hold` gives up the port."""
+        self._process = process
+        self._listeners = listeners
+        self._nursery = nursery
+        self._deadline = trio.current_time() + time_limit
+        self._stack = stack
+        self._port_hold = port_hold
 
     async def next(self, *, wait: bool = True) -> Connection | None:
-        knocks = [partial(trio.lowlevel.wait_readable, each) for each in self._listeners]
+        """`None` if the program has ended, or its time to connect is over."""
+        deadline = self._deadline if wait else -math.inf
+        waits = [partial(trio.lowlevel.wait_readable, each) for each in self._listeners]
         while True:
-            with trio.move_on_at(self._deadline if wait else -math.inf) as waiting:
-                await first_of(*knocks, self._process.ended)
-            # Also after the deadline: the bot may have come in time while we were busy.
-            if (sock := ports.accept_waiting(self._listeners, self._process.made)) is not None:
+            with trio.move_on_at(deadline) as waiting:
+                await first_of(*waits, self._process.ended)
+            # We look after the deadline too: the bot may have come in time while we were busy.
+            sock = ports.accept_waiting(self._listeners, self._process.owns)
+            if sock is not None:
                 connection = Connection(sock, self._nursery)
                 self._stack.callback(connection.close)
                 connection.stamp_arrivals()
@@ -54,8 +61,8 @@ class Arrivals:
                 return None
 
     async def end(self) -> None:
-        """Without a sandbox, the next bot waits for the port until then."""
-        await self._port.aclose()
+        """Take no more connections. Without a sandbox, the next bot waits for this."""
+        await self._port_hold.aclose()
 
 
 @dataclass
@@ -93,7 +100,8 @@ async def expect(
         return
     with lone_errors_unwrapped():
         async with launcher.fresh_copy(built, cores) as spec, contextlib.AsyncExitStack() as stack:
-            spec, prepared = spec._replace(typed_to=typing is not None), None
+            spec = spec._replace(typed_to=typing is not None)
+            prepared = None
             if launcher.sandboxed:
                 try:
                     making = launcher.spawner.prepare(spec, launcher.settings.port)
@@ -105,6 +113,7 @@ async def expect(
 
 
 async def _absent(problem: str | None) -> StartedBot:
+    """Takes the place of `_connect` for a bot that cannot be started."""
     return StartedBot(problem=problem)
 
 
@@ -115,24 +124,35 @@ async def _connect(
     typing: str | None,
     prepared: Prepared | None,
 ) -> StartedBot:
-    settings, port = launcher.settings, await stack.enter_async_context(contextlib.AsyncExitStack())
-    held = None
+    """Let the bot run, and wait for its connection. Without a sandbox nothing is `prepared`."""
+    settings = launcher.settings
+    port_hold = await stack.enter_async_context(contextlib.AsyncExitStack())
+    listeners: Sequence[socket.socket]
     if prepared is None:
-        held = await port.enter_async_context(launcher.host_port.held())
+        listener = await port_hold.enter_async_context(launcher.host_port.held())
+        listeners = listener.sockets
         try:
-            prepared = await stack.enter_async_context(launcher.spawner.prepare(spec, held.port))
+            starting = launcher.spawner.prepare(spec, listener.port)
+            prepared = await stack.enter_async_context(starting)
         except Unusable as error:
-            await port.aclose()
+            await port_hold.aclose()
             return StartedBot(problem=str(error))
-    await prepared.release()
-    process, nursery = prepared.process, prepared.nursery
+    else:
+        await prepared.release()
+        listeners = prepared.listeners
+    process = prepared.process
     if typing:
         process.type(typing)
-    listeners = held.sockets if held else prepared.listeners
     arrivals = Arrivals(
-        process, listeners, nursery, patience=settings.start_time, stack=stack, port=port
+        process,
+        listeners,
+        prepared.nursery,
+        time_limit=settings.start_time,
+        stack=stack,
+        port_hold=port_hold,
     )
-    if (connection := await arrivals.next()) is not None:
+    connection = await arrivals.next()
+    if connection is not None:
         return StartedBot(process, connection, output=process.output, arrivals=arrivals)
     await arrivals.end()
     process.kill()

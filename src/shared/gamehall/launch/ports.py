@@ -51,13 +51,15 @@ class HostPort:
 def accept_waiting(
     listeners: Sequence[socket.socket], is_the_bot: Callable[[socket.socket], bool]
 ) -> socket.socket | None:
-    """A connection that is already there, and that `is_the_bot`. Others are closed."""
+    """A waiting connection for which `is_the_bot` holds. Any other is closed."""
     for listener in listeners:
-        with contextlib.suppress(OSError), contextlib.ExitStack() as unless_wanted:
-            while True:
-                connection = unless_wanted.enter_context(listener.accept()[0])
+        while True:
+            try:
+                connection, _ = listener.accept()
+            except OSError:  # No connection is waiting.
+                break
+            with contextlib.suppress(OSError):  # The other end may have gone already.
                 if is_the_bot(connection):
-                    unless_wanted.pop_all()
                     return connection
-                unless_wanted.close()
+            connection.close()
     return None

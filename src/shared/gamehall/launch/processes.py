@@ -17,11 +17,11 @@ from typing import IO
 import psutil
 import trio
 
-MARK = "GAMEHALL_MARK"
+MARK = "GAMEHALL_MARK"  # The variable that holds a bot's mark. Its children inherit it.
 CAN_CONFINE = sys.platform == "linux"  # Whether bots are kept to cores, and paused.
 _READ_SIZE = 64 * 1024
 _POLL = 0.01
-_SWEEPS = 20  # A dying process may still get one child out.
+KILL_ROUNDS = 20  # Killing is repeated, since a dying process may still start a child.
 
 Cores = frozenset[int]  # Empty for "any".
 
@@ -31,31 +31,34 @@ if sys.platform == "win32":
     _CREATE_SUSPENDED = 0x4
 
     class Process(subprocess.Popen[bytes]):
-        _job: JobObject | None = None
+        _job_object: JobObject | None = None
 
         def hold_together(self) -> None:
+            """It was started suspended, so that no child can escape its job object."""
             try:
-                self._job = JobObject(self.pid)
+                self._job_object = JobObject(self.pid)
                 psutil.Process(self.pid).resume()
             except BaseException:
                 self.kill()
                 raise
 
         def known_members(self) -> list[int] | None:
-            return None if self._job is None else self._job.members()
+            return None if self._job_object is None else self._job_object.members()
 
         def kill_group(self) -> None:
-            assert self._job is not None
-            self._job.kill()
+            assert self._job_object is not None
+            self._job_object.kill()
 
     def _creation_flags(*, outlives_us: bool) -> int:
-        return subprocess.CREATE_NEW_PROCESS_GROUP | _CREATE_SUSPENDED * (not outlives_us)
+        if outlives_us:
+            return subprocess.CREATE_NEW_PROCESS_GROUP
+        return subprocess.CREATE_NEW_PROCESS_GROUP | _CREATE_SUSPENDED
 
     def kill_group(leader: int) -> None:
-        """Its job object has ended with its launcher."""
+        """There is nothing to do: a job object's processes end with the launcher."""
 
     def set_paused(leader: int, strays: Collection[int], *, paused: bool) -> None:
-        """Only on Linux."""
+        """Bots are not paused on Windows."""
 
     def session_of(pid: int) -> int:
         return pid
@@ -74,13 +77,14 @@ if sys.platform == "win32":
 
 else:
     import termios
+    import tty
 
     class Process(subprocess.Popen[bytes]):
         def hold_together(self) -> None:
-            """Its session does that."""
+            """There is nothing to do: its children are born into its session."""
 
         def known_members(self) -> list[int] | None:
-            """They have to be looked for."""
+            """The system keeps no list of them, so the caller has to search."""
             return None
 
         def kill_group(self) -> None:
@@ -113,8 +117,8 @@ else:
             return os.pipe()
         ours, theirs = os.openpty()
         modes = termios.tcgetattr(theirs)
-        modes[1] &= ~termios.OPOST  # No carriage returns are added.
-        modes[3] &= ~termios.ECHO  # What we type is not its output.
+        modes[tty.OFLAG] &= ~termios.OPOST  # No carriage returns are added.
+        modes[tty.LFLAG] &= ~termios.ECHO  # What we type is not its output.
         termios.tcsetattr(theirs, termios.TCSANOW, modes)
         termios.tcsetwinsize(theirs, (50, 200))
         return ours, theirs
@@ -177,7 +181,7 @@ else:
         yield
 
     def keep_to(pid: int, cores: Cores) -> None:
-        """Only on Linux."""
+        """Only Linux can keep a process to some cores."""
 
     def cpu_seconds(pid: int) -> float:
         return 0.0
@@ -214,16 +218,19 @@ def spawn(
     """A process in a session of its own, which Ctrl-C does not reach.
 
     With `terminal` its output goes to one, since most languages hold back what goes to a pipe.
-    Not through Trio, whose threads retire: bubblewrap dies with the thread that started it.
+    Trio would start it in a worker thread, and those end when they are idle. Bubblewrap dies with
+    the thread that started it, so we start it in this one.
     """
     ours, theirs = _output_ends(terminal=terminal)
+    if typed_to:  # Windows has no terminal for it, so there we type into a pipe.
+        stdin = subprocess.PIPE if sys.platform == "win32" else theirs
     with contextlib.ExitStack() as on_failure, os.fdopen(theirs, "wb"), inherited_cores(cores):
         output = on_failure.enter_context(os.fdopen(ours, "rb", buffering=0))
         process = Process(
             command_line(command) if sys.platform == "win32" else command,
             cwd=folder,
             env=environment,
-            stdin=(subprocess.PIPE if sys.platform == "win32" else theirs) if typed_to else stdin,
+            stdin=stdin,
             stdout=theirs,
             stderr=theirs,
             bufsize=0,
@@ -240,7 +247,10 @@ def spawn(
 
 
 async def wait_for_exit(process: subprocess.Popen[bytes]) -> int:
-    if process.returncode is None and (descriptor := _exit_descriptor(process.pid)) is not None:
+    descriptor = None
+    if process.returncode is None:
+        descriptor = _exit_descriptor(process.pid)
+    if descriptor is not None:
         try:
             await trio.lowlevel.wait_readable(descriptor)
         finally:
@@ -262,9 +272,10 @@ def kill(pid: int) -> None:
         psutil.Process(pid).kill()
 
 
-def kill_marked(run: str) -> None:
-    for _ in range(_SWEEPS):
-        marked = [pid for pid in psutil.pids() if mark_of(pid).startswith(run)]
+def kill_marked(launcher_id: str) -> None:
+    """Kill the processes of all bots of one launcher. Their marks begin with its id."""
+    for _ in range(KILL_ROUNDS):
+        marked = [pid for pid in psutil.pids() if mark_of(pid).startswith(launcher_id)]
         if not marked:
             return
         for pid in marked:

@@ -23,8 +23,9 @@ from gamehall.launch.usage import ProcessList, threads_and_memory
 _WATCH_INTERVAL = 0.2
 _DISK_INTERVAL = 1.0
 _DYING_TIME = 5.0  # For killed processes to let go of the output.
-_BURST, _BURST_PAUSE = 4 * MEGABYTE, 0.02  # Endless printing slows the bot, not the referee.
-_SWEEPS = 20
+# Reading pauses after each burst of output, so endless printing slows the bot and not the referee.
+_BURST = 4 * MEGABYTE
+_BURST_PAUSE = 0.02
 _MAX_UNREAD = 64 * 1024
 _SHUTDOWN_TIME = 3.0  # A shutdown signals all processes, but one after another.
 _STOP_SIGNALS = (1, 2, 9, 15)  # HUP, INT, KILL and TERM.
@@ -33,7 +34,8 @@ _HEAP_FULL = re.compile(  # As a JVM, Node.js and .NET say it.
     r"|System.OutOfMemoryException|^Out of memory\.",
     re.MULTILINE,
 )
-_OUR_NOISE = re.compile(r"\APicked up JAVA_TOOL_OPTIONS: .*\n")
+# A JVM prints this because of a variable that we have set.
+_JVM_NOTICE = re.compile(r"\APicked up JAVA_TOOL_OPTIONS: .*\n")
 
 
 class ResourceLimits(NamedTuple):
@@ -55,10 +57,12 @@ class Output:
     """The beginning and the end of what was printed."""
 
     def __init__(self, limit: int) -> None:
-        self._head_size, self._tail_size = limit // 2, limit - limit // 2
-        self._head = self._tail = b""
+        self._head_size = limit // 2
+        self._tail_size = limit - self._head_size
+        self._head = b""
+        self._tail = b""
         self.size = 0
-        self.unread = b""  # The latest, until a reader empties it.
+        self.unread = b""  # The latest output. Whoever follows it empties this.
 
     def add(self, data: bytes) -> None:
         room = self._head_size - len(self._head)
@@ -71,10 +75,12 @@ class Output:
         left_out = self.size - len(self._head) - len(self._tail)
         gap = f"\n[... {left_out:,} bytes left out ...]\n".encode() if left_out else b""
         text = (self._head + gap + self._tail).decode(errors="replace")
-        return _OUR_NOISE.sub("", text.replace("\r\n", "\n"))
+        return _JVM_NOTICE.sub("", text.replace("\r\n", "\n"))
 
 
 class Running:
+    """A program's first process, and all that it has started: its members."""
+
     def __init__(
         self,
         process: processes.Process,
@@ -95,13 +101,17 @@ class Running:
         self.paused = False
         self.first_pid = process.pid  # In a sandbox, of the first process inside.
         self.known_members = [process.pid]  # As of the last look.
-        self._process, self._mark, self._process_list = process, mark, process_list
-        self._limits, self._sandboxed = limits, sandboxed
+        self._process = process
+        self._mark = mark
+        self._process_list = process_list
+        self._limits = limits
+        self._sandboxed = sandboxed
         self._folder = folder
         self._allowed_bytes = initial_bytes + limits.disk * MEGABYTE
         self._disk_breach = f"wrote more than {limits.disk:,} MB to files (--max-disk)"
         self.exited = trio.Event()  # It runs no more, but its last words may still be on their way.
-        self._ended, self._silent = trio.Event(), trio.Event()
+        self._output_closed = trio.Event()
+        self._ended = trio.Event()  # It has exited, and all its output has been read.
         self._capturing = trio.CancelScope(shield=True)
 
     async def ended(self) -> None:
@@ -122,28 +132,35 @@ class Running:
         return f"exited with status {self.status}"
 
     async def outlast_shutdown(self) -> None:
-        """Call before charging it with its end. If we are being stopped too, this is cancelled."""
-        status = abs(self.status or 0) % 128  # A JVM or a shell reports a signal as 128 + N.
-        signalled = self.status is not None and not 0 <= self.status <= 128
-        if signalled and status in _STOP_SIGNALS and not (self.killed or self.breach):
+        """Call this before a program is blamed for its end.
+
+        If a shutdown's signal has ended it, ours is about to come and will cancel this wait.
+        """
+        if self.status is None or self.killed or self.breach is not None:
+            return
+        # A JVM or a shell reports the signal N as the status 128 + N.
+        if -self.status in _STOP_SIGNALS or self.status - 128 in _STOP_SIGNALS:
             await trio.sleep(_SHUTDOWN_TIME)
 
     def type(self, text: str) -> None:
-        """On its terminal, which holds 4 KiB that it has not read."""
+        """Type on its terminal, which can hold 4 KiB that the program has not read."""
         keyboard = self._process.stdin or self._process.stdout
         assert keyboard is not None
         with contextlib.suppress(OSError):
             os.write(keyboard.fileno(), text.encode())
 
     def members(self, max_age: float = 0.0) -> list[int]:
-        if (found := self._process.known_members()) is None:
+        """The ids of its processes, from a list that is at most `max_age` seconds old."""
+        found = self._process.known_members()
+        if found is None:
             found = self._process_list.members(self._process.pid, self._mark, max_age=max_age)
-        self.known_members = [
-            pid for pid in found if not (self._sandboxed and pid == self._process.pid)
-        ]
-        return self.known_members
+        if self._sandboxed:  # Then the first process is bubblewrap itself.
+            found = [pid for pid in found if pid != self._process.pid]
+        self.known_members = found
+        return found
 
-    def made(self, connection: socket.socket) -> bool:
+    def owns(self, connection: socket.socket) -> bool:
+        """Whether it holds the other end. Nobody else can reach a sandbox's port."""
         if self._sandboxed or comes_from(connection, self.members()):
             return True
         self._process_list.forget()  # A forfeit must not rest on a process id that was used again.
@@ -156,11 +173,15 @@ class Running:
             processes.set_paused(self._process.pid, strays, paused=paused)
 
     def _check_limits(self) -> None:
-        limits, own = self._limits, self.members(max_age=_WATCH_INTERVAL / 4)
-        threads, memory = threads_and_memory(own[: limits.processes + 2])
-        self.threads = threads - self._sandboxed  # The sandbox has an init process.
+        limits = self._limits
+        members = self.members(max_age=_WATCH_INTERVAL / 4)
+        # So many members already prove a breach, and a fork bomb may have far more.
+        threads, memory = threads_and_memory(members[: limits.processes + 2])
+        if self._sandboxed:
+            threads -= 1  # The sandbox has an init process, which is not the bot's.
+        self.threads = threads
         if memory > limits.memory * MEGABYTE:
-            memory = threads_and_memory(own, exact=True)[1]
+            _, memory = threads_and_memory(members, exact=True)
         if self.threads > limits.processes:
             self._stop_for(
                 f"had more than {limits.processes:,} processes and threads (--max-processes)"
@@ -179,15 +200,18 @@ class Running:
 
     def _kill_all(self) -> None:
         self._process.kill_group()
+        if self._sandboxed:  # All processes in a sandbox die with its first.
+            return
         seen: set[int] = set()
-        for _ in range(0 if self._sandboxed else _SWEEPS):
-            if not (strays := set(self.members()) - seen):
+        for _ in range(processes.KILL_ROUNDS):
+            strays = set(self.members()) - seen
+            if not strays:
                 break
             for pid in strays:
                 processes.kill(pid)
             seen |= strays
 
-    async def _follow(self) -> None:
+    async def _wait_for_end(self) -> None:
         """Shielded, so that a cancelled owner still gets the process's end and its last words."""
         with trio.CancelScope(shield=True):
             status = await processes.wait_for_exit(self._process)
@@ -196,10 +220,11 @@ class Running:
             # The kernel refuses a write beyond the limit, and most programs die of that at once.
             if status != 0 and not self.killed and await self._has_filled_its_disk():
                 self.breach = self.breach or self._disk_breach
-            # bubblewrap reports a signal as a shell does.
-            self.status = 128 - status if self._sandboxed and 128 < status < 160 else status
+            if self._sandboxed and 128 < status < 160:  # Bubblewrap reports signal N as 128 + N.
+                status = 128 - status
+            self.status = status
             self._capturing.deadline = trio.current_time() + _DYING_TIME
-            await self._silent.wait()
+            await self._output_closed.wait()
             self._ended.set()
 
     async def _capture(self) -> None:
@@ -210,11 +235,11 @@ class Running:
                 self.output.add(data)
                 if self.output.size // _BURST > bursts:
                     await trio.sleep(_BURST_PAUSE)
-        self._silent.set()
+        self._output_closed.set()
 
-    async def _watch_processes(self, keepers: trio.Nursery) -> None:
+    async def _watch_processes(self, nursery: trio.Nursery) -> None:
         await trio.sleep(_WATCH_INTERVAL)
-        keepers.start_soon(self._watch_disk)  # Only now, since an instant bot is gone by then.
+        nursery.start_soon(self._watch_disk)  # A bot that ends at once needs no such task.
         while self.status is None:
             self._check_limits()
             await trio.sleep(_WATCH_INTERVAL)
@@ -235,14 +260,14 @@ class Running:
         """Watch it while the block runs, and kill it at the end. The nursery lasts as long."""
         assert self._process.stdout is not None
         with self._process.stdout:
-            async with trio.open_nursery() as keepers:
-                keepers.start_soon(self._follow)
-                keepers.start_soon(self._capture)
-                keepers.start_soon(self._watch_processes, keepers)
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(self._wait_for_end)
+                nursery.start_soon(self._capture)
+                nursery.start_soon(self._watch_processes, nursery)
                 try:
-                    yield keepers
+                    yield nursery
                 finally:
                     self.kill()
                     with trio.CancelScope(shield=True):
                         await self.ended()
-                    keepers.cancel_scope.cancel()
+                    nursery.cancel_scope.cancel()

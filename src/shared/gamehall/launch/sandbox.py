@@ -46,9 +46,9 @@ class Sandbox:
         self.environment = _clean_environment()
         self.filter = seccomp.filter_program()
         self._bwrap = bwrap
-        self._mounts = {*mounts}
+        self._mounts = set(mounts)
         homes = (os.environ.get(name) for name in ("JAVA_HOME", "DOTNET_ROOT", "GOROOT"))
-        self._homes = {Path(home) for home in homes if home and Path(home).is_dir()}
+        self._toolchain_homes = {Path(home) for home in homes if home and Path(home).is_dir()}
         self._hidden = {path.resolve() for path in (scratch.path, Path.home(), *hidden)}
         self._hidden.discard(Path("/"))
         self._scratch = scratch
@@ -65,31 +65,46 @@ class Sandbox:
     def view(self, needs: Collection[Path], workplace: Path | None = None) -> list[str]:
         """Arguments that show the system and `needs` read-only, and `workplace` as it is."""
         arguments: list[str] = []
+        system: set[Path] = set()
         for path in _SYSTEM:
             if path.is_symlink():
                 arguments += ["--symlink", str(path.readlink()), str(path)]
-        system = {path for path in _SYSTEM if path.is_dir() and not path.is_symlink()}
-        wanted = {
-            path
-            for path in {*needs, *self._homes, *self._mounts}
-            if not any(map(path.is_relative_to, _SYSTEM)) and path.parent != path
-            if path in self._mounts or path.resolve() not in self._hidden
-        }
+            elif path.is_dir():
+                system.add(path)
+        wanted = {*needs, *self._toolchain_homes, *self._mounts}
+        to_show = system | {path for path in wanted if self._needs_a_mount(path)}
+        to_mask = {hidden for path in to_show for hidden in self._hidden_in(path)}
+
+        # A path that is in both sets is masked first, and then shown.
+        steps = [(path, False) for path in to_mask] + [(path, True) for path in to_show]
+        steps.sort(key=lambda step: (len(step[0].parts), step))
         shown: list[Path] = []
         masked: list[Path] = []
-        steps = [(path, True) for path in system | wanted]
-        steps += [(mask, False) for path, _ in steps for mask in self._hidden_in(path)]
-        for path, show in sorted(set(steps), key=lambda step: (len(step[0].parts), step)):
-            if show != _is_visible(path, shown, masked):
-                (shown if show else masked).append(path)
-                arguments += ["--ro-bind", str(path), str(path)] if show else _mask(path)
-        if workplace is not None and workplace.parent != workplace:
+        for path, is_to_show in steps:
+            is_visible = _is_visible(path, shown, masked)
+            if is_to_show and not is_visible:
+                shown.append(path)
+                arguments += ["--ro-bind", str(path), str(path)]
+            elif is_visible and not is_to_show:
+                masked.append(path)
+                arguments += _mask(path)
+
+        if workplace is not None and not _is_root(workplace):
             arguments += ["--bind", str(workplace), str(workplace)]
+        # A mask stays writable until the mounts inside it have been made.
         for path in masked:
-            arguments += ["--remount-ro", str(path)] if path.is_dir() and path != workplace else []
+            if path.is_dir() and path != workplace:
+                arguments += ["--remount-ro", str(path)]
         return arguments
 
+    def _needs_a_mount(self, path: Path) -> bool:
+        if _is_root(path) or any(path.is_relative_to(folder) for folder in _SYSTEM):
+            return False
+        # Only the organiser's own --mount shows a folder that is meant to be hidden.
+        return path in self._mounts or path.resolve() not in self._hidden
+
     def _hidden_in(self, mounted: Path) -> list[Path]:
+        """Where hidden paths would appear below `mounted`, which may be a link."""
         real = mounted.resolve()
         inside = [path for path in self._hidden if path.is_relative_to(real) and path != real]
         return [mounted / path.relative_to(real) for path in inside if path.exists()]
@@ -122,10 +137,13 @@ class Sandbox:
 
 async def refusal_of(bwrap: str) -> str:
     """Why this machine lets bubblewrap make no sandbox at all, with the cure. Empty if it does."""
-    bare = [bwrap, "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev"]
-    done = await trio.run_process([*bare, "/bin/sh", "-c", ""], capture_stderr=True, check=False)
+    command = [bwrap, "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev"]
+    command += ["/bin/sh", "-c", ""]
+    done = await trio.run_process(command, capture_stderr=True, check=False)
+    if done.returncode == 0:
+        return ""
     said = printable(" ".join(done.stderr.decode(errors="replace").split()), 300)
-    return f"bubblewrap is refused here ({said}). {_CURES}" if done.returncode else ""
+    return f"bubblewrap is refused here ({said}). {_CURES}"
 
 
 def _clean_environment() -> dict[str, str]:
@@ -135,7 +153,13 @@ def _clean_environment() -> dict[str, str]:
     return {"LANG": "C.UTF-8", "PATH": os.defpath} | kept | homes | {"HOME": "/tmp"}
 
 
+def _is_root(path: Path) -> bool:
+    return path.parent == path
+
+
 def _is_visible(path: Path, shown: list[Path], masked: list[Path]) -> bool:
+    """Whether the deepest mount above `path` is one that shows, and not a mask."""
+
     def depth(folders: list[Path]) -> int:
         return max((len(each.parts) for each in folders if path.is_relative_to(each)), default=0)
 

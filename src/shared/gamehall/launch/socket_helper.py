@@ -22,16 +22,19 @@ if sys.platform == "linux" and __name__ == "__main__":
     _setns = ctypes.CDLL(None, use_errno=True).setns
 
     def _socket_in(network: int) -> socket.socket:
+        # Only a member of the user namespace that owns the network may enter it.
+        owner = fcntl.ioctl(network, _NS_GET_USERNS)
         # EINVAL says that we are in that user namespace already.
-        refused = _setns(fcntl.ioctl(network, _NS_GET_USERNS), 0)
-        if (refused and ctypes.get_errno() != errno.EINVAL) or _setns(network, 0):
+        if _setns(owner, 0) != 0 and ctypes.get_errno() != errno.EINVAL:
+            raise OSError(f"setns: {os.strerror(ctypes.get_errno())}")
+        if _setns(network, 0) != 0:
             raise OSError(f"setns: {os.strerror(ctypes.get_errno())}")
         # With AI_ADDRCONFIG, glibc resolves nothing where 127.0.0.1 is the only address.
         with socket.socket() as any_socket:
             fcntl.ioctl(any_socket, _SIOCSIFADDR, _SECOND_ADDRESS)
         try:
             return socket.socket(socket.AF_INET6)
-        except OSError:
+        except OSError:  # This kernel has no IPv6.
             return socket.socket(socket.AF_INET)
 
     def _answer(network: int, reply: socket.socket) -> None:
@@ -44,11 +47,15 @@ if sys.platform == "linux" and __name__ == "__main__":
 
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # So the children leave no zombies.
     requests = socket.socket(fileno=0)
-    while descriptors := socket.recv_fds(requests, 1, 2)[1]:
+    while True:
+        descriptors = socket.recv_fds(requests, 1, 2)[1]
+        if not descriptors:  # The launcher has closed its end.
+            break
+        network, asker = descriptors
         if os.fork() == 0:
             try:
-                _answer(descriptors[0], socket.socket(fileno=descriptors[1]))
+                _answer(network, socket.socket(fileno=asker))
             finally:
                 os._exit(0)
-        for descriptor in descriptors:
-            os.close(descriptor)
+        os.close(network)
+        os.close(asker)

@@ -32,8 +32,9 @@ from gamehall.submissions.files import Unusable
 from gamehall.text import printable
 
 _SANDBOX_TIME = 60.0  # It takes milliseconds, and none of it is charged to the bot.
-_JAVA_IN_UTF8 = "".join(  # The names without `sun.` came with Java 19.
-    f" -D{old}{stream}.encoding=UTF-8" for old in ("", "sun.") for stream in ("stdout", "stderr")
+_JAVA_IN_UTF8 = (  # The names without `sun.` came with Java 19.
+    "-Dstdout.encoding=UTF-8 -Dstderr.encoding=UTF-8 "
+    "-Dsun.stdout.encoding=UTF-8 -Dsun.stderr.encoding=UTF-8"
 )
 _HEAP_SHARE = 70  # Per cent of a bot's memory. A runtime needs the rest for itself.
 
@@ -47,7 +48,7 @@ class ProcessSpec(NamedTuple):
     initial_bytes: int  # What is in the folder already, and does not count against the disk limit.
     limits: ResourceLimits
     cores: Cores = frozenset()
-    typed_to: bool = False
+    typed_to: bool = False  # We type on its terminal, as its user would.
     serves: bool = False  # It listens itself, and we dial it.
     fetches: bool = False  # It has the network, and so must run nothing of a student's.
 
@@ -60,7 +61,7 @@ class Spawner:
     def __init__(
         self,
         settings: LaunchSettings,
-        run: str,
+        launcher_id: str,
         cleanup_helper: subprocess.Popen[bytes],
         untrusted: Iterable[Path],
     ) -> None:
@@ -71,13 +72,15 @@ class Spawner:
         self.startup = Startup()
         self._cleanup_helper = cleanup_helper
         self._untrusted = {path.resolve() for path in untrusted}
-        self._marks = (f"{run}-{number}" for number in itertools.count())
+        self._marks = (f"{launcher_id}-{number}" for number in itertools.count())
         self._process_list = ProcessList(by_mark=True)
+        # What a sandbox shows for a command, and for the folder in which a bare command runs.
         self._views: dict[tuple[Command, str | None], list[str]] = {}
 
-    def use(self, sandbox: Sandbox | None) -> None:
+    def use(self, sandbox: Sandbox) -> None:
         self.sandbox = sandbox
-        self._process_list = ProcessList(by_mark=sandbox is None or sandbox.filter is None)
+        # The filter keeps processes in their session. Without it, only their mark finds them.
+        self._process_list = ProcessList(by_mark=sandbox.filter is None)
 
     @contextlib.asynccontextmanager
     async def run(self, spec: ProcessSpec, port: int = 0) -> AsyncIterator[Running]:
@@ -89,14 +92,16 @@ class Spawner:
     @contextlib.asynccontextmanager
     async def prepare(self, spec: ProcessSpec, port: int = 0) -> AsyncIterator[Prepared]:
         """Like `run`, but a sandbox is made in the background, and its program waits in it."""
-        mark, port = next(self._marks), port or self._settings.usual_port
+        mark = next(self._marks)
+        port = port or self._settings.usual_port
         variables = _environment(spec, self._settings.variable_prefix, port, mark)
         with contextlib.ExitStack() as stack:
             channel = None
             if self.sandbox is None:
                 process = self._spawn_bare(spec, variables)
             else:
-                channel, inside = map(stack.enter_context, open_channel())
+                channel, inside = open_channel()
+                stack.enter_context(channel)
                 with inside:
                     process = self._spawn_sandboxed(self.sandbox, spec, variables, inside)
             self._tell_cleanup_helper(f"+{process.pid}")
@@ -111,12 +116,13 @@ class Spawner:
                 initial_bytes=spec.initial_bytes,
             )
             async with running.supervised() as nursery:
-                prepared = stack.enter_context(
-                    contextlib.closing(Prepared(running, nursery, channel))
-                )
+                prepared = Prepared(running, nursery, channel)
+                stack.callback(prepared.close)
                 if channel is not None:
-                    listens = not (spec.fetches or spec.serves)
-                    nursery.start_soon(self._admit, prepared, spec, port if listens else None)
+                    connects_to_us = not spec.fetches and not spec.serves
+                    nursery.start_soon(
+                        self._admit, prepared, spec, port if connects_to_us else None
+                    )
                 yield prepared
 
     async def _admit(self, prepared: Prepared, spec: ProcessSpec, port: int | None) -> None:
@@ -131,17 +137,15 @@ class Spawner:
             said = os_reason(error)
         raise LaunchError(f"bubblewrap could not set up a sandbox ({said}).")
 
-    def _spawn_bare(self, spec: ProcessSpec, environment: dict[str, str]) -> processes.Process:
-        folder, command = (
-            spec.working_directory,
-            resolved(spec.command, spec.working_directory, self._untrusted_for(spec)),
-        )
+    def _spawn_bare(self, spec: ProcessSpec, variables: dict[str, str]) -> processes.Process:
+        folder = spec.working_directory
+        command = resolved(spec.command, folder, self._untrusted_for(spec))
         temporary = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(spec.folder.temporary))
         try:
             return processes.spawn(
                 [str(folder / command[0]), *command[1:]],
                 folder=folder,
-                environment={**os.environ, **temporary, **environment},
+                environment=dict(os.environ) | temporary | variables,
                 typed_to=spec.typed_to,
                 cores=spec.cores,
                 terminal=True,
@@ -154,21 +158,15 @@ class Spawner:
     def _spawn_sandboxed(
         self, sandbox: Sandbox, spec: ProcessSpec, variables: dict[str, str], channel: socket.socket
     ) -> processes.Process:
-        entrant, command = (
-            spec.entrant,
-            resolved(spec.command, spec.working_directory, self._untrusted_for(spec)),
-        )
-        key = (spec.command, entrant.in_place)
-        if key not in self._views:
-            workplace = None if entrant.in_place is None else Path(entrant.in_place)
-            needs = _needs(spec.command, workplace, self._untrusted_for(spec))
-            self._views[key] = sandbox.view(needs, workplace)
-        reading, writing = os.pipe()
+        entrant = spec.entrant
+        command = resolved(spec.command, spec.working_directory, self._untrusted_for(spec))
+        view = self._view_for(sandbox, spec)
+        reading, writing = os.pipe()  # Bubblewrap reads the seccomp filter from a descriptor.
         try:
             with os.fdopen(writing, "wb") as pipe:
                 pipe.write(sandbox.filter or b"")
             bwrap = sandbox.command(
-                view=self._views[key] + (fetching.view() if spec.fetches else []),
+                view=view,
                 copy=spec.folder.copy,
                 temporary=spec.folder.temporary,
                 folder=Path(entrant.in_place or BOT_FOLDER / entrant.recipe.folder),
@@ -187,6 +185,17 @@ class Spawner:
         finally:
             os.close(reading)
 
+    def _view_for(self, sandbox: Sandbox, spec: ProcessSpec) -> list[str]:
+        in_place = spec.entrant.in_place
+        key = (spec.command, in_place)
+        if key not in self._views:
+            workplace = None if in_place is None else Path(in_place)
+            needs = _needs(spec.command, workplace, self._untrusted_for(spec))
+            self._views[key] = sandbox.view(needs, workplace)
+        if spec.fetches:
+            return self._views[key] + fetching.view()
+        return self._views[key]
+
     def _untrusted_for(self, spec: ProcessSpec) -> set[Path]:
         return self._untrusted | {Path(source) for source, _ in spec.entrant.parts}
 
@@ -200,14 +209,11 @@ class Spawner:
 async def open_spawner(
     settings: LaunchSettings, scratch: Scratch, hidden: Collection[Path]
 ) -> AsyncIterator[Spawner]:
-    run = secrets.token_hex(8)
+    launcher_id = secrets.token_hex(8)
     script = Path(__file__).with_name("cleanup_helper.py")
-    with processes.spawn(
-        [sys.executable, "-P", str(script), run, str(scratch.path)],
-        stdin=subprocess.PIPE,
-        outlives_us=True,
-    ) as cleanup_helper:
-        spawner = Spawner(settings, run, cleanup_helper, [scratch.path, *hidden])
+    command = [sys.executable, "-P", str(script), launcher_id, str(scratch.path)]
+    with processes.spawn(command, stdin=subprocess.PIPE, outlives_us=True) as cleanup_helper:
+        spawner = Spawner(settings, launcher_id, cleanup_helper, [scratch.path, *hidden])
         try:
             if settings.sandbox != "none":
                 await _set_up_sandbox(spawner, settings, scratch, hidden)
@@ -222,14 +228,20 @@ async def _set_up_sandbox(
 ) -> None:
     mounts = [_mount(path) for path in settings.mount]
     bwrap = shutil.which("bwrap")
-    trouble = "bubblewrap is not installed (`apt install bubblewrap`)."
-    trouble = trouble if sys.platform == "linux" else "it needs Linux."
-    if bwrap is not None and (trouble := await refusal_of(bwrap)) == "":
-        # It works here, so nothing that was asked of it may lead to doing without.
+    if bwrap is not None:
+        trouble = await refusal_of(bwrap)
+    elif sys.platform == "linux":
+        trouble = "bubblewrap is not installed (`apt install bubblewrap`)."
+    else:
+        trouble = "it needs Linux."
+    if bwrap is not None and not trouble:
+        # Bubblewrap works here. A failure from now on is an error, and no reason to do without.
         spawner.use(Sandbox(bwrap, scratch, mounts, hidden))
-        if failure := await _probe(spawner, scratch):
-            cure = " Check the paths of --mount." * bool(mounts)
-            raise GamehallError(f"{failure}{cure} Nothing was run.")
+        failure = await _probe(spawner, scratch)
+        if failure is not None:
+            if mounts:
+                failure += " Check the paths of --mount."
+            raise GamehallError(f"{failure} Nothing was run.")
     elif settings.sandbox == "bwrap":
         raise GamehallError(f"There is no sandbox: {trouble} To do without, use --sandbox none.")
     else:
@@ -265,25 +277,36 @@ async def _probe(spawner: Spawner, scratch: Scratch) -> str | None:
 
 
 def _needs(command: Command, workplace: Path | None, untrusted: set[Path]) -> set[Path]:
-    words = command[2].replace(";", " ").split() if is_shell(command) else command[:1]
-    likely = () if command[0] in COMPILERS else USUAL_PROGRAMS
-    programs = (find_program(word, untrusted) for word in (*words, *likely))
-    needs = {need for program in programs if program for need in program.needs}
+    """What a sandbox must show for `command` to work. A bare command runs in `workplace`."""
+    if is_shell(command):
+        words = command[2].replace(";", " ").split()
+        programs = list(words)  # In a shell's line, any word may be a program.
+    else:
+        words = list(command)
+        programs = [command[0]]
+    if command[0] not in COMPILERS:  # A script or a Makefile may call any toolchain.
+        programs += USUAL_PROGRAMS
+    needs: set[Path] = set()
+    for word in programs:
+        program = find_program(word, untrusted)
+        if program is not None:
+            needs |= program.needs
     if workplace is not None:  # A bare command may name its files anywhere.
-        named = (
-            Path(os.path.normpath(workplace / word))
-            for word in (words if is_shell(command) else command)
-        )
-        needs |= {path for file in filter(os.path.exists, named) for path in (file, file.parent)}
-        needs -= {Path("/tmp"), Path("/dev"), Path("/etc")}
+        for word in words:
+            file = Path(os.path.normpath(workplace / word))
+            if os.path.exists(file):  # noqa: PTH110 - Path.exists raises for a word that is too long.
+                needs |= {file, file.parent}
+        needs -= {Path("/tmp"), Path("/dev"), Path("/etc")}  # The sandbox has its own of these.
     return needs
 
 
 def _environment(spec: ProcessSpec, prefix: str, port: int, mark: str) -> dict[str, str]:
-    """A JVM, Node.js and .NET size their heaps by the machine, unless they are told the limit."""
-    search_path = os.pathsep.join([*filter(None, [os.environ.get("PYTHONPATH")]), LIBRARIES])
+    # A JVM, Node.js and .NET size their heaps by the machine, unless they are told the limit.
     heap = max(16, spec.limits.memory * _HEAP_SHARE // 100)
-    return {
+    java_options = f"-Xmx{heap}m"
+    if sys.platform == "win32":
+        java_options += f" {_JAVA_IN_UTF8}"
+    variables = {
         f"{prefix}_HOST": "127.0.0.1",
         f"{prefix}_PORT": str(port),
         processes.MARK: mark,
@@ -292,13 +315,19 @@ def _environment(spec: ProcessSpec, prefix: str, port: int, mark: str) -> dict[s
         "PYTHONIOENCODING": "utf-8",
         "NO_COLOR": "1",  # Its output goes to a terminal, but is read on a page.
         "TERM": "dumb",
-        "JAVA_TOOL_OPTIONS": f"-Xmx{heap}m" + _JAVA_IN_UTF8 * (sys.platform == "win32"),
+        "JAVA_TOOL_OPTIONS": java_options,
         "NODE_OPTIONS": f"--max-old-space-size={heap}",
         "DOTNET_GCHeapHardLimit": f"{heap * 1024**2:x}",
         "DOTNET_CLI_TELEMETRY_OPTOUT": "1",
         "DOTNET_NOLOGO": "1",
-        "GOTOOLCHAIN": "local",
-        **(fetching.variables() if spec.fetches else {}),
-        **({"PYTHONPATH": search_path} if (spec.working_directory / LIBRARIES).exists() else {}),
         "DOTNET_EnableWriteXorExecute": "0",  # Or it sizes a file of 2 TB, beyond any disk limit.
+        "GOTOOLCHAIN": "local",
     }
+    if spec.fetches:
+        variables |= fetching.variables()
+    if (spec.working_directory / LIBRARIES).exists():
+        if os.environ.get("PYTHONPATH"):
+            variables["PYTHONPATH"] = os.environ["PYTHONPATH"] + os.pathsep + LIBRARIES
+        else:
+            variables["PYTHONPATH"] = LIBRARIES
+    return variables

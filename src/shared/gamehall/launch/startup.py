@@ -11,6 +11,7 @@ import struct
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import trio
 
@@ -19,10 +20,11 @@ from gamehall.launch import processes
 from gamehall.launch.running import ResourceLimits, Running
 from gamehall.launch.trees import MEGABYTE
 
-_CREDENTIALS = struct.Struct("iII")
+_CREDENTIALS = struct.Struct("iII")  # A `struct ucred`: the ids of a process, its user and group.
 
 # Before Linux 5.14 the kernel counted all of a user's processes, not just a sandbox's.
-_COUNTS_BY_SANDBOX = [int(part) for part in re.findall(r"\d+", platform.release())[:2]] >= [5, 14]
+_KERNEL_VERSION = [int(part) for part in re.findall(r"\d+", platform.release())[:2]]
+_COUNTS_BY_SANDBOX = _KERNEL_VERSION >= [5, 14]
 
 
 class LaunchError(GamehallError):
@@ -30,16 +32,19 @@ class LaunchError(GamehallError):
 
 
 class Prepared:
-    """A process, and a nursery that lasts as long. Without a sandbox it is running already."""
+    """A sandbox whose program waits for `release`. Without a sandbox it is running already."""
 
     def __init__(
         self, process: Running, nursery: trio.Nursery, channel: socket.socket | None
     ) -> None:
-        self.process, self.nursery, self.channel = process, nursery, channel
+        self.process = process
+        self.nursery = nursery  # It lasts as long as the process.
+        self.channel = channel  # Our end of the waiting shell's input.
         self.listeners: list[socket.socket] = []  # Inside the sandbox.
-        self.admitted = trio.Event()
+        self.admitted = trio.Event()  # Its limits are set, and we listen.
 
     async def release(self) -> None:
+        """Let the waiting shell become the program."""
         if self.channel is not None:
             await self.admitted.wait()
             try:
@@ -53,7 +58,8 @@ class Prepared:
 
 
 def waiting_shell(*, typed_to: bool) -> tuple[str, ...]:
-    """A program that is typed to reads from the terminal to which it writes."""
+    """What goes before the bot's command. It writes a line to its input, and waits for one."""
+    # A program that is typed to reads from the terminal to which it writes.
     source = "&1" if typed_to else "/dev/null"
     return "/bin/sh", "-c", f'echo >&0 && read _ && exec "$@" <{source}', "sandbox"
 
@@ -67,9 +73,16 @@ def open_channel() -> tuple[socket.socket, socket.socket]:
     return ours, theirs
 
 
+class _SocketHelper(NamedTuple):
+    process: subprocess.Popen[bytes]
+    requests: socket.socket
+
+
 class Startup:
+    """Sets up the sandboxes of one launcher, with one socket helper for them all."""
+
     def __init__(self) -> None:
-        self._socket_helper: tuple[subprocess.Popen[bytes], socket.socket] | None = None
+        self._socket_helper: _SocketHelper | None = None
 
     async def admit(
         self, prepared: Prepared, port: int | None, limits: ResourceLimits, *, has_network: bool
@@ -85,20 +98,25 @@ class Startup:
             return False
         pid = _CREDENTIALS.unpack(credentials[0][2])[0]
         _set_limits(pid, limits)
-        prepared.process.first_pid, prepared.process.known_members = pid, [pid]
+        prepared.process.first_pid = pid
+        prepared.process.known_members = [pid]
         if port is not None:
-            prepared.listeners.append(listener := await self.socket_beside(pid))
+            listener = await self.socket_beside(pid)
+            prepared.listeners.append(listener)
             if listener.family == socket.AF_INET6:
                 listener.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 0)
             listener.bind(("", port))
             listener.listen()
             listener.setblocking(False)
         elif not has_network:
-            (await self.socket_beside(pid)).close()  # That also completes its loopback.
+            # The helper also gives the loopback a second address, which name lookups need.
+            unused = await self.socket_beside(pid)
+            unused.close()
         prepared.admitted.set()
         return True
 
     async def socket_beside(self, pid: int) -> socket.socket:
+        """A new socket in the network of the process `pid`."""
         if sys.platform != "linux":
             raise NotImplementedError
         reply, theirs = socket.socketpair()
@@ -112,28 +130,29 @@ class Startup:
         return socket.socket(fileno=descriptors[0])
 
     def _requests(self) -> socket.socket:
-        if self._socket_helper is None or self._socket_helper[0].poll() is not None:
+        """The helper's input. A helper is started if there is none, or if it has died."""
+        if self._socket_helper is None or self._socket_helper.process.poll() is not None:
             self.close()
+            script = Path(__file__).with_name("socket_helper.py")
             ours, theirs = socket.socketpair()
             with theirs:
-                command = [
-                    sys.executable,
-                    "-I",
-                    "-S",
-                    str(Path(__file__).with_name("socket_helper.py")),
-                ]
-                self._socket_helper = processes.spawn(command, stdin=theirs.fileno()), ours
-        return self._socket_helper[1]
+                command = [sys.executable, "-I", "-S", str(script)]
+                process = processes.spawn(command, stdin=theirs.fileno())
+            self._socket_helper = _SocketHelper(process, ours)
+        return self._socket_helper.requests
 
     def close(self) -> None:
         if self._socket_helper is not None:
-            with self._socket_helper[0] as process, self._socket_helper[1]:
-                process.kill()
+            with self._socket_helper.process, self._socket_helper.requests:
+                self._socket_helper.process.kill()
             self._socket_helper = None
 
 
 def _set_limits(pid: int, limits: ResourceLimits) -> None:
-    """Backstops: they hold between two looks of the watch that kills a bot and says why."""
+    """Have the kernel enforce limits somewhat above the bot's own.
+
+    `Running` kills a bot that passes its limits, and says why, but it looks only now and then.
+    """
     if sys.platform != "linux":
         raise NotImplementedError
     import resource
@@ -142,6 +161,6 @@ def _set_limits(pid: int, limits: ResourceLimits) -> None:
     if _COUNTS_BY_SANDBOX:
         wanted[resource.RLIMIT_NPROC] = 2 * limits.processes + 2
     for kind, value in wanted.items():
-        hard = resource.getrlimit(kind)[1]
+        _, hard = resource.getrlimit(kind)
         if hard == resource.RLIM_INFINITY or value < hard:
             resource.prlimit(pid, kind, (value, value))

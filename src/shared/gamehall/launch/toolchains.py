@@ -31,21 +31,29 @@ _OTHER_TOOLS = """
 USUAL_PROGRAMS = (*COMPILERS, *_OTHER_TOOLS.split())
 _VERSIONED = re.compile(r"(python|pypy|gcc|g\+\+|clang|clang\+\+|node|lua|php|ruby)-?[\d.]+")
 _PYTHON = re.compile(r"(python|pypy)[\d.]*(\.exe)?")
-_QUESTION = (
+_PRINT_PYTHONS_PATHS = (
     "import sys, json; print(json.dumps([sys.executable, sys.prefix, sys.base_prefix, *sys.path]))"
 )
-_FOREIGN = [
+# Each system, and the bytes with which its programs begin.
+_PROGRAM_FORMATS = [
     ("win32", "Windows", b"MZ"),
     ("darwin", "macOS", b"\xcf\xfa\xed\xfe"),
     ("linux", "Linux", b"\x7fELF"),
 ]
 _ANSWER_TIME = 60.0
-_HOLD_PRIVATE_DATA = (".local", ".cargo")  # Beside their programs, as the home folder does.
+# These folders hold private data beside their programs, as the home folder does.
+_HOLD_PRIVATE_DATA = (".local", ".cargo")
 
 
 class Installed(NamedTuple):
     path: str
-    needs: frozenset[Path]
+    needs: frozenset[Path]  # What a sandbox must show for it to work.
+
+
+class _PythonPaths(NamedTuple):
+    executable: str
+    prefixes: list[str]
+    module_folders: list[str]
 
 
 def find_program(word: str, untrusted: Collection[Path] = ()) -> Installed | None:
@@ -55,18 +63,20 @@ def find_program(word: str, untrusted: Collection[Path] = ()) -> Installed | Non
     if Path(word).name != word or word.startswith("."):
         return _program(word) if _is_installed(word, untrusted) else None
     folders = os.pathsep.join(each for each in os.get_exec_path() if Path(each).is_absolute())
-    word = word if sys.platform == "win32" else word.removesuffix(".exe")
+    if sys.platform != "win32":
+        word = word.removesuffix(".exe")
     path = shutil.which(word, path=folders)
     # Few machines have all three names, and on Windows two of them only advertise the Store.
-    if word in ("python", "python3", "py") and (path is None or not _ask_python(path)):
+    if word in ("python", "python3", "py") and (path is None or _ask_python(path) is None):
         path = sys.executable
     return None if path is None else _program(path)
 
 
 def programs_of(recipe: Recipe) -> list[str]:
-    """Those that its commands name without a path."""
+    """The programs that its commands name without a path."""
     words = [word for command in (recipe.build, recipe.run) for word in programs_in(command)]
-    words += LANGUAGES[recipe.language].programs[:1] if recipe.names_its_output else ()
+    if recipe.names_its_output:  # Its build tool calls the language's compiler.
+        words += LANGUAGES[recipe.language].programs[:1]
     return [word.removesuffix(".exe") for word in words if Path(word).name == word]
 
 
@@ -79,12 +89,17 @@ def missing_toolchains(recipe: Recipe) -> list[str]:
 
 
 def usable_recipe(recipe: Recipe) -> Recipe:
-    return recipe.fallback if recipe.fallback and missing_toolchains(recipe) else recipe
+    if recipe.fallback is not None and missing_toolchains(recipe):
+        return recipe.fallback
+    return recipe
 
 
 def unknown_program(entrant: Entrant) -> str | None:
     """Why its first command cannot start, as far as that can be told without building."""
-    word = (entrant.recipe.build or entrant.recipe.run or ("./",))[0]
+    command = entrant.recipe.build or entrant.recipe.run
+    if not command:
+        return None
+    word = command[0]
     if Path(word).name != word or is_toolchain(word) or find_program(word):
         return None
     with contextlib.suppress(Unusable), open_files(entrant.parts) as files:
@@ -94,18 +109,20 @@ def unknown_program(entrant: Entrant) -> str | None:
 
 
 def resolved(command: Command, folder: Path, untrusted: Collection[Path]) -> Command:
-    """With the path of its program. Raises `Unusable`. `folder` is where it will run."""
-    word, *rest = command
-    if (program := find_program(word, untrusted)) is not None:
-        # `py -3` is how Windows chooses among its Pythons.
-        chooses = word.removesuffix(".exe") == "py" and rest[:1] and rest[0].startswith("-3")
-        return (program.path, *rest[bool(chooses) :])
-    # Windows finds a program in the current folder, and its compilers add .exe.
-    own = [each for each in (word.removesuffix(".exe"), word) if os.path.isfile(folder / each)]  # noqa: PTH113
-    if own and not Path(word).is_absolute():
-        own.sort(key=lambda each: sys.platform != "win32" and each.endswith(".exe"))
-        _require_native(folder / own[0])
-        return (own[0] if "/" in own[0] else f"./{own[0]}", *rest)
+    """`command` with the path of its program. `folder` is where it will run. Raises `Unusable`."""
+    word, *arguments = command
+    program = find_program(word, untrusted)
+    if program is not None:
+        # `py -3` is how Windows chooses among its Pythons, and we have chosen already.
+        if word.removesuffix(".exe") == "py" and arguments and arguments[0].startswith("-3"):
+            arguments = arguments[1:]
+        return (program.path, *arguments)
+    if not Path(word).is_absolute():
+        # Windows finds a program in the current folder, and its compilers add .exe.
+        for name in (word.removesuffix(".exe"), word):
+            if os.path.isfile(folder / name):  # noqa: PTH113 - Path.is_file raises for a long name.
+                _require_native(folder / name)
+                return (name if "/" in name else f"./{name}", *arguments)
     if word and Path(word).name != word:
         return command
     raise Unusable(no_such_program(word))
@@ -114,7 +131,7 @@ def resolved(command: Command, folder: Path, untrusted: Collection[Path]) -> Com
 def _require_native(program: Path) -> None:
     with contextlib.suppress(OSError), program.open("rb") as file:
         start = file.read(4)
-        for system, name, magic in _FOREIGN:
+        for system, name, magic in _PROGRAM_FORMATS:
             if start.startswith(magic) and sys.platform != system:
                 raise Unusable(
                     f"{printable(program.name)} was compiled for {name}, and this machine is "
@@ -123,23 +140,28 @@ def _require_native(program: Path) -> None:
 
 
 def no_such_program(word: str) -> str:
-    name, close = printable(word, 80), difflib.get_close_matches(word[:80], COMPILERS[1:], n=1)
+    name = printable(word, 80)
+    close = difflib.get_close_matches(word[:80], COMPILERS[1:], n=1)
     cure = f"Did you mean '{close[0]}'?" if close else "Nor is there such a file in its folder."
     return f"There is no program '{name}' on this machine. {cure}"
 
 
 def _is_installed(word: str, untrusted: Collection[Path]) -> bool:
-    """A student may have written `word`, and a Python that is found runs outside the sandbox."""
+    """Whether the path `word` names a toolchain of this machine.
+
+    A student may have written it, and a Python that is found is run outside the sandbox to ask for
+    its folders. So nothing counts that lies among the students' files.
+    """
     path = Path(word)
     if not path.is_absolute() or ".." in path.parts or shutil.which(word) is None:
         return False
     if str(path.parent) in (*os.get_exec_path(), str(Path(sys.executable).parent)):
         return True
-    places = (path, path.parent.resolve(), path.resolve())
-    if path.parts[1] in ("proc", "dev") or any(
-        place.is_relative_to(folder) for place in places for folder in untrusted
-    ):
+    if path.parts[1] in ("proc", "dev"):  # Links there can lead to any file.
         return False
+    for place in (path, path.parent.resolve(), path.resolve()):
+        if any(place.is_relative_to(folder) for folder in untrusted):
+            return False
     return bool(_PYTHON.fullmatch(path.name)) or path.name in USUAL_PROGRAMS or _in_venv(path)
 
 
@@ -150,24 +172,31 @@ def _in_venv(program: Path) -> bool:
 @functools.cache
 def _program(path: str) -> Installed:
     needs = {*_installation(Path(path)), *_installation(Path(path).resolve())}
-    if _PYTHON.fullmatch(Path(path).name) and (places := _ask_python(path)):
-        path = places[0]  # Past a version manager's shim, which is slower than many a bot.
-        needs.add(Path(path).resolve())
-        needs.update(part for place in places[1:3] for part in _without_private_data(Path(place)))
-        needs.update(Path(place) for place in places[3:] if Path(place).is_absolute())
-    elif _in_venv(Path(path)) and not _PYTHON.fullmatch(Path(path).name):
+    if _PYTHON.fullmatch(Path(path).name):
+        python = _ask_python(path)
+        if python is not None:
+            # This skips a version manager's shim, which is slower than many a bot.
+            path = python.executable
+            needs.add(Path(path).resolve())
+            for prefix in python.prefixes:
+                needs.update(_without_private_data(Path(prefix)))
+            needs.update(Path(each) for each in python.module_folders if Path(each).is_absolute())
+    elif _in_venv(Path(path)):  # A script there needs the Python beside it.
         needs |= _program(str(Path(path).with_name("python"))).needs
     return Installed(path, frozenset(need for need in needs if need.exists()))
 
 
 def _installation(program: Path) -> list[Path]:
+    """The folders that were probably installed together with `program`."""
     if program.parent.name.lstrip(".") == program.name:  # As in ~/.dotnet/dotnet.
         return [program.parent]
     if program.parent.name not in ("bin", "shims"):
         return [program]
     prefix = program.parents[1]
-    rustup = [prefix.with_name(".rustup")] if prefix.name == ".cargo" else []
-    return _without_private_data(prefix) + rustup
+    folders = _without_private_data(prefix)
+    if prefix.name == ".cargo":  # Its programs only pass the work on to those in ~/.rustup.
+        folders.append(prefix.with_name(".rustup"))
+    return folders
 
 
 def _without_private_data(prefix: Path) -> list[Path]:
@@ -177,17 +206,18 @@ def _without_private_data(prefix: Path) -> list[Path]:
 
 
 @functools.cache
-def _ask_python(path: str) -> list[str]:
-    """Its executable, its two prefixes, and where it looks for modules."""
+def _ask_python(path: str) -> _PythonPaths | None:
+    """`None` if `path` does not answer as a Python does."""
     try:
         answer = subprocess.run(
-            [path, "-c", _QUESTION],
+            [path, "-c", _PRINT_PYTHONS_PATHS],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_ANSWER_TIME,
             check=True,
             cwd=Path(path).anchor,  # A student's `json.py` in the current folder must not run.
         )
-        return [str(place) for place in json.loads(answer.stdout.splitlines()[-1])]
+        executable, prefix, base_prefix, *folders = json.loads(answer.stdout.splitlines()[-1])
     except (OSError, subprocess.SubprocessError, ValueError, IndexError):
-        return []
+        return None
+    return _PythonPaths(executable, [prefix, base_prefix], folders)

@@ -4,59 +4,82 @@ import contextlib
 import math
 import time
 from collections.abc import Iterable
+from typing import NamedTuple
 
 import psutil
 
 from gamehall.launch import processes
 
 
+class _Membership(NamedTuple):
+    """What tells to which bot a process belongs."""
+
+    session: int = 0
+    mark: str = ""
+
+
 class ProcessList:
-    """One list of the machine's processes serves all bots, and what each is gets remembered."""
+    """The machine's processes. One list serves all bots, and each process is asked only once."""
 
     def __init__(self, *, by_mark: bool) -> None:
-        """Without `by_mark`, no process can leave its session."""
+        """Marks are slow to read. They are needed only where a process can leave its session."""
         self._by_mark = by_mark
-        self._known = dict.fromkeys(psutil.pids(), (0, ""))
-        self._new: set[int] = set()  # Asked again: in the middle of an exec there is no mark.
-        self._taken = -math.inf
+        # What runs already cannot belong to a bot.
+        self._known = dict.fromkeys(psutil.pids(), _Membership())
+        # A new process shows no mark in the middle of an exec, so it is asked a second time.
+        self._to_ask_again: set[int] = set()
+        self._refreshed = -math.inf
 
     def forget(self) -> None:
-        self._known, self._new = {}, set()
+        """Ask every process again, in case that a process id has been used a second time."""
+        self._known = {}
+        self._to_ask_again = set()
 
     def members(self, leader: int, mark: str, *, max_age: float = 0.0) -> list[int]:
-        if (now := time.monotonic()) >= self._taken + max_age:
-            self._take()
-            self._taken = now
-        return [pid for pid, known in self._known.items() if known[0] == leader or known[1] == mark]
+        now = time.monotonic()
+        if now >= self._refreshed + max_age:
+            self._refresh()
+            self._refreshed = now
+        return [
+            pid
+            for pid, known in self._known.items()
+            if known.session == leader or known.mark == mark
+        ]
 
-    def _take(self) -> None:
-        before, unsure = self._known, self._new
-        self._known = {
-            pid: before[pid] if pid in before and pid not in unsure else self._ask(pid)
-            for pid in psutil.pids()
-        }
-        fresh = self._known.keys() - before.keys() if self._by_mark else ()
-        self._new = {pid for pid in fresh if not self._known[pid][1]}
+    def _refresh(self) -> None:
+        known = {}
+        to_ask_again = set()
+        for pid in psutil.pids():
+            if pid in self._known and pid not in self._to_ask_again:
+                known[pid] = self._known[pid]
+            else:
+                known[pid] = self._ask(pid)
+                if self._by_mark and pid not in self._known and not known[pid].mark:
+                    to_ask_again.add(pid)
+        self._known = known
+        self._to_ask_again = to_ask_again
 
-    def _ask(self, pid: int) -> tuple[int, str]:
+    def _ask(self, pid: int) -> _Membership:
         try:
-            return processes.session_of(pid), processes.mark_of(pid) if self._by_mark else ""
+            session = processes.session_of(pid)
         except OSError:
-            return 0, ""
+            return _Membership()
+        if self._by_mark:
+            return _Membership(session, processes.mark_of(pid))
+        return _Membership(session)
 
 
 def threads_and_memory(pids: Iterable[int], *, exact: bool = False) -> tuple[int, int]:
     """`exact` is slow, but counts once the pages that forked processes share."""
-    threads = memory = 0
+    threads = 0
+    memory = 0
     for pid in pids:
         with contextlib.suppress(psutil.Error):
             process = psutil.Process(pid)
             threads += process.num_threads()
-            resident = process.memory_info().rss
-            try:
-                memory += (
-                    getattr(process.memory_full_info(), "pss", resident) if exact else resident
-                )
-            except psutil.AccessDenied:
-                memory += resident
+            used = process.memory_info().rss
+            if exact:
+                with contextlib.suppress(psutil.AccessDenied):  # Only Linux has `pss`.
+                    used = getattr(process.memory_full_info(), "pss", used)
+            memory += used
     return threads, memory

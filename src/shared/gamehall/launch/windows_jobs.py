@@ -12,15 +12,18 @@ if sys.platform == "win32":
     from ctypes import wintypes
 
     _kernel = ctypes.WinDLL("kernel32", use_last_error=True)
-    _kernel.CreateJobObjectW.restype = _kernel.OpenProcess.restype = wintypes.HANDLE
+    _kernel.CreateJobObjectW.restype = wintypes.HANDLE
+    _kernel.OpenProcess.restype = wintypes.HANDLE
 
     # From winnt.h.
-    _PROCESS_ID_LIST, _EXTENDED_LIMITS = 3, 9
-    _KILL_ON_CLOSE, _DIE_ON_UNHANDLED_EXCEPTION = 0x2000, 0x400  # A crash shows no dialog.
+    _PROCESS_ID_LIST = 3
+    _EXTENDED_LIMITS = 9
+    _KILL_ON_CLOSE = 0x2000
+    _DIE_ON_UNHANDLED_EXCEPTION = 0x400  # With it, a crash shows no dialog.
     _SET_QUOTA_AND_TERMINATE = 0x101
     _MOST_LISTED = 4096
 
-    class _Limits(ctypes.Structure):
+    class _ExtendedLimits(ctypes.Structure):
         """JOBOBJECT_EXTENDED_LIMIT_INFORMATION, of which only the flags are set."""
 
         _fields_ = (
@@ -51,9 +54,12 @@ if sys.platform == "win32":
             """The process must not have run yet."""
             self._handle = wintypes.HANDLE(_checked(_kernel.CreateJobObjectW(None, None)))
             weakref.finalize(self, _kernel.CloseHandle, self._handle)
-            limits = _Limits(flags=_KILL_ON_CLOSE | _DIE_ON_UNHANDLED_EXCEPTION)
-            arguments = (_EXTENDED_LIMITS, ctypes.byref(limits), ctypes.sizeof(limits))
-            _checked(_kernel.SetInformationJobObject(self._handle, *arguments))
+            limits = _ExtendedLimits(flags=_KILL_ON_CLOSE | _DIE_ON_UNHANDLED_EXCEPTION)
+            _checked(
+                _kernel.SetInformationJobObject(
+                    self._handle, _EXTENDED_LIMITS, ctypes.byref(limits), ctypes.sizeof(limits)
+                )
+            )
             process = wintypes.HANDLE(
                 _checked(_kernel.OpenProcess(_SET_QUOTA_AND_TERMINATE, 0, pid))
             )
@@ -64,8 +70,9 @@ if sys.platform == "win32":
 
         def members(self) -> list[int]:
             found = _Members()  # With more than fit, the call fails but lists the first.
-            arguments = (_PROCESS_ID_LIST, ctypes.byref(found), ctypes.sizeof(found), None)
-            _kernel.QueryInformationJobObject(self._handle, *arguments)
+            _kernel.QueryInformationJobObject(
+                self._handle, _PROCESS_ID_LIST, ctypes.byref(found), ctypes.sizeof(found), None
+            )
             return list(found.ids[: found.listed])
 
         def kill(self) -> None:
