@@ -40,7 +40,7 @@ def main(parts: tuple[str, ...], scale: float, as_json: bool) -> None:
             if as_json:
                 print_json(dataclasses.asdict(row) | {"holds": row.holds})
                 continue
-            figure = f"{row.value:.3g} {row.unit} (at most {row.target:g})"
+            figure = f"{row.value:.3g} {row.unit} (at most {row.target:.3g})"
             verdict = "ok  " if row.holds else "MISS"
             click.echo(f"{verdict} {row.measure:44} {figure:36} {row.detail}")
     sys.exit(0 if all_hold else 1)

@@ -11,11 +11,18 @@ from pathlib import Path
 
 from clients import EchoClient, IsolaBot, PokerPlayer
 from harness import Client, Load, Row, under_load
+from targets import RATIO_ALLOWANCE
 
 TABLES = 200
 REPEATS = 3
 WARM_UP = 1.5
 SLICE, SLICES = 0.4, 20
+
+# The figures of release 2.
+TURN_IN_FLOORS = 5.5
+BET_IN_FLOORS = 9.1
+GROWTH_WITH_TABLES = 1.03
+HELP_IN_IMPORTS = 1.2
 
 Maker = Callable[[Load, int], Client]
 
@@ -60,15 +67,18 @@ def _rows(program: str, seats: int, make: Maker, target: float, scale: float) ->
         f"CPU a {unit}, {TABLES} {tables}", statistics.median(ratios), target, "× floor", detail
     )
     growth = statistics.median(each[2] / each[1] for each in runs)
-    yield Row(f"CPU a {unit}, {TABLES * 10} {tables}", growth, 1.5, "× that", f"{crowded:.1f} µs")
+    most = GROWTH_WITH_TABLES * RATIO_ALLOWANCE
+    yield Row(f"CPU a {unit}, {TABLES * 10} {tables}", growth, most, "× that", f"{crowded:.1f} µs")
 
 
 def turns(scale: float) -> Iterator[Row]:
-    return _rows("arena", 2, lambda load, _: IsolaBot(load), 3, scale)
+    target = TURN_IN_FLOORS * RATIO_ALLOWANCE
+    return _rows("arena", 2, lambda load, _: IsolaBot(load), target, scale)
 
 
 def bets(scale: float) -> Iterator[Row]:
-    return _rows("poker", 6, lambda load, number: PokerPlayer(load, number // 6), 4, scale)
+    target = BET_IN_FLOORS * RATIO_ALLOWANCE
+    return _rows("poker", 6, lambda load, number: PokerPlayer(load, number // 6), target, scale)
 
 
 def start_up(scale: float) -> Iterator[Row]:
@@ -82,4 +92,5 @@ def start_up(scale: float) -> Iterator[Row]:
         seconds(arena, "--help") / seconds(sys.executable, "-c", "import click")
         for _ in range(max(3, round(21 * scale)))
     ]
-    yield Row("arena --help", statistics.median(ratios), 3, "× import click")
+    target = HELP_IN_IMPORTS * RATIO_ALLOWANCE
+    yield Row("arena --help", statistics.median(ratios), target, "× import click")

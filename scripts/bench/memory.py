@@ -5,21 +5,21 @@ from collections.abc import Callable, Iterator
 
 from clients import IsolaBot, PokerPlayer
 from harness import Client, Load, Row, Server, under_load
+from targets import MEMORY_ALLOWANCE
 
 HUMAN_PACE = 0.9  # Seconds to a turn on average, so that the standard clock is never used up.
 BET_PACE = 10.0
 SETTLING_TIME = 5
-FLAT = 5  # Per cent. The allocator and SQLite's cache move this much with no leak.
+FLAT = 100 * (MEMORY_ALLOWANCE - 1)  # Per cent of growth that is no leak.
+KILOBYTES_EACH = {"arena": 7.6, "poker": 6.8}  # The figures of release 2.
 
 
 def held_connections(scale: float) -> Iterator[Row]:
-    yield from _hold("arena", 8, lambda load, _: IsolaBot(load, pace=HUMAN_PACE), scale)
-    yield from _hold("poker", 16, lambda load, n: PokerPlayer(load, n // 6, pace=BET_PACE), scale)
+    yield from _hold("arena", lambda load, _: IsolaBot(load, pace=HUMAN_PACE), scale)
+    yield from _hold("poker", lambda load, n: PokerPlayer(load, n // 6, pace=BET_PACE), scale)
 
 
-def _hold(
-    program: str, target: int, make: Callable[[Load, int], Client], scale: float
-) -> Iterator[Row]:
+def _hold(program: str, make: Callable[[Load, int], Client], scale: float) -> Iterator[Row]:
     count = round(10_000 * scale)
     with under_load(program) as (server, load):
         idle = peak = server.memory()
@@ -29,6 +29,7 @@ def _hold(
             peak = max(peak, server.memory())
         dropped = load.dropped + sum(entry["event"] == "client dropped" for entry in server.log())
     each = (peak - idle) / count / 1000
+    target = KILOBYTES_EACH[program] * MEMORY_ALLOWANCE
     yield Row(f"{program}: peak memory, {count:,} connections", each, target, "KB each")
     yield Row(f"{program}: connections dropped", dropped, 0, "clients", f"{load.done:,} answers")
 

@@ -16,8 +16,10 @@ from arena.records.matches import SCHEMA as ARENA_SCHEMA
 from gamehall.storage.files import open_for_writing
 from harness import Row, start_server
 from poker.records.schema import SCHEMA as POKER_SCHEMA
+from targets import RATIO_ALLOWANCE
 
 ROOMS, SEATS, WINDOW = 50, 6, 40.0
+MAX_SLOWDOWN = 1.2 * RATIO_ALLOWANCE  # With a long history. Release 2 had 1.2 at worst.
 _SEAT = {"cards": ["1R", "2R", "3R", "4R", "5R", "6R"], "stake": 1, "payout": 0, "left": False}
 _COUNT = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < :count)"
 # "rare" plays only the first twenty, and "busy" all.
@@ -80,7 +82,11 @@ def history(scale: float) -> Iterator[Row]:
         for name in few:
             detail = f"{1000 * few[name]:.1f} ms, then {1000 * many[name]:.1f} ms"
             yield Row(
-                f"{game}: page of '{name}', long history", many[name] / few[name], 3, "×", detail
+                f"{game}: page of '{name}', long history",
+                many[name] / few[name],
+                MAX_SLOWDOWN,
+                "×",
+                detail,
             )
 
 

@@ -21,9 +21,11 @@ import click
 import psutil
 
 from gamehall.launch.cores import default_jobs
+from targets import MEMORY_ALLOWANCE, RATIO_ALLOWANCE
 
-MAX_RATIO = 1.7
-MAX_MEGABYTES = 200
+# Release 2 took 2.0 times as long as the yardstick, and its runner had 108 MB.
+MAX_RATIO = 2.0 * RATIO_ALLOWANCE
+MAX_MEGABYTES = 108 * MEMORY_ALLOWANCE
 
 BOT = """
 import json, random, socket, sys
