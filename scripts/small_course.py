@@ -11,8 +11,9 @@ from pathlib import Path
 import click
 import trio
 
-from gamehall.course import people, store, versions
+from gamehall.course import aliases, enrolment, handing_in, store
 from gamehall.course.class_list import Listed
+from gamehall.course.links import Invitation
 from gamehall.course.serving import Server, open_course
 from gamehall.course.settings import Course, first_text, parse_course
 from gamehall.course.worker import Instructions
@@ -39,16 +40,16 @@ BOTS = {
 }
 
 
-def populate(db: sqlite3.Connection, course: Course) -> list[people.Invitation]:
+def populate(db: sqlite3.Connection, course: Course) -> list[Invitation]:
     listed = [
         Listed(f"Student {n}", f"{n}@example.org", "", "", "") for n in range(1, len(BOTS) + 1)
     ]
-    invited = people.enrol(db, [*listed, Listed("Staff", "staff@example.org", "", "", "staff")])
+    invited = enrolment.enrol(db, [*listed, Listed("Staff", "staff@example.org", "", "", "staff")])
     for number, (alias, source) in enumerate(BOTS.items(), start=1):
-        people.set_alias(db, number, alias, ())
+        aliases.set_alias(db, number, alias, ())
         if source:
-            upload = versions.Upload(number, number, time.time(), "bot.py", source.encode())
-            versions.accept(db, course, course.homeworks["arena"], upload)
+            upload = handing_in.Upload(number, time.time(), "bot.py", source.encode())
+            handing_in.accept(db, course, course.assignments["arena"], upload)
     return invited
 
 

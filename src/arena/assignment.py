@@ -23,9 +23,9 @@ from arena.tournament.ladder import LEVEL_RATINGS, LadderMatches, open_ladder_ma
 from arena.tournament.local_runner import open_local_runner
 from arena.tournament.settings import GradingPlaySettings
 from arena.wire.protocol import KEYWORD
-from gamehall.course.offer import LadderOffer, Offer
-from gamehall.grading.assignment import Assessment, Examiner, Part, Score, score_verdicts
+from gamehall.course.plugin import LadderPlugin, Plugin
 from gamehall.grading.class_schedule import ClassSchedule
+from gamehall.grading.exercise import Assessment, GradePart, Grader, Score, score_verdicts
 from gamehall.grading.identity import Identity, identify
 from gamehall.grading.workspace import Workspace, key_of
 from gamehall.launch.cores import Slots, default_jobs
@@ -64,14 +64,14 @@ class IsolaAssignment:
     titles: Sequence[str] = ("Kutyaszorító", "Kutyaszorito", "Isola")
     keyword: str = KEYWORD
     starters: Path = _STARTERS
-    parts: Mapping[str, Part] = field(
+    parts: Mapping[str, GradePart] = field(
         default_factory=lambda: {
-            "protocol": Part("Keeps the protocol", 40, is_check=True),
-            "random": Part("Beats the level random", 10),
-            "greedy": Part("Beats the level greedy", 15),
-            "search": Part("Beats the level search", 15),
-            "strong": Part("Beats the level strong", 0),
-            "class": Part("Strength within the class", 20, needs_class=True),
+            "protocol": GradePart("Keeps the protocol", 40, is_check=True),
+            "random": GradePart("Beats the level random", 10),
+            "greedy": GradePart("Beats the level greedy", 15),
+            "search": GradePart("Beats the level search", 15),
+            "strong": GradePart("Beats the level strong", 0),
+            "class": GradePart("Strength within the class", 20, needs_class=True),
         }
     )
 
@@ -79,9 +79,9 @@ class IsolaAssignment:
         return {"bot": entrant}
 
     @contextlib.asynccontextmanager
-    async def open_examiner(
+    async def open_grader(
         self, workspace: Workspace, slots: Slots | None = None
-    ) -> AsyncIterator["_Examiner"]:
+    ) -> AsyncIterator["_Grader"]:
         jobs = self.play.jobs or default_jobs()
         async with (
             open_local_runner(self.launch, hidden=workspace.hidden) as runner,
@@ -94,10 +94,10 @@ class IsolaAssignment:
             ) as player,
         ):
             await runner.prepare([], jobs)
-            yield _Examiner(self, workspace, player, jobs)
+            yield _Grader(self, workspace, player, jobs)
 
 
-class _Examiner:
+class _Grader:
     def __init__(
         self, assignment: IsolaAssignment, workspace: Workspace, player: PairPlayer, jobs: int
     ) -> None:
@@ -201,18 +201,18 @@ class _Examiner:
 
 
 @contextlib.asynccontextmanager
-async def _open_contest(examiner: Examiner, cluster: str | None) -> AsyncIterator[LadderMatches]:
-    assert isinstance(examiner, _Examiner)
-    async with open_ladder_matches(examiner.player, examiner.checked, cluster) as matches:
+async def _open_contest(grader: Grader, cluster: str | None) -> AsyncIterator[LadderMatches]:
+    assert isinstance(grader, _Grader)
+    async with open_ladder_matches(grader.player, grader.checked, cluster) as matches:
         yield matches
 
 
-OFFER = Offer(
+OFFER = Plugin(
     IsolaAssignment,
     settings=(MatchSettings, BotLaunchSettings, GradingPlaySettings),
     usual=("size", "move_time", "bank", "max_memory", "fetch"),
     without=("rounds", "openings", "no_clock"),
-    ladder=LadderOffer(
+    ladder=LadderPlugin(
         levels=LEVEL_RATINGS,
         open_contest=_open_contest,
         replay=replay_for,

@@ -10,8 +10,8 @@ import trio
 from msgspec.structs import replace
 
 from gamehall.check.verdicts import Verdict
-from gamehall.course.offer import Offer
-from gamehall.grading.assignment import Assessment, Part, Score, score_verdicts
+from gamehall.course.plugin import Plugin
+from gamehall.grading.exercise import Assessment, GradePart, Score, score_verdicts
 from gamehall.grading.identity import identify
 from gamehall.grading.workspace import Workspace, key_of
 from gamehall.launch.cores import Slots
@@ -31,9 +31,9 @@ class PokerAssignment:
     titles: Sequence[str] = ("EASYPOKER", "Poker")
     keyword = KEYWORD
     starters = Path(__file__).with_name("starters")
-    parts: Mapping[str, Part] = {
-        "server": Part("The server's scenarios", 70, is_check=True),
-        "client": Part("The client's scenarios", 30, is_check=True),
+    parts: Mapping[str, GradePart] = {
+        "server": GradePart("The server's scenarios", 70, is_check=True),
+        "client": GradePart("The client's scenarios", 30, is_check=True),
     }
 
     def __init__(self, settings: CheckSettings, launch: PokerLaunchSettings) -> None:
@@ -43,15 +43,15 @@ class PokerAssignment:
         return {role: program_of(entrant, role).entrant for role in self.parts}
 
     @contextlib.asynccontextmanager
-    async def open_examiner(
+    async def open_grader(
         self, workspace: Workspace, slots: Slots | None = None
-    ) -> AsyncIterator["_Examiner"]:
+    ) -> AsyncIterator["_Grader"]:
         checking = open_checking(self.launch, self.settings.jobs, workspace.hidden)
         async with checking as (launcher, cores, jobs):
-            yield _Examiner(self, workspace, launcher, slots or cores, jobs)
+            yield _Grader(self, workspace, launcher, slots or cores, jobs)
 
 
-OFFER = Offer(
+OFFER = Plugin(
     PokerAssignment,
     settings=(CheckSettings, PokerLaunchSettings),
     usual=("bet_time", "port", "max_memory", "fetch"),
@@ -60,7 +60,7 @@ OFFER = Offer(
 
 
 @dataclass
-class _Examiner:
+class _Grader:
     assignment: PokerAssignment
     workspace: Workspace
     launcher: Launcher

@@ -12,7 +12,7 @@ from arena.tournament.graded_pairs import PairPlayer
 from arena.tournament.local_runner import Recording
 from arena.tournament.scoring import without_others_words
 from arena.tournament.settings import ClusterSettings
-from gamehall.course.offer import Played
+from gamehall.course.plugin import Played
 from gamehall.submissions.entrants import Entrant
 
 # Fixed, so that a rating means the same all semester. Each level wins nearly every round against

@@ -6,7 +6,8 @@ from datetime import date
 
 import trio
 
-from gamehall.course import people, store, versions
+from gamehall.course import counting, enrolment, handing_in, store
+from gamehall.course.backoff import POLL
 from gamehall.course.class_list import Listed
 from gamehall.course.ladder import (
     HELD_UP,
@@ -16,12 +17,14 @@ from gamehall.course.ladder import (
     Ladder,
     keep_ladder,
 )
-from gamehall.course.offer import Played
+from gamehall.course.plugin import Played
+from gamehall.course.queries import jobs
 from gamehall.course.settings import first_text, parse_course
 from gamehall.course.shares import FairShare
-from gamehall.course.troubles import POLL
 from gamehall.errors import GamehallError
+from gamehall.grading.exercise import Assessment
 from gamehall.storage.files import open_for_writing
+from tests.support.course import rows
 
 ELO = {1: 300, 2: 900, 3: 1000, 4: 1200, "random": 0, "greedy": 800, "search": 1600}
 
@@ -43,19 +46,17 @@ class Simulated:
 
 async def test_it_rests_when_all_is_known_and_wakes_for_a_new_version(tmp_path):
     course = parse_course(tmp_path, first_text("", date.today()))
-    homework, contest = course.homeworks["arena"], Simulated()
+    assignment, contest = course.assignments["arena"], Simulated()
 
     def hand_in(db, team):
-        versions.accept(
-            db, course, homework, versions.Upload(team, team, len(contest.played), "b", b"x")
-        )
-        db.execute("UPDATE versions SET status = 'passed'")
-        versions.settle_active(db, "arena", team)
+        upload = handing_in.Upload(team, len(contest.played), "b", b"x")
+        version = handing_in.accept(db, course, assignment, upload)
+        counting.record_check(db, assignment, version, Assessment({}), faults=[])
 
     async def until_settled(*active):
         query = "SELECT version FROM ratings WHERE matches >= ? OR (margin <= ? AND matches >= ?)"
         bounds = (MOST_MATCHES, SETTLED_MARGIN, PLACING_MATCHES)
-        while not {*active} <= {row[0] for row in opened.rows(query, *bounds)}:  # noqa: ASYNC110
+        while not {*active} <= {row[0] for row in rows(tmp_path, query, *bounds)}:  # noqa: ASYNC110
             await trio.sleep(0.05)
 
     with (
@@ -63,9 +64,11 @@ async def test_it_rests_when_all_is_known_and_wakes_for_a_new_version(tmp_path):
         store.open_store(tmp_path) as opened,
     ):
         listed = [Listed(name, f"{name}@b.hu", "", None, None) for name in "abc"]
-        opened.transact(lambda db: [people.enrol(db, listed), *(hand_in(db, n) for n in (1, 2, 3))])
+        opened.transact(
+            lambda db: [enrolment.enrol(db, listed), *(hand_in(db, n) for n in (1, 2, 3))]
+        )
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(Ladder(homework, opened, FairShare(1), contest, contest).run)
+            nursery.start_soon(Ladder(assignment, opened, FairShare(1), contest, contest).run)
             await until_settled(1, 2, 3)
             before = len(contest.played)
             await trio.sleep(4 * POLL)
@@ -76,18 +79,18 @@ async def test_it_rests_when_all_is_known_and_wakes_for_a_new_version(tmp_path):
         later = contest.played[before:]
         assert all(4 in pair for pair in later[:PLACING_MATCHES])
         assert not any(1 in pair for pair in later)
-        for version, elo, margin, _ in opened.rows("SELECT * FROM ratings"):
+        for version, elo, margin, _ in rows(tmp_path, "SELECT * FROM ratings"):
             assert abs(elo - ELO[version]) < 2 * margin
 
 
 async def test_a_challenge_outlasts_a_lost_cluster_and_a_failed_match(tmp_path, monkeypatch):
     monkeypatch.setattr("gamehall.course.ladder.RETRY_PAUSE", 0)
-    homework = parse_course(tmp_path, first_text("", date.today())).homeworks["arena"]
+    assignment = parse_course(tmp_path, first_text("", date.today())).assignments["arena"]
     notes, in_play = [], trio.Event()
 
     class Unreliable(Simulated):
         async def play(self, *arguments):
-            notes.append(opened.row("SELECT note FROM orders")[0])
+            notes.append(rows(tmp_path, "SELECT note FROM orders")[0][0])
             if len(notes) == 1:
                 in_play.set()
                 await trio.sleep_forever()
@@ -111,15 +114,12 @@ async def test_a_challenge_outlasts_a_lost_cluster_and_a_failed_match(tmp_path, 
         store.open_store(tmp_path) as opened,
     ):
         contest = Unreliable()
-        opened.transact(lambda db: people.enrol(db, [Listed("a", "a@b.hu", "", None, None)]))
-        await opened.execute(
-            "INSERT INTO orders (assignment, kind, team, side1, side2, time) "
-            "VALUES ('arena', 'challenge', 1, 'random', 'greedy', 0)"
-        )
+        opened.transact(lambda db: enrolment.enrol(db, [Listed("a", "a@b.hu", "", None, None)]))
+        await opened.write(jobs.add_challenge, "arena", 1, ("random", "greedy"), 0)
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(keep_ladder, homework, opened, FairShare(1), contest, open_contest)
-            while not opened.row("SELECT done FROM orders")[0]:  # noqa: ASYNC110
+            nursery.start_soon(keep_ladder, assignment, opened, FairShare(1), contest, open_contest)
+            while opened.read(jobs.open_challenges, "arena"):  # noqa: ASYNC110
                 await trio.sleep(0.05)
             nursery.cancel_scope.cancel()
         assert notes == ["", HELD_UP, HELD_UP]
-        assert [tuple(row) for row in opened.rows("SELECT rated FROM matches")] == [(0,)]
+        assert [tuple(row) for row in rows(tmp_path, "SELECT rated FROM matches")] == [(0,)]

@@ -7,11 +7,13 @@ from pathlib import Path
 import pytest
 import trio
 
-from gamehall.course import people, store, versions
+from gamehall.course import aliases, enrolment, handing_in, store
 from gamehall.course.class_list import Listed, parse_class_list
 from gamehall.course.ladder import rate_field
+from gamehall.course.queries import versions
+from gamehall.course.refusal import Refusal
 from gamehall.course.settings import first_text, parse_course
-from gamehall.course.shares import Claim, FairShare, Urgency
+from gamehall.course.shares import FairShare, Priority, Urgency
 
 pytestmark = pytest.mark.portable
 
@@ -24,11 +26,11 @@ def course_with(old="", new=""):
 
 def test_a_new_course_has_both_assignments_and_deadlines_in_its_zone():
     course = course_with('"UTC"', '"Europe/Budapest"')
-    assert (course.title, list(course.homeworks)) == ('Pro "1"', ["arena", "poker"])
-    due = datetime.fromtimestamp(course.homeworks["arena"].deadline, UTC)
+    assert (course.title, list(course.assignments)) == ('Pro "1"', ["arena", "poker"])
+    due = datetime.fromtimestamp(course.assignments["arena"].deadline, UTC)
     assert due == datetime(2031, 3, 12, 22, 59, 59, tzinfo=UTC)
-    assert [each.rubric.full_marks for each in course.homeworks.values()] == [100, 100]
-    own_offset = course_with("23:59:59", "23:59:59-05:00").homeworks["arena"]
+    assert [each.rubric.full_marks for each in course.assignments.values()] == [100, 100]
+    own_offset = course_with("23:59:59", "23:59:59-05:00").assignments["arena"]
     assert own_offset.deadline == due.timestamp() + 6 * 3600
 
 
@@ -92,14 +94,14 @@ def db():
     db = sqlite3.connect(":memory:")
     db.row_factory = sqlite3.Row
     db.executescript(";".join(store.SCHEMA.migrations))
-    people.enrol(db, [Listed(name, f"{name}@b.hu", "", None, None) for name in "ab"])
+    enrolment.enrol(db, [Listed(name, f"{name}@b.hu", "", None, None) for name in "ab"])
     yield db
     db.close()
 
 
 def hand_in(db, team, arrived, status, points=0):
-    upload, course = versions.Upload(team, team, arrived, "bot.py", b"x"), course_with()
-    version = versions.accept(db, course, course.homeworks["arena"], upload)
+    upload, course = handing_in.Upload(team, arrived, "bot.py", b"x"), course_with()
+    version = handing_in.accept(db, course, course.assignments["arena"], upload)
     query = "UPDATE versions SET status = ?, checked_points = ? WHERE id = ?"
     db.execute(query, (status, points, version))
     versions.settle_active(db, "arena", team)
@@ -114,49 +116,51 @@ def test_the_last_version_that_passes_counts_and_until_then_the_best(db):
 
 def test_students_who_form_a_team_bring_their_uploads(db):
     assert (hand_in(db, 1, 2, "passed"), hand_in(db, 2, 1, "passed")) == ([1], [1, 2])
-    assert people.enrol(db, [Listed(name, f"{name}@b.hu", "", "Duo", None) for name in "ab"]) == []
+    assert (
+        enrolment.enrol(db, [Listed(name, f"{name}@b.hu", "", "Duo", None) for name in "ab"]) == []
+    )
     query = "SELECT name, number, active FROM versions JOIN named_teams ON named_teams.id = team"
     assert sorted(map(tuple, db.execute(query))) == [("Duo", 1, 1), ("Duo", 2, 0)]
 
 
 @pytest.mark.parametrize("alias", ["", "x" * 31, "OWL", "greedy", "bot 9"])
 def test_an_alias_cannot_pass_for_another(db, alias):
-    people.set_alias(db, 1, "Owl", ())
-    with pytest.raises(store.Refusal):
-        people.set_alias(db, 2, alias, ["greedy"])
+    aliases.set_alias(db, 1, "Owl", ())
+    with pytest.raises(Refusal):
+        aliases.set_alias(db, 2, alias, ["greedy"])
 
 
-async def order_of_work(cores, claims):
+async def order_of_work(cores, priorities):
     shares, begun, zero = FairShare(cores), [], trio.current_time()
 
-    async def work(claim):
-        shares.claim.set(claim)
+    async def work(priority):
+        shares.priority.set(priority)
         async with shares:
-            begun.append((round(trio.current_time() - zero), claim))
+            begun.append((round(trio.current_time() - zero), priority))
             await trio.sleep(10)
 
     async with trio.open_nursery() as nursery:
-        for claim in claims:
-            nursery.start_soon(work, claim)
+        for priority in priorities:
+            nursery.start_soon(work, priority)
             await trio.sleep(0.001)
     return begun
 
 
 async def test_twenty_uploads_delay_anothers_one_by_a_single_turn(autojump_clock):
-    eager, modest = Claim(Urgency.CHECK, 1), Claim(Urgency.CHECK, 2)
+    eager, modest = Priority(Urgency.CHECK, 1), Priority(Urgency.CHECK, 2)
     assert (await order_of_work(1, [eager] * 20 + [modest]))[1] == (10, modest)
 
 
 async def test_matches_leave_a_core_for_checks_and_keep_one_among_them(autojump_clock):
-    match, check = Claim(Urgency.USUAL, 1), Claim(Urgency.CHECK, 2)
+    match, check = Priority(Urgency.USUAL, 1), Priority(Urgency.CHECK, 2)
     assert (0, check) in await order_of_work(2, [match] * 5 + [check])
     assert (10, match) in await order_of_work(2, [check] * 20 + [match])
 
 
 async def test_fresh_work_goes_first_but_not_for_ever(autojump_clock):
-    fresh, usual = Claim(Urgency.FRESH, 1), Claim(Urgency.USUAL, 2)
-    begun = await order_of_work(1, [Claim(Urgency.USUAL, 3), usual] + [fresh] * 40)
-    assert 10 < [claim for _, claim in begun].index(usual) < 30
+    fresh, usual = Priority(Urgency.FRESH, 1), Priority(Urgency.USUAL, 2)
+    begun = await order_of_work(1, [Priority(Urgency.USUAL, 3), usual] + [fresh] * 40)
+    assert 10 < [priority for _, priority in begun].index(usual) < 30
 
 
 def test_ratings_hang_on_the_levels_and_on_replaced_versions():

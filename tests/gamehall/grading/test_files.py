@@ -6,17 +6,17 @@ import re
 import pytest
 
 from gamehall.grading import similarity
-from gamehall.grading.assignment import Assessment, Part, Score
+from gamehall.grading.comparison import compare_sources
+from gamehall.grading.exercise import Assessment, GradePart, Score
 from gamehall.grading.gradebook import Gradebook
 from gamehall.grading.grades import grade, parse_corrections
-from gamehall.grading.results import write_similarity
 from gamehall.grading.rubric import Rubric, default_rubric, parse_rubric, rubric_text
 from gamehall.submissions.entrants import Entrant, entrant_at
 from tests.support.tournament import python_source, read_csv, write_files
 
 pytestmark = pytest.mark.portable
 
-PARTS = {"protocol": Part("Protocol", 40), "extra": Part("Extra", 0)}
+PARTS = {"protocol": GradePart("Protocol", 40), "extra": GradePart("Extra", 0)}
 
 
 def test_the_rubric_that_is_shown_reads_back():
@@ -125,7 +125,7 @@ def test_a_disguised_copy_is_found_and_what_was_handed_out_is_not(tmp_path):
     for name, source in sources.items():
         write_files(tmp_path / name, {"bot.py": handed_out, "work.py": source})
     template = write_files(tmp_path, {"template.py": handed_out}) / "template.py"
-    write_similarity(tmp_path, [entrant_at(tmp_path / name) for name in sources], [template])
+    compare_sources(tmp_path, [entrant_at(tmp_path / name) for name in sources], [template])
     assert read_csv(tmp_path / "similarity.csv") == [
         {"first": "a", "second": "b", "similarity": "1.0"}
     ]

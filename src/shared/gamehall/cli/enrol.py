@@ -27,8 +27,9 @@ def command(folder: Path, file: str | None, renew: tuple[str, ...]) -> None:
     FILE has the columns name and email, and optionally team and role (student, staff or left).
     An export of Canvas or Moodle works too. A link is shown once, so keep the output.
     """
-    from gamehall.course import people, store
+    from gamehall.course import enrolment, links, store
     from gamehall.course.class_list import parse_class_list
+    from gamehall.course.queries import people
     from gamehall.storage.files import is_served, open_for_writing
 
     if file is None and not renew:
@@ -37,20 +38,24 @@ def command(folder: Path, file: str | None, renew: tuple[str, ...]) -> None:
     listed, remarks = read_file("Class list", file, parse_class_list) if file else ([], [])
     wanted = {each.casefold() for each in renew}
 
-    def change(db: sqlite3.Connection) -> list[people.Invitation]:
-        known = db.execute("SELECT * FROM people WHERE role != 'left'").fetchall()
-        if unknown := wanted - {"all", *(each["email"].casefold() for each in known)}:
+    def change(db: sqlite3.Connection) -> list[links.Invitation]:
+        known = [each for each in people.everybody(db) if each.role != "left"]
+        if unknown := wanted - {"all", *(each.email.casefold() for each in known)}:
             raise click.UsageError(f"--renew: nobody has the address {printable(min(unknown))}.")
-        new = people.enrol(db, listed)
-        remarks.append(f"{len(new):,} of the {len(listed):,} in the list are new." * bool(listed))
-        renewed = (each for each in known if wanted & {"all", each["email"].casefold()})
-        return [*new, *(people.renew(db, each) for each in renewed)]
+        new = enrolment.enrol(db, listed)
+        if listed:
+            remarks.append(f"{len(new):,} of the {len(listed):,} in the list are new.")
+        renewed = (each for each in known if wanted & {"all", each.email.casefold()})
+        return [*new, *(links.renew(db, each) for each in renewed)]
 
     with (
         contextlib.nullcontext() if is_served(path) else open_for_writing(path, store.SCHEMA),
         store.open_store(folder) as opened,
     ):
         invited = opened.transact(change)
-    print_csv(("name", "email", "link"), [(*each[:2], course.link(each.token)) for each in invited])
-    for remark in filter(None, remarks):
+    print_csv(
+        ("name", "email", "link"),
+        [(each.name, each.email, course.link(each.token)) for each in invited],
+    )
+    for remark in remarks:
         click.echo(remark, err=True)

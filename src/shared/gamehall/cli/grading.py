@@ -1,8 +1,9 @@
 """What `arena grade` and `poker grade` do."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import click
 import structlog
@@ -16,9 +17,10 @@ from gamehall.cli.output import print_json, print_table
 from gamehall.cli.progress import progress_bar
 from gamehall.cli.sources import read_file
 from gamehall.documents import read_text
-from gamehall.errors import GamehallError
+from gamehall.errors import GamehallError, lone_errors_unwrapped
 from gamehall.grading import results
-from gamehall.grading.assignment import Assessment, Assignment
+from gamehall.grading.driver import ClassToGrade, grade_class
+from gamehall.grading.exercise import Exercise, Grader, Score
 from gamehall.grading.gradebook import Gradebook
 from gamehall.grading.grades import Correction, grade, parse_corrections
 from gamehall.grading.gradescope import write_autograder
@@ -32,141 +34,144 @@ from gamehall.text import counted, printable
 
 log = structlog.get_logger()
 
+T = TypeVar("T")
+
 _OF_THIS_MACHINE = ("config", "sandbox", "mount", "jobs", "as_json", "log_format", "log_level")
 
 
 def run_grading(
-    assignment: Assignment,
+    exercise: Exercise,
     path: Path | None,
     settings: GradeSettings,
     *,
     fetch: bool,
     as_json: bool,
 ) -> None:
-    rubric = default_rubric(assignment.parts)
+    rubric = default_rubric(exercise.parts)
     if settings.rubric is not None:
         rubric = read_file(
-            "Rubric", settings.rubric, lambda data: parse_rubric(read_text(data), assignment.parts)
+            "Rubric", settings.rubric, lambda data: parse_rubric(read_text(data), exercise.parts)
         )
     if settings.show_rubric:
-        click.echo(rubric_text(rubric, assignment.parts), nl=False)
-    elif settings.gradescope is not None:
-        text = rubric_text(rubric := _without_class(rubric, assignment), assignment.parts)
-        extras = ["course", *["engine"] * ("strong" in rubric.points)]
-        write_autograder(
-            Path(settings.gradescope), assignment.name, text, list(_given_flags()), extras
-        )
-        click.echo(
-            f"Wrote {settings.gradescope}. Give the assignment {rubric.full_marks:g} points."
-        )
-    elif path is None:
+        click.echo(rubric_text(rubric, exercise.parts), nl=False)
+        return
+    if settings.gradescope is not None:
+        _write_autograder(exercise, _without_class(rubric, exercise), Path(settings.gradescope))
+        return
+    if path is None:
         raise click.UsageError("Give the class's folder or download, or one submission.")
+    out = None if settings.out is None else Path(settings.out)
+    if settings.single:
+        entrants, is_class = [entrant_at(path)], False
     else:
-        out = None if settings.out is None else Path(settings.out)
-        entrants, is_class = (
-            ([entrant_at(path)], False)
-            if settings.single
-            else submissions_at(path, assignment.keyword, skip=out)
-        )
-        if settings.dry_run:
-            _show_dry_run(assignment, entrants, fetch=fetch, as_json=as_json)
-        elif out is not None:
-            rubric = rubric if is_class else _without_class(rubric, assignment)
-            _grade_class(assignment, entrants, rubric, settings, [path], as_json=as_json)
-        elif is_class or settings.gradebook:
-            raise click.UsageError("Give --out DIR for the results, or --dry-run to only look.")
-        else:
-            _grade_one(assignment, entrants[0], _without_class(rubric, assignment), as_json=as_json)
+        entrants, is_class = submissions_at(path, exercise.keyword, skip=out)
+    if settings.dry_run:
+        _show_dry_run(exercise, entrants, fetch=fetch, as_json=as_json)
+    elif out is not None:
+        if not is_class:
+            rubric = _without_class(rubric, exercise)
+        _grade_class(exercise, entrants, rubric, settings, path, out, as_json=as_json)
+    elif is_class or settings.gradebook:
+        raise click.UsageError("Give --out DIR for the results, or --dry-run to only look.")
+    else:
+        _grade_one(exercise, entrants[0], _without_class(rubric, exercise), as_json=as_json)
+
+
+def _write_autograder(exercise: Exercise, rubric: Rubric, path: Path) -> None:
+    extras = ["course"]
+    if "strong" in rubric.points:
+        extras.append("engine")
+    text = rubric_text(rubric, exercise.parts)
+    write_autograder(path, exercise.name, text, list(_given_flags()), extras)
+    click.echo(f"Wrote {path}. Give the assignment {rubric.full_marks:g} points.")
 
 
 def _grade_class(
-    assignment: Assignment,
+    exercise: Exercise,
     entrants: Sequence[Entrant],
     rubric: Rubric,
     settings: GradeSettings,
-    hidden: list[Path],
+    path: Path,
+    out: Path,
     *,
     as_json: bool,
 ) -> None:
-    out, templates = Path(str(settings.out)), list(map(Path, settings.template))
-    if (
-        any(out.resolve().is_relative_to(source) for source in sources_of(entrants))
-        or out.resolve() == hidden[0].resolve()
-    ):
+    is_inside = any(out.resolve().is_relative_to(source) for source in sources_of(entrants))
+    if is_inside or out.resolve() == path.resolve():
         raise click.UsageError("--out must lie outside the submissions.")
-    if missing := [each for each in templates if not each.exists()]:
-        raise click.UsageError(f"--template {missing[0]}: there is no such file or folder.")
-    book, corrections_file = None, out / results.CORRECTIONS
-    if settings.gradebook is not None:  # All that a person wrote is read before the long wait.
-        book = read_file(
+    templates = [Path(each) for each in settings.template]
+    for template in templates:
+        if not template.exists():
+            raise click.UsageError(f"--template {template}: there is no such file or folder.")
+
+    def read_gradebook() -> Gradebook | None:
+        if settings.gradebook is None:
+            return None
+        return read_file(
             "Gradebook",
             settings.gradebook,
-            lambda data: Gradebook(data, settings.column, assignment.titles),
+            lambda data: Gradebook(data, settings.column, exercise.titles),
         )
 
-    def corrections() -> dict[str, list[Correction]]:
-        if not corrections_file.exists():
+    def read_corrections() -> dict[str, list[Correction]]:
+        file = out / results.CORRECTIONS
+        if not file.exists():
             return {}
-        return read_file(
-            "Corrections", str(corrections_file), lambda data: parse_corrections(data, entrants)
-        )
+        return read_file("Corrections", str(file), lambda data: parse_corrections(data, entrants))
 
-    corrections()
-    assessments, corrected = _assess(assignment, entrants, rubric, out, hidden), corrections()
-    grades = [
-        grade(each, found, rubric, corrected.get(each.name, ()))
-        for each, found in zip(entrants, assessments, strict=True)
-    ]
-    remarks = results.write_results(out, grades, rubric, assignment, book)
-    pairs = results.write_similarity(out, entrants, [assignment.starters, *templates])
-    rows = list(map(results.grade_row, grades))
+    job = ClassToGrade(
+        exercise=exercise,
+        rubric=rubric,
+        entrants=entrants,
+        out=out,
+        handed_out=templates,
+        read_gradebook=read_gradebook,
+        read_corrections=read_corrections,
+    )
+    hidden = [path, *sources_of(entrants)]
+    graded = _with_grader(exercise, out, hidden, lambda grader: grade_class(job, grader))
+    rows = [results.grade_row(each) for each in graded.grades]
     if as_json:
-        print_json({"full_marks": rubric.full_marks, "grades": rows, "remarks": remarks})
+        print_json({"full_marks": rubric.full_marks, "grades": rows, "remarks": graded.remarks})
         return
     columns = ["name", "late", *rubric.points, "total"]
     print_table(
         columns, [["" if row[key] is None else row[key] for key in columns] for row in rows]
     )
-    written = "grades.csv, feedback.zip" + ", gradebook.csv" * (book is not None)
-    click.echo(
-        "\n".join(
-            ["", *remarks, f"{out} has {written} and similarity.html ({counted(pairs, 'pair')})."]
-        )
-    )
+    click.echo()
+    for remark in graded.remarks:
+        click.echo(remark)
+    written = "grades.csv, feedback.zip"
+    if settings.gradebook is not None:
+        written += ", gradebook.csv"
+    pairs = counted(graded.similar_pairs, "pair")
+    click.echo(f"{out} has {written} and similarity.html ({pairs}).")
 
 
-def _grade_one(assignment: Assignment, entrant: Entrant, rubric: Rubric, *, as_json: bool) -> None:
+def _grade_one(exercise: Exercise, entrant: Entrant, rubric: Rubric, *, as_json: bool) -> None:
     with tempfile.TemporaryDirectory(prefix="gamehall-") as scratch:
-        (assessment,) = _assess(assignment, [entrant], rubric, Path(scratch), [])
-    given, scores = grade(entrant, assessment, rubric, ()), assessment.scores
-    advice = results.first_fix(given, rubric, assignment)
+        (assessment,) = _with_grader(
+            exercise,
+            Path(scratch),
+            sources_of([entrant]),
+            lambda grader: grader.assess([entrant], rubric.points),
+        )
+    given = grade(entrant, assessment, rubric, ())
+    scores = assessment.scores
+    advice = results.first_fix(given, rubric, exercise)
     if as_json:
         parts = [
             {
                 "part": name,
-                "title": assignment.parts[name].title,
+                "title": exercise.parts[name].title,
                 "points": given.points[name],
                 "worth": worth,
-                "text": click.unstyle(
-                    "\n".join(
-                        [
-                            scores[name].summary,
-                            *details(scores[name].verdicts),
-                            *scores[name].details,
-                        ]
-                    )
-                ),
+                "text": _score_text(scores[name]),
             }
             for name, worth in rubric.points.items()
         ]
-        print_json(
-            {
-                **results.grade_row(given),
-                "full_marks": rubric.full_marks,
-                "parts": parts,
-                "first_fix": advice,
-            }
-        )
+        more = {"full_marks": rubric.full_marks, "parts": parts, "first_fix": advice}
+        print_json(results.grade_row(given) | more)
         return
     print_table(
         ("Part", "Points", "Of", "Why"),
@@ -176,45 +181,50 @@ def _grade_one(assignment: Assignment, entrant: Entrant, rubric: Rubric, *, as_j
         ],
     )
     total = assessment.withheld or f"{given.total:g} of {rubric.full_marks:g} points."
-    click.echo(
-        f"\n{printable(total)}" + f"\nWork on this first. {printable(advice)}" * bool(advice)
-    )
+    click.echo(f"\n{printable(total)}")
+    if advice:
+        click.echo(f"Work on this first. {printable(advice)}")
 
 
-def _assess(
-    assignment: Assignment,
-    entrants: Sequence[Entrant],
-    rubric: Rubric,
-    out: Path,
-    hidden: list[Path],
-) -> list[Assessment]:
-    async def assess() -> list[Assessment]:
-        async with open_workspace(out, [*hidden, *sources_of(entrants)]) as workspace:
+def _score_text(score: Score) -> str:
+    return click.unstyle("\n".join([score.summary, *details(score.verdicts), *score.details]))
+
+
+def _with_grader(
+    exercise: Exercise, out: Path, hidden: list[Path], work: Callable[[Grader], Awaitable[T]]
+) -> T:
+    """Do `work` with progress on stderr. Students' programs cannot see what is `hidden`."""
+
+    async def run() -> T:
+        async with open_workspace(out, hidden) as workspace:
             with progress_bar("") as bar:
-                workspace.show = bar or (
-                    lambda done, total, what: log.info("progress", done=done, total=total, of=what)
-                )
-                async with assignment.open_examiner(workspace) as examiner:
-                    return await examiner.assess(entrants, rubric.points)
+                workspace.show = bar or _log_progress
+                async with exercise.open_grader(workspace) as grader:
+                    return await work(grader)
 
-    if (assessments := trio.run(until_signal, assess)) is None:
-        raise GamehallError(
-            "Stopped, with no grades written. With --out, the same command resumes."
-        )
-    return assessments
+    with lone_errors_unwrapped():
+        result = trio.run(until_signal, run)
+    if result is None:
+        raise GamehallError("Stopped before the end. With --out, the same command resumes.")
+    return result
 
 
-def _without_class(rubric: Rubric, assignment: Assignment) -> Rubric:
-    if not (own := rubric.without_class(assignment.parts)).points:
+def _log_progress(done: int, total: int, what: str) -> None:
+    log.info("progress", done=done, total=total, of=what)
+
+
+def _without_class(rubric: Rubric, exercise: Exercise) -> Rubric:
+    own = rubric.without_class(exercise.parts)
+    if not own.points:
         raise click.UsageError("Every part of this rubric needs a whole class.")
     return own
 
 
 def _show_dry_run(
-    assignment: Assignment, entrants: Sequence[Entrant], *, fetch: bool, as_json: bool
+    exercise: Exercise, entrants: Sequence[Entrant], *, fetch: bool, as_json: bool
 ) -> None:
     programs = [
-        (role, each) for entrant in entrants for role, each in assignment.programs(entrant).items()
+        (role, each) for entrant in entrants for role, each in exercise.programs(entrant).items()
     ]
     all_requirements = [(each, requirements_of(each)) for _, each in programs]
     if as_json:
@@ -238,7 +248,7 @@ def _show_dry_run(
             (
                 e.name,
                 e.id,
-                "late" * e.late,
+                "late" if e.late else "",
                 role,
                 "" if e.problem else printable(command_text(e.recipe.run), 60),
             )
@@ -271,4 +281,7 @@ def _given_flags() -> Iterator[str]:
             and name not in (*GradeSettings.__struct_fields__, *_OF_THIS_MACHINE)
         ):
             value = context.params[name]
-            yield from [option.opts[0]] * value if option.is_flag else [f"{option.opts[0]}={value}"]
+            if not option.is_flag:
+                yield f"{option.opts[0]}={value}"
+            elif value:
+                yield option.opts[0]

@@ -21,11 +21,13 @@ def command(folder: Path) -> None:
     if (folder / store.FILE).exists():
         raise GamehallError(f"{folder} holds a course already, and nothing is overwritten.")
     try:
-        for each in (folder, folder / "results"):  # The first may be there, and open to all.
+        # The course's folder may exist and be open to all, so the results are closed on their own.
+        for each in (folder, folder / "results"):
             each.mkdir(0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise GamehallError(f"Cannot make {folder}: {os_reason(error)}.") from None
-    if not (path := folder / settings.FILE).exists():
+    path = folder / settings.FILE
+    if not path.exists():
         write_text(path, settings.first_text(printable(folder.resolve().name), date.today()))
     with open_for_writing(str(folder / store.FILE), store.SCHEMA):
         (folder / store.FILE).chmod(0o600)

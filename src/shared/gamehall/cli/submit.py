@@ -27,7 +27,7 @@ def command(assignment: str, path: Path, link: str | None, no_wait: bool, as_jso
 
     from gamehall.check.verdicts import details
     from gamehall.course.client import CourseClient, packed
-    from gamehall.grading.assignment import Score
+    from gamehall.grading.exercise import Score
 
     kept = Path(click.get_app_dir("gamehall"), "link")
     link = link or (kept.read_text("utf-8") if kept.exists() else None)
@@ -40,18 +40,19 @@ def command(assignment: str, path: Path, link: str | None, no_wait: bool, as_jso
         kept.touch(0o600)
         kept.write_text(link, "utf-8")
     page = f"{client.url}/submissions/{receipt['id']}"
-    late = " It is late." * receipt["late"]
+    late = " It is late." if receipt["late"] else ""
     click.echo(
         f"Version {receipt['version']} arrived at {receipt['arrived']}.{late}\n"
         f"SHA-256 {receipt['digest']}\n{page}",
         err=as_json,
     )
-    give_up = time.monotonic() + _PATIENCE * (not no_wait)
+    give_up = time.monotonic() + (0 if no_wait else _PATIENCE)
     if not no_wait:
         click.echo("It is handed in. Waiting for the check; Ctrl-C loses nothing.", err=True)
     while receipt["status"] in ("queued", "checking") and time.monotonic() < give_up:
         time.sleep(_POLL)
-        if (receipt := client.status(receipt["id"]))["delay"]:
+        receipt = client.status(receipt["id"])
+        if receipt["delay"]:
             click.echo(f"The server has put it off: {printable(receipt['delay'])}", err=True)
             break
     if as_json:
@@ -61,6 +62,6 @@ def command(assignment: str, path: Path, link: str | None, no_wait: bool, as_jso
             click.echo(
                 "\n".join(["", *details(score.verdicts), f"{part}: {printable(score.summary)}"])
             )
-        counts = " It is the version that counts." * receipt["active"]
+        counts = " It is the version that counts." if receipt["active"] else ""
         click.echo(f"Its status is: {receipt['status']}.{counts}")
     sys.exit(receipt["status"] == "failed")

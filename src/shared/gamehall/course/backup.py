@@ -8,11 +8,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from gamehall.course import store
+from gamehall.course.queries import versions
 from gamehall.errors import GamehallError, os_reason
 from gamehall.storage.failures import corrupt, explained
 from gamehall.storage.files import open_as_it_is
 
-_PASSING = ("*.db", "*.db-wal", "*.db-shm", "*.lock", ".*.part")
+# Files that are not copied as they are: databases may be in use, and the rest is temporary.
+_NOT_COPIED = ("*.db", "*.db-wal", "*.db-shm", "*.lock", ".*.part")
 
 
 def back_up(folder: Path, target: Path) -> int:
@@ -25,23 +27,24 @@ def back_up(folder: Path, target: Path) -> int:
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".unfinished-") as scratch:
             copy = shutil.copytree(folder, Path(scratch, "copy"), ignore=_ignored(folder))
-            # Each may refer to what the next one holds, and so must not be newer than that.
+            # A database may refer to rows of the next one in this order. Copying it first
+            # makes sure that those rows are in the backup.
             results = sorted(folder.glob("results/*/*.db"), key=lambda db: db.name != "grading.db")
             for path in (folder / store.FILE, *results):
                 _copy_database(path, copy / path.relative_to(folder))
             with contextlib.closing(sqlite3.connect(copy / store.FILE)) as copied:
-                (uploads,) = copied.execute("SELECT count(*) FROM contents").fetchone()
+                uploads = versions.count_stored(copied)
             copy.chmod(0o700)
             copy.rename(target)
     except OSError as error:
         raise GamehallError(f"Cannot write the backup {target}: {os_reason(error)}.") from None
-    return int(uploads)
+    return uploads
 
 
 def _ignored(folder: Path) -> Callable[[str, list[str]], set[str]]:
-    passing = shutil.ignore_patterns(*_PASSING)
+    not_copied = shutil.ignore_patterns(*_NOT_COPIED)
     ours = {folder, *folder.glob("results/*")}
-    return lambda place, names: passing(place, names) if Path(place) in ours else set()
+    return lambda place, names: not_copied(place, names) if Path(place) in ours else set()
 
 
 def _copy_database(path: Path, target: Path) -> None:

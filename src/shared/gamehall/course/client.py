@@ -51,13 +51,15 @@ class CourseClient:
                 with refusal:
                     is_ours = refusal.headers.get_content_type() == "application/json"
                     text = json.load(refusal)["error"] if is_ours else f"{self.url}: {refusal}."
-                raise GamehallError("Not taken. " * bool(body) + printable(text)) from None
+                if body is not None:
+                    text = f"Not taken. {text}"
+                raise GamehallError(printable(text)) from None
         except (OSError, ValueError, http.client.HTTPException) as error:
-            doubt = " Without a receipt, take it as not handed in." * bool(body)
             reason = printable(str(getattr(error, "reason", error)))
-            raise GamehallError(
-                f"{self.url} does not answer as a course: {reason}.{doubt}"
-            ) from None
+            text = f"{self.url} does not answer as a course: {reason}."
+            if body is not None:
+                text += " Without a receipt, take it as not handed in."
+            raise GamehallError(text) from None
 
 
 def packed(path: Path) -> tuple[str, bytes]:

@@ -16,12 +16,16 @@ import numpy as np
 import structlog
 import trio
 
-from gamehall.course.offer import Contest, Played
-from gamehall.course.settings import Homework
-from gamehall.course.shares import Claim, FairShare, Urgency
-from gamehall.course.store import Row, Store
-from gamehall.course.troubles import POLL, RETRY_PAUSE, Troubles
-from gamehall.course.unpacking import Side, Unpacked
+from gamehall.course.backoff import POLL, RETRY_PAUSE, Backoff
+from gamehall.course.plugin import Contest, Played
+from gamehall.course.queries import jobs, matches, ratings
+from gamehall.course.queries.jobs import Challenge
+from gamehall.course.queries.matches import Side
+from gamehall.course.queries.ratings import RatedResult, VersionRating
+from gamehall.course.settings import Assignment
+from gamehall.course.shares import FairShare, Priority, Urgency
+from gamehall.course.store import CourseStore
+from gamehall.course.unpacking import Unpacked
 from gamehall.ranking.adaptive import worth_of_matches
 from gamehall.ranking.ratings import Estimate, Meeting, Rating, Vector, by_pair, estimate
 from gamehall.ranking.sprt import ELO_PER_LOGIT
@@ -32,19 +36,8 @@ PLACING_MATCHES = 8  # Until then a version is fresh.
 SETTLED_MARGIN = 100  # Elo. With an interval so narrow, or
 MOST_MATCHES = 60  # after so many matches, a version asks for no more.
 _SPREAD = 1000  # Elo. Before it has played, a version may be anywhere among the levels.
-ON_LADDER = """
-    FROM versions JOIN named_teams AS teams ON teams.id = team
-    LEFT JOIN ratings ON version = versions.id
-    WHERE assignment = ? AND active AND status = 'passed' AND present
-"""
 # The reason is for the log alone: it may give the cluster's address, where anybody can run code.
 HELD_UP = "Trouble on the server has held it up. That costs you nothing."
-_WAITING = "WHERE assignment = ? AND kind = 'challenge' AND NOT done"
-_EVIDENCE = f"""
-    WITH playing AS (SELECT versions.id {ON_LADDER})
-    SELECT side1, side2, score1, score2 FROM matches
-    WHERE rated AND (side1 IN playing OR side2 IN playing)
-"""
 
 
 class Field(NamedTuple):
@@ -58,7 +51,7 @@ def rate_field(
     versions: Sequence[int],
     levels: Mapping[str, float],
     replaced: Mapping[int, float],
-    results: Sequence[Row],
+    results: Sequence[RatedResult],
 ) -> Field:
     sides: list[Side] = [*versions, *levels]
     opponents = {side for row in results for side in row[:2]} - {*sides}
@@ -76,40 +69,40 @@ def rate_field(
         np.append(known.strengths, np.array([*levels.values()]) / ELO_PER_LOGIT),
         np.pad(known.covariance, (0, len(levels))),
     )
-    matches = Counter(side for row in results for side in row[:2])
-    return Field(sides, known.ratings, matches, worth_of_matches(with_levels, met, anchored=True))
+    counts = Counter(side for row in results for side in row[:2])
+    return Field(sides, known.ratings, counts, worth_of_matches(with_levels, met, anchored=True))
 
 
 async def keep_ladder(
-    homework: Homework,
-    store: Store,
+    assignment: Assignment,
+    store: CourseStore,
     shares: FairShare,
     unpacked: Unpacked,
     open_contest: Callable[[], AbstractAsyncContextManager[Contest]],
 ) -> None:
     """A cluster that is down ends the matches in play and nothing else, so checks go on."""
     while True:
-        with Troubles[Side]().noted("ladder"):
+        with Backoff[Side]().noted("ladder"):
             async with open_contest() as contest:
-                await Ladder(homework, store, shares, unpacked, contest).run()
-        await store.execute(f"UPDATE orders SET note = ? {_WAITING}", HELD_UP, homework.name)
+                await Ladder(assignment, store, shares, unpacked, contest).run()
+        await store.write(jobs.note_open_challenges, assignment.name, HELD_UP)
         await trio.sleep(RETRY_PAUSE)
 
 
 class Ladder:
     def __init__(
         self,
-        homework: Homework,
-        store: Store,
+        assignment: Assignment,
+        store: CourseStore,
         shares: FairShare,
         unpacked: Unpacked,
         contest: Contest,
     ) -> None:
-        self._homework, self._store, self._shares = homework, store, shares
+        self._assignment, self._store, self._shares = assignment, store, shares
         self._unpacked, self._contest = unpacked, contest
-        self._troubles = Troubles[Side]()
+        self._backoff = Backoff[Side]()
         self._in_play: list[tuple[Side, Side]] = []
-        self._challenges: set[int] = set()  # The orders that have a task.
+        self._challenges: set[int] = set()  # The ids of those that have a task.
         self._news = trio.Event()  # A match has ended.
 
     async def run(self) -> None:
@@ -117,15 +110,14 @@ class Ladder:
         field = None
         async with trio.open_nursery() as nursery:
             while True:
-                query = f"SELECT * FROM orders {_WAITING} ORDER BY id"
-                for order in self._store.rows(query, self._homework.name):
-                    if order["id"] not in self._challenges:
-                        self._challenges.add(order["id"])
-                        nursery.start_soon(self._play_challenge, order)
-                rows = self._store.rows(
-                    f"SELECT versions.id, team {ON_LADDER}", self._homework.name
-                )
-                if teams != (teams := dict(map(tuple, rows))) or self._news.is_set():
+                name = self._assignment.name
+                for challenge in self._store.read(jobs.open_challenges, name):
+                    if challenge.id not in self._challenges:
+                        self._challenges.add(challenge.id)
+                        nursery.start_soon(self._play_challenge, challenge)
+                playing = self._store.read(ratings.on_ladder, name)
+                if playing != teams or self._news.is_set():
+                    teams = playing
                     self._news = trio.Event()
                     field = await self._rate(sorted(teams)) if teams else None
                 room = self._contest.remote_slots or max(1, self._shares.cores - 1)
@@ -137,87 +129,79 @@ class Ladder:
                 with trio.move_on_after(2 * POLL):
                     await self._news.wait()
 
-    async def _play(self, sides: tuple[Side, Side], *, order: int | None = None) -> None:
-        """A challenge has an `order`. It is not rated, or a student could pick her opponents."""
+    async def _play(self, sides: tuple[Side, Side], *, job: int | None = None) -> None:
+        """A challenge has a `job`. It is not rated, or a student could pick her opponents."""
         async with self._unpacked.entrant(sides[0]) as one, self._unpacked.entrant(sides[1]) as two:
             played = await self._contest.play(one, two, secrets.randbits(48))
-        await self._store.write(lambda db: self._keep(db, sides, played, order))
+        await self._store.write(self._keep, sides, played, job)
         log.debug("ladder match", sides=sides, score=played.score)
 
     def _choose(
         self, field: Field, teams: dict[int, int]
-    ) -> tuple[Claim, tuple[Side, Side]] | None:
+    ) -> tuple[Priority, tuple[Side, Side]] | None:
         """Whose turn it is follows from fairness alone, and the opponent from what would tell."""
         busy = Counter(side for pair in self._in_play for side in pair)
-        claims = {}
+        priorities = {}
         for number, (version, rating) in enumerate(zip(sorted(teams), field.ratings, strict=True)):
-            matches = field.matches[version] + busy[version]
-            is_fresh = matches < PLACING_MATCHES
-            in_doubt = matches < MOST_MATCHES and rating.high - rating.elo > SETTLED_MARGIN
-            if (is_fresh or in_doubt) and version not in self._troubles:
-                claims[number] = Claim(Urgency.FRESH if is_fresh else Urgency.USUAL, teams[version])
-        if not claims:
+            begun = field.matches[version] + busy[version]
+            is_fresh = begun < PLACING_MATCHES
+            in_doubt = begun < MOST_MATCHES and rating.high - rating.elo > SETTLED_MARGIN
+            if (is_fresh or in_doubt) and version not in self._backoff:
+                priorities[number] = Priority(
+                    Urgency.FRESH if is_fresh else Urgency.USUAL, teams[version]
+                )
+        if not priorities:
             return None
-        first = min(claims, key=lambda n: (busy[field.sides[n]], self._shares.place(claims[n])))
-        shy = np.array([1 + busy[side] + 1e9 * (side in self._troubles) for side in field.sides])
+        first = min(
+            priorities, key=lambda n: (busy[field.sides[n]], self._shares.place(priorities[n]))
+        )
+        shy = np.array([1 + busy[side] + 1e9 * (side in self._backoff) for side in field.sides])
         pair = (field.sides[first], field.sides[int(np.argmax(field.worth[first] / shy))])
-        return claims[first], pair[::-1] if field.matches[pair[0]] % 2 else pair
+        return priorities[first], pair[::-1] if field.matches[pair[0]] % 2 else pair
 
-    async def _play_rated(self, claim: Claim, sides: tuple[Side, Side]) -> None:
-        self._shares.claim.set(claim)
-        with self._troubles.noted("ladder match", *sides):
+    async def _play_rated(self, priority: Priority, sides: tuple[Side, Side]) -> None:
+        self._shares.priority.set(priority)
+        with self._backoff.noted("ladder match", *sides):
             await self._play(sides)
         self._in_play.remove(sides)
         self._news.set()
 
-    async def _play_challenge(self, order: Row) -> None:
-        self._shares.claim.set(Claim(Urgency.FRESH, order["team"]))
-        number = order["id"]
-        with self._troubles.noted(f"order {number}") as reasons:
-            await self._play((order["side1"], order["side2"]), order=number)
+    async def _play_challenge(self, challenge: Challenge) -> None:
+        self._shares.priority.set(Priority(Urgency.FRESH, challenge.team))
+        with self._backoff.noted(f"challenge {challenge.id}") as reasons:
+            await self._play((challenge.side1, challenge.side2), job=challenge.id)
         if reasons:
-            await self._store.execute("UPDATE orders SET note = ? WHERE id = ?", HELD_UP, number)
+            await self._store.write(jobs.set_note, challenge.id, HELD_UP)
             await trio.sleep(RETRY_PAUSE)
-        self._challenges.remove(number)
+        self._challenges.remove(challenge.id)
 
     async def _rate(self, versions: list[int]) -> Field:
-        name, query = self._homework.name, "SELECT version, elo FROM ratings WHERE matches >= ?"
-        replaced = dict(map(tuple, self._store.rows(query, PLACING_MATCHES)))
-        results = self._store.rows(_EVIDENCE, name)
+        replaced = self._store.read(ratings.last_elos, fewest_matches=PLACING_MATCHES)
+        results = self._store.read(ratings.rated_results, self._assignment.name)
         field = await trio.to_thread.run_sync(
-            rate_field, versions, self._homework.levels, replaced, results
+            rate_field, versions, self._assignment.levels, replaced, results
         )
-        rows = [
-            (version, each.elo, each.high - each.elo, field.matches[version])
+        rated = [
+            VersionRating(version, each.elo, each.high - each.elo, field.matches[version])
             for version, each in zip(versions, field.ratings, strict=True)
             if field.matches[version]
         ]
-
-        def keep(db: sqlite3.Connection) -> None:
-            db.executemany("INSERT OR REPLACE INTO ratings VALUES (?, ?, ?, ?)", rows)
-            db.executemany(
-                "INSERT OR IGNORE INTO history VALUES (?1, ?4, ?5, ?2, ?3)",
-                [(*row, time.time()) for row in rows],
-            )
-
-        await self._store.write(keep)
+        await self._store.write(ratings.save, rated, time.time())
         return field
 
     def _keep(
-        self, db: sqlite3.Connection, sides: tuple[Side, Side], played: Played, order: int | None
+        self, db: sqlite3.Connection, sides: tuple[Side, Side], played: Played, job: int | None
     ) -> None:
-        match = db.execute(
-            "INSERT INTO matches VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                time.time(),
-                order is None,
-                *sides,
-                *played.score,
-                *played.faults,
-                self._homework.name,
-            ),
-        ).lastrowid
-        db.execute(
-            "INSERT INTO replays VALUES (?, ?, ?, ?)", (match, *played.outputs, played.replay)
+        matches.add(
+            db,
+            assignment=self._assignment.name,
+            time=time.time(),
+            rated=job is None,
+            sides=sides,
+            score=played.score,
+            faults=played.faults,
+            outputs=played.outputs,
+            replay=played.replay,
         )
-        db.execute("UPDATE orders SET done = 1, note = '' WHERE id = ?", (order,))
+        if job is not None:
+            jobs.finish(db, job)

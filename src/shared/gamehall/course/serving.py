@@ -23,7 +23,7 @@ from gamehall import system
 from gamehall.course import store
 from gamehall.course.settings import Course
 from gamehall.course.site.app import make_app
-from gamehall.course.site.visits import Site
+from gamehall.course.site.requests import Site
 from gamehall.course.worker import Instructions
 from gamehall.errors import GamehallError
 from gamehall.launch.launcher import open_launcher
@@ -37,7 +37,8 @@ log = structlog.get_logger()
 MAX_CONNECTIONS = 8000
 MAX_PER_ADDRESS = 2000  # A whole campus may have one address, and a browser makes six.
 _CONNECTION_TIME = 3600.0
-_RESTART_PAUSES = (1.0, 30.0)  # The first and the longest.
+_FIRST_PAUSE = 1.0  # Before a worker that has ended is started again. It doubles each time.
+_LONGEST_PAUSE = 30.0
 _STOP_TIME = 10.0
 _UNREAD_TIME = 60  # For a client to take any of what is sent to it.
 
@@ -86,15 +87,19 @@ class Server:
                 stream = trio.SSLStream(stream, self._tls, server_side=True, https_compatible=True)
             state: Any = {}
             await TCPServer(self._app, self._config, self._context, state, stream).run()
-        self._open -= Counter([address])
+        self._open[address] -= 1
+        if not self._open[address]:
+            del self._open[address]
 
 
 @contextlib.asynccontextmanager
 async def open_course(
     course: Course, instructions: Instructions, host: str, port: int, tls: ssl.SSLContext | None
 ) -> AsyncIterator[Server]:
-    for homework in course.homeworks.values():  # Without the sandbox that is asked for, this fails.
-        async with open_launcher(replace(homework.launch, port=0), hidden=[course.folder]):
+    for (
+        assignment
+    ) in course.assignments.values():  # Without the sandbox that is asked for, this fails.
+        async with open_launcher(replace(assignment.launch, port=0), hidden=[course.folder]):
             pass
     if instructions.sandbox == "none":
         log.warning("no sandbox", hint="Students' programs can read and change the whole course.")
@@ -128,12 +133,13 @@ def tls_context(certificate: str, key: str | None) -> ssl.SSLContext:
 
 async def _keep_worker(instructions: Instructions, site: Site) -> None:
     """Whatever ends it, such as a full disk, the site goes on and the queue waits."""
-    pause = _RESTART_PAUSES[0]
+    pause = _FIRST_PAUSE
     while True:
-        began, site.trouble = trio.current_time(), ""
+        began = trio.current_time()
+        site.trouble = ""
         site.trouble = await _run_worker(instructions)
-        lasted = trio.current_time() - began > 2 * _RESTART_PAUSES[1]
-        pause = _RESTART_PAUSES[0] if lasted else min(2 * pause, _RESTART_PAUSES[1])
+        lasted = trio.current_time() - began > 2 * _LONGEST_PAUSE
+        pause = _FIRST_PAUSE if lasted else min(2 * pause, _LONGEST_PAUSE)
         log.warning("worker ended", again_in=pause, hint=site.trouble)
         await trio.sleep(pause)
 

@@ -12,9 +12,9 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta, Struct, inspect
 
-from gamehall.course.offer import Offer, installed_offers
+from gamehall.course.plugin import Plugin, installed_plugins
 from gamehall.documents import parse_toml, require_known
-from gamehall.grading.assignment import Assignment
+from gamehall.grading.exercise import Exercise
 from gamehall.grading.rubric import LATE_PENALTY, Rubric, default_rubric, rubric_of, rubric_text
 from gamehall.launch.settings import LaunchSettings
 from gamehall.settings import COURSE_PORT, Count, about
@@ -28,7 +28,7 @@ _WEEKS = 10  # From `init` to the deadlines that it proposes.
 S = TypeVar("S", bound=Struct)
 
 
-class Limits(Struct, frozen=True):
+class CourseLimits(Struct, frozen=True):
     upload_size: Annotated[int, Meta(ge=1, le=500), about("Megabytes in one upload.")] = 20
     disk: Annotated[Count, about("Megabytes in all uploads of a student or team.")] = 500
     uploads_per_hour: Annotated[Count, about("For a student or team.")] = 60
@@ -36,7 +36,7 @@ class Limits(Struct, frozen=True):
     keep_free: Annotated[Count, about("Megabytes of the disk that no upload may take.")] = 200
 
 
-class _WrittenHomework(Struct, frozen=True):
+class _WrittenAssignment(Struct, frozen=True):
     deadline: datetime
     title: str = ""
     game: str = ""  # By default the assignment's own name.
@@ -56,26 +56,27 @@ class _WrittenCourse(Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class Homework:
-    """One assignment of a course: a game's, with dates and points."""
+class Assignment:
+    """One assignment of a course: a game's exercise, with dates and points."""
 
     name: str
     title: str
     deadline: float
     late_time: float  # Seconds after the deadline in which uploads are still taken.
     rubric: Rubric
-    assignment: Assignment
-    offer: Offer
+    exercise: Exercise
+    plugin: Plugin
     launch: LaunchSettings
 
     @property
     def own_rubric(self) -> Rubric:
-        return self.rubric.without_class(self.assignment.parts)
+        """The parts that a version earns by itself, and which are shown before the deadline."""
+        return self.rubric.without_class(self.exercise.parts)
 
     @property
     def levels(self) -> Mapping[str, float]:
         """Those on its ladder: the weakest, and all that count for points."""
-        levels = self.offer.ladder.levels if self.offer.ladder else {}
+        levels = self.plugin.ladder.levels if self.plugin.ladder else {}
         wanted = {*list(levels)[:1], *self.rubric.points}
         return {name: elo for name, elo in levels.items() if name in wanted}
 
@@ -87,11 +88,11 @@ class Course:
     title: str
     url: str
     zone: tzinfo
-    limits: Limits
-    homeworks: Mapping[str, Homework]
+    limits: CourseLimits
+    assignments: Mapping[str, Assignment]
 
-    def results(self, homework: Homework) -> Path:
-        return self.folder / "results" / homework.name
+    def results(self, assignment: Assignment) -> Path:
+        return self.folder / "results" / assignment.name
 
     def link(self, token: str) -> str:
         return f"{self.url}/sign-in/{token}"
@@ -114,45 +115,45 @@ def parse_course(folder: Path, text: str, *, sandbox: str = "bwrap") -> Course:
         ) from None
     if not re.fullmatch(r"https?://[^/\s]+/?", written.url):
         raise ValueError("'url' must be like https://games.example.edu, with no path.")
-    homeworks, offers = {}, installed_offers()
+    assignments, plugins = {}, installed_plugins()
     for name, table in written.assignments.items():
         try:
-            homeworks[name] = _homework(name, table, zone, offers, sandbox)
+            assignments[name] = _assignment(name, table, zone, plugins, sandbox)
         except ValueError as error:
             raise ValueError(f"[assignments.{name}]: {error}") from None
-    limits, url = _converted(written.limits, Limits), written.url.rstrip("/")
-    return Course(folder.resolve(), text, written.title, url, zone, limits, homeworks)
+    limits, url = _converted(written.limits, CourseLimits), written.url.rstrip("/")
+    return Course(folder.resolve(), text, written.title, url, zone, limits, assignments)
 
 
-def _homework(
-    name: str, table: dict[str, Any], zone: tzinfo, offers: Mapping[str, Offer], sandbox: str
-) -> Homework:
+def _assignment(
+    name: str, table: dict[str, Any], zone: tzinfo, plugins: Mapping[str, Plugin], sandbox: str
+) -> Assignment:
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", name):
         raise ValueError("its name may have only small letters, digits, - and _.")
     if type(table.get("deadline")) is date:
         raise ValueError(f"'deadline' needs a time too, as in {table['deadline']}T23:59:59.")
-    written = _converted(table, _WrittenHomework)
-    if (offer := offers.get(written.game or name)) is None:
-        raise ValueError(f"'game' must be one of {', '.join(offers)}.")
+    written = _converted(table, _WrittenAssignment)
+    if (plugin := plugins.get(written.game or name)) is None:
+        raise ValueError(f"'game' must be one of {', '.join(plugins)}.")
     given = {key.replace("-", "_"): value for key, value in written.settings.items()}
-    known = {field for kind in offer.settings for field in kind.__struct_fields__}
-    require_known(given, known - {*offer.without, "sandbox"})
+    known = {field for kind in plugin.settings for field in kind.__struct_fields__}
+    require_known(given, known - {*plugin.without, "sandbox"})
     given["sandbox"] = sandbox
     settings = [
         _converted({key: given[key] for key in kind.__struct_fields__ if key in given}, kind)
-        for kind in offer.settings
+        for kind in plugin.settings
     ]
-    assignment = offer.make(*settings)
+    exercise = plugin.make(*settings)
     points = {} if written.points is None else {"points": written.points}
     deadline = written.deadline.replace(tzinfo=written.deadline.tzinfo or zone)
-    return Homework(
+    return Assignment(
         name,
-        written.title or assignment.titles[0],
+        written.title or exercise.titles[0],
         deadline.timestamp(),
         written.late_days * _DAY,
-        rubric_of({"late_penalty": written.late_penalty, **points}, assignment.parts),
-        assignment,
-        offer,
+        rubric_of({"late_penalty": written.late_penalty, **points}, exercise.parts),
+        exercise,
+        plugin,
         next(each for each in settings if isinstance(each, LaunchSettings)),
     )
 
@@ -175,17 +176,17 @@ def first_text(title: str, today: date) -> str:
         f'url = "http://localhost:{COURSE_PORT}" # As students reach the site, for their links.',
         'time_zone = "UTC" # Of the deadlines and the pages, such as "Europe/Budapest".',
         "\n[limits]",
-        *_defaults(Limits),
+        *_defaults(CourseLimits),
     ]
-    for name, offer in installed_offers().items():
-        assignment = offer.make(*(kind() for kind in offer.settings))
-        rubric = rubric_text(default_rubric(assignment.parts), assignment.parts)
+    for name, plugin in installed_plugins().items():
+        exercise = plugin.make(*(kind() for kind in plugin.settings))
+        rubric = rubric_text(default_rubric(exercise.parts), exercise.parts)
         usual = {
-            line.split()[0]: line for kind in offer.settings for line in _defaults(kind, offer)
+            line.split()[0]: line for kind in plugin.settings for line in _defaults(kind, plugin)
         }
         lines += [
             f"\n[assignments.{name}]",
-            f'title = "{assignment.titles[0]}"',
+            f'title = "{exercise.titles[0]}"',
             f"deadline = {deadline.isoformat()}",
             "late_days = 2 # For so long after it, uploads are taken and marked late.",
             rubric.replace("[points]", f"[assignments.{name}.points]"),
@@ -195,11 +196,11 @@ def first_text(title: str, today: date) -> str:
     return "\n".join([*lines, ""])
 
 
-def _defaults(kind: type[Struct], offer: Offer | None = None) -> Iterator[str]:
+def _defaults(kind: type[Struct], plugin: Plugin | None = None) -> Iterator[str]:
     info = inspect.type_info(kind)
     assert isinstance(info, inspect.StructType)
     for field in info.fields:
-        wanted = offer is None or field.name in offer.usual
+        wanted = plugin is None or field.name in plugin.usual
         if wanted and isinstance(field.type, inspect.Metadata):
             about_it = (field.type.extra_json_schema or {})["description"]
             yield f"{field.name} = {json.dumps(field.default)} # {about_it}"

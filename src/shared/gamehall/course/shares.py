@@ -8,7 +8,9 @@ from typing import NamedTuple
 import trio
 
 _HALF_LIFE = 600.0  # Seconds in which half of a team's use is forgotten.
-_HEAD_START = 60.0  # As if all had used so much. It lets fresh work go first for a few minutes.
+# Seconds that are added to every team's use before it is multiplied by the urgency. Without them,
+# a team that has used nothing would always go before fresh work.
+_BASE_USE = 60.0
 
 
 class Urgency(enum.IntEnum):
@@ -20,7 +22,9 @@ class Urgency(enum.IntEnum):
     USUAL = 4
 
 
-class Claim(NamedTuple):
+class Priority(NamedTuple):
+    """Whose work a task does, and how urgent it is."""
+
     urgency: Urgency
     team: int
 
@@ -38,19 +42,21 @@ class FairShare:
 
     def __init__(self, cores: int) -> None:
         self.cores = cores
-        self.claim = ContextVar[Claim]("claim")  # A task sets it, and its children inherit it.
-        self._waiting: dict[trio.lowlevel.Task, tuple[Claim, trio.Event]] = {}
-        self._holding: dict[trio.lowlevel.Task, tuple[Claim, float]] = {}
+        self.priority = ContextVar[Priority](
+            "priority"
+        )  # A task sets it, and its children inherit it.
+        self._waiting: dict[trio.lowlevel.Task, tuple[Priority, trio.Event]] = {}
+        self._holding: dict[trio.lowlevel.Task, tuple[Priority, float]] = {}
         self._used: dict[tuple[bool, int], tuple[float, float]] = {}  # Seconds, and as of when.
 
-    def place(self, claim: Claim) -> float:
+    def place(self, priority: Priority) -> float:
         """The lowest goes first."""
-        used = self._use(claim)
-        return used if claim.is_check else (used + _HEAD_START) * claim.urgency
+        used = self._use(priority)
+        return used if priority.is_check else (used + _BASE_USE) * priority.urgency
 
     async def __aenter__(self) -> None:
         task, admitted = trio.lowlevel.current_task(), trio.Event()
-        self._waiting[task] = self.claim.get(), admitted
+        self._waiting[task] = self.priority.get(), admitted
         self._admit()
         try:
             await admitted.wait()
@@ -64,27 +70,31 @@ class FairShare:
     def _leave(self, task: trio.lowlevel.Task) -> None:
         self._waiting.pop(task, None)
         if task in self._holding:
-            (claim, since), now = self._holding.pop(task), trio.current_time()
-            self._used[claim.is_check, claim.team] = self._use(claim) + now - since, now
+            priority, since = self._holding.pop(task)
+            now = trio.current_time()
+            self._used[priority.is_check, priority.team] = self._use(priority) + now - since, now
         self._admit()
 
-    def _use(self, claim: Claim) -> float:
+    def _use(self, priority: Priority) -> float:
         now = trio.current_time()
-        seconds, when = self._used.get((claim.is_check, claim.team), (0, now))
+        seconds, when = self._used.get((priority.is_check, priority.team), (0, now))
         return float(seconds * 0.5 ** ((now - when) / _HALF_LIFE))
 
     def _admit(self) -> None:
         while len(self._holding) < self.cores:
-            held = Counter(claim for claim, _ in self._holding.values())
-            matches = sum(count for claim, count in held.items() if not claim.is_check)
+            held = Counter(priority for priority, _ in self._holding.values())
+            matches = sum(count for priority, count in held.items() if not priority.is_check)
             checks_first = matches > 0 or self.cores == 1
+            # Of the tasks that may run, the preferred kind goes first, then whoever holds the
+            # fewest cores now, and then whoever has used least.
             turns = {
-                task: (claim.is_check != checks_first, held[claim], self.place(claim))
-                for task, (claim, _) in self._waiting.items()
-                if claim.is_check or matches < max(1, self.cores - 1)
+                task: (priority.is_check != checks_first, held[priority], self.place(priority))
+                for task, (priority, _) in self._waiting.items()
+                if priority.is_check or matches < max(1, self.cores - 1)
             }
             if not turns:
                 return
-            claim, admitted = self._waiting.pop(task := min(turns, key=turns.__getitem__))
-            self._holding[task] = claim, trio.current_time()
+            task = min(turns, key=lambda each: turns[each])
+            priority, admitted = self._waiting.pop(task)
+            self._holding[task] = priority, trio.current_time()
             admitted.set()

@@ -1,133 +1,63 @@
 """`course.db`: everybody, every upload and every ladder match of a course.
 
 The site, its worker and `gamehall enrol` all write to it, each in short transactions. A write
-that fails is refused to whoever asked for it, and stops nothing else.
+that fails is refused to whoever asked for it, and stops nothing else. The SQL is in `queries/`.
 """
 
 import contextlib
 import sqlite3
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Concatenate, ParamSpec, TypeVar
 
 import trio
 
-from gamehall.errors import GamehallError
+from gamehall.course import migrations
 from gamehall.storage.failures import explained
 from gamehall.storage.files import Schema, connect_for_writing, connect_read_only
 
+P = ParamSpec("P")
 T = TypeVar("T")
-Row = Any  # A `sqlite3.Row`.
+Query = Callable[Concatenate[sqlite3.Connection, P], T]
 
 FILE = "course.db"
-# A student who works alone has a team without a name. A side of a match is a version's id, or the
-# name of a level. What is large has a table of its own, so that listings stay quick.
-_FORMAT_1 = """
-CREATE TABLE teams (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT UNIQUE, alias TEXT UNIQUE);
-CREATE TABLE people (
-    id INTEGER PRIMARY KEY, name TEXT NOT NULL, email TEXT NOT NULL, platform_id TEXT NOT NULL,
-    role TEXT NOT NULL, team INTEGER NOT NULL, token BLOB NOT NULL UNIQUE
-);
-CREATE INDEX members ON people (team);
-CREATE VIEW named_teams AS SELECT
-    id, coalesce(name, (SELECT name FROM people WHERE team = teams.id)) AS name,
-    coalesce(alias, 'bot ' || id) AS alias,
-    EXISTS (SELECT 1 FROM people WHERE team = teams.id AND role = 'student') AS graded,
-    EXISTS (SELECT 1 FROM people WHERE team = teams.id AND role != 'left') AS present
-FROM teams;
-CREATE TABLE sessions (
-    secret BLOB PRIMARY KEY, person INTEGER NOT NULL, viewing INTEGER, expires REAL NOT NULL
-);
-CREATE TABLE versions (
-    id INTEGER PRIMARY KEY, assignment TEXT NOT NULL, team INTEGER NOT NULL,
-    number INTEGER NOT NULL, author INTEGER NOT NULL, arrived REAL NOT NULL,
-    file_name TEXT NOT NULL, size INTEGER NOT NULL, digest TEXT NOT NULL,
-    status TEXT NOT NULL DEFAULT 'queued', delay TEXT NOT NULL DEFAULT '',
-    faults TEXT NOT NULL DEFAULT '[]', checked_points REAL, points REAL,
-    chosen REAL, active INTEGER NOT NULL DEFAULT 0
-);
-CREATE INDEX of_team ON versions (team, assignment);
-CREATE INDEX in_queue ON versions (assignment, id) WHERE status IN ('queued', 'checking');
-CREATE INDEX counting ON versions (assignment, team) WHERE active;
-CREATE TABLE contents (version INTEGER PRIMARY KEY, content BLOB NOT NULL);
-CREATE TABLE reports (version INTEGER PRIMARY KEY, build TEXT NOT NULL, assessment BLOB);
-CREATE TABLE extensions (
-    assignment TEXT, team INTEGER, deadline REAL NOT NULL, PRIMARY KEY (assignment, team)
-);
-CREATE TABLE matches (
-    id INTEGER PRIMARY KEY, time REAL NOT NULL, rated INTEGER NOT NULL,
-    side1 NOT NULL, side2 NOT NULL, score1 INTEGER NOT NULL, score2 INTEGER NOT NULL,
-    fault1 TEXT NOT NULL, fault2 TEXT NOT NULL, assignment TEXT NOT NULL
-);
-CREATE INDEX as_side1 ON matches (side1);
-CREATE INDEX as_side2 ON matches (side2);
-CREATE TABLE replays (
-    match INTEGER PRIMARY KEY, output1 TEXT NOT NULL, output2 TEXT NOT NULL, replay BLOB NOT NULL
-);
-CREATE TABLE ratings (
-    version INTEGER PRIMARY KEY, elo REAL NOT NULL, margin REAL NOT NULL, matches INTEGER NOT NULL
-);
-CREATE TABLE history (
-    version INTEGER, matches INTEGER, time REAL NOT NULL, elo REAL NOT NULL, margin REAL NOT NULL,
-    PRIMARY KEY (version, matches)
-);
-CREATE TABLE orders (
-    id INTEGER PRIMARY KEY, assignment TEXT NOT NULL, kind TEXT NOT NULL, team INTEGER NOT NULL,
-    time REAL NOT NULL, side1, side2, done INTEGER NOT NULL DEFAULT 0, note TEXT NOT NULL DEFAULT ''
-);
-CREATE INDEX open_orders ON orders (assignment) WHERE NOT done;
-CREATE INDEX orders_of_team ON orders (team, time);
-CREATE TABLE grades (
-    assignment TEXT, team INTEGER, shown INTEGER NOT NULL, total REAL, page BLOB NOT NULL,
-    PRIMARY KEY (assignment, team)
-)
-"""
-SCHEMA = Schema("course", "C", (_FORMAT_1,))
+SCHEMA = Schema("course", "C", (migrations.FORMAT_1,))
 
 
-class Refusal(GamehallError):
-    """What was asked is not done. It has the HTTP status that says so."""
+class CourseStore:
+    """Each method calls a function with a connection, and with the other arguments given."""
 
-    def __init__(self, status: int, text: str) -> None:
-        super().__init__(text)
-        self.status = status
-
-
-class Store:
     def __init__(self, path: str, reader: sqlite3.Connection) -> None:
-        self._path, self._reader = path, reader
+        self._path = path
+        self._reader = reader
         self._one_writer = trio.CapacityLimiter(1)
 
-    def read(self, look: Callable[[sqlite3.Connection], T]) -> T:
-        """For what an index finds at once. In WAL mode it waits for no writer."""
+    def read(self, query: Query[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """For what an index finds at once. In WAL mode a reader waits for no writer."""
         with explained(self._path):
-            return look(self._reader)
+            return query(self._reader, *args, **kwargs)
 
-    def rows(self, query: str, *values: object) -> list[Row]:
-        return self.read(lambda db: db.execute(query, values).fetchall())
+    async def write(self, change: Query[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """`transact` in a thread, since a commit waits for the disk."""
+        return await trio.to_thread.run_sync(
+            lambda: self.transact(change, *args, **kwargs), limiter=self._one_writer
+        )
 
-    def row(self, query: str, *values: object) -> Row:
-        return next(iter(self.rows(query, *values)), None)
+    def transact(self, change: Query[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """The change is on disk when this returns, and undone if it raises.
 
-    async def write(self, change: Callable[[sqlite3.Connection], T]) -> T:
-        return await trio.to_thread.run_sync(self.transact, change, limiter=self._one_writer)
-
-    async def execute(self, statement: str, *values: object) -> None:
-        await self.write(lambda db: db.execute(statement, values).close())
-
-    def transact(self, change: Callable[[sqlite3.Connection], T]) -> T:
-        """On disk when this returns. Opening anew means that a removed file takes no write."""
+        The file is opened anew each time, so that a write to a removed file fails.
+        """
         with explained(self._path), connect_for_writing(self._path) as db, db:
-            db.row_factory = sqlite3.Row
             db.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; BEGIN IMMEDIATE")
-            return change(db)
+            return change(db, *args, **kwargs)
 
 
 @contextlib.contextmanager
-def open_store(folder: Path) -> Iterator[Store]:
+def open_store(folder: Path) -> Iterator[CourseStore]:
     """The file must have been brought up to date by `open_for_writing`."""
+    path = str(folder / FILE)
     with contextlib.ExitStack() as stack:
-        with explained(path := str(folder / FILE)):
+        with explained(path):
             reader = stack.enter_context(connect_read_only(path))
-        reader.row_factory = sqlite3.Row
-        yield Store(path, reader)
+        yield CourseStore(path, reader)

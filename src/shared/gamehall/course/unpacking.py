@@ -9,17 +9,17 @@ from pathlib import Path
 
 import trio
 
-from gamehall.course.store import Store
+from gamehall.course.queries import versions
+from gamehall.course.queries.matches import Side
+from gamehall.course.store import CourseStore
 from gamehall.errors import GamehallError, os_reason
-from gamehall.grading.assignment import Examiner
+from gamehall.grading.exercise import Grader
 from gamehall.submissions.entrants import Entrant, built_in, entrant_at
-
-Side = int | str  # The id of a version, or the name of a level.
 
 
 class Unpacked:
-    def __init__(self, store: Store, examiner: Examiner, scratch: Path) -> None:
-        self._store, self._examiner, self._scratch = store, examiner, scratch
+    def __init__(self, store: CourseStore, grader: Grader, scratch: Path) -> None:
+        self._store, self._grader, self._scratch = store, grader, scratch
         self._entrants: dict[int, Entrant] = {}
         self._users = Counter[int]()
         self._unpacking = weakref.WeakValueDictionary[int, trio.Lock]()
@@ -39,19 +39,16 @@ class Unpacked:
         finally:
             self._users -= Counter([side])
 
-    async def keep_only(self, versions: Collection[int]) -> None:
-        while unwanted := self._entrants.keys() - versions - self._users.keys():
+    async def keep_only(self, wanted: Collection[int]) -> None:
+        while unwanted := self._entrants.keys() - wanted - self._users.keys():
             version = unwanted.pop()
             entrant = self._entrants.pop(version)
             shutil.rmtree(self._scratch / str(version), ignore_errors=True)
-            await self._examiner.forget(entrant.name)
+            await self._grader.forget(entrant.name)
 
     async def _unpack(self, version: int) -> Entrant:
         async with self._one_at_a_time:
-            file_name, content = self._store.row(
-                "SELECT file_name, content FROM versions, contents WHERE id = ?1 AND version = ?1",
-                version,
-            )
+            file_name, content = self._store.read(versions.file_of, version)
             path = trio.Path(self._scratch, str(version), file_name)
             try:
                 await path.parent.mkdir(exist_ok=True)

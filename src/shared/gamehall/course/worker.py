@@ -14,12 +14,12 @@ import msgspec
 import structlog
 import trio
 
-from gamehall.course.finals import Finals
+from gamehall.course.class_grading import ClassGrading
 from gamehall.course.ladder import keep_ladder
 from gamehall.course.queue import Queue
-from gamehall.course.settings import Course, Homework, parse_course
+from gamehall.course.settings import Assignment, Course, parse_course
 from gamehall.course.shares import FairShare
-from gamehall.course.store import Store, open_store
+from gamehall.course.store import CourseStore, open_store
 from gamehall.course.unpacking import Unpacked
 from gamehall.errors import GamehallError, reason_of
 from gamehall.grading.workspace import open_workspace
@@ -46,31 +46,32 @@ async def work(instructions: Instructions) -> None:
     shares = FairShare(instructions.jobs or default_jobs())
     with open_store(folder) as store, tempfile.TemporaryDirectory(prefix="gamehall-") as scratch:
         async with trio.open_nursery() as nursery:
-            for homework in course.homeworks.values():
-                arguments = (course, homework, store, shares, Path(scratch), instructions.cluster)
-                nursery.start_soon(_work_on, *arguments)
+            for assignment in course.assignments.values():
+                nursery.start_soon(
+                    _work_on, course, assignment, store, shares, Path(scratch), instructions.cluster
+                )
             await trio.sleep_forever()
 
 
 async def _work_on(
     course: Course,
-    homework: Homework,
-    store: Store,
+    assignment: Assignment,
+    store: CourseStore,
     shares: FairShare,
     scratch: Path,
     cluster: str | None,
 ) -> None:
     async with (
-        open_workspace(course.results(homework), [course.folder, scratch]) as workspace,
-        homework.assignment.open_examiner(workspace, shares) as examiner,
+        open_workspace(course.results(assignment), [course.folder, scratch]) as workspace,
+        assignment.exercise.open_grader(workspace, shares) as grader,
         trio.open_nursery() as nursery,
     ):
-        unpacked = Unpacked(store, examiner, scratch)
-        if offer := homework.offer.ladder:
-            open_contest = partial(offer.open_contest, examiner, cluster)
-            nursery.start_soon(keep_ladder, homework, store, shares, unpacked, open_contest)
-        finals = Finals(course, homework, store, examiner, unpacked, workspace)
-        await Queue(homework, store, shares, examiner, unpacked, finals).run()
+        unpacked = Unpacked(store, grader, scratch)
+        if assignment.plugin.ladder is not None:
+            open_contest = partial(assignment.plugin.ladder.open_contest, grader, cluster)
+            nursery.start_soon(keep_ladder, assignment, store, shares, unpacked, open_contest)
+        class_grading = ClassGrading(course, assignment, store, grader, unpacked, workspace)
+        await Queue(assignment, store, shares, grader, unpacked, class_grading).run()
 
 
 def main() -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from gamehall.grading.assignment import Assessment
+from gamehall.grading.exercise import Assessment
 from gamehall.grading.rubric import Rubric
 from gamehall.submissions.entrants import Entrant, clean_name
 from gamehall.tables import read_sheet, records_of

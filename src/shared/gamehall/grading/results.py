@@ -1,4 +1,4 @@
-"""Writing what a grading run gives: the grades, the feedback and the likely copies."""
+"""Writing what a grading run gives: the grades, the feedback and remarks for staff."""
 
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,18 +7,17 @@ from pathlib import Path
 import jinja2
 from click import unstyle
 
-from gamehall.check.verdicts import Status, details
-from gamehall.grading import similarity
-from gamehall.grading.assignment import Assignment
+from gamehall.check.verdicts import Status, Verdict, details
+from gamehall.grading.exercise import Exercise, Score
 from gamehall.grading.gradebook import Gradebook
 from gamehall.grading.grades import CORRECTION_COLUMNS, Grade
 from gamehall.grading.rubric import Rubric
 from gamehall.outputs import page_names, replacing, write_sheet, write_text
-from gamehall.submissions.entrants import Entrant, parts_at
-from gamehall.text import printable
+from gamehall.tables import read_sheet, records_of
+from gamehall.text import printable, spreadsheet_text
 
 CORRECTIONS = "corrections.csv"
-_PAIRS_SHOWN = 50
+GRADES = "grades.csv"
 templates = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
     autoescape=True,
@@ -31,12 +30,8 @@ templates.filters["findings"] = lambda verdicts: unstyle("\n".join(details(verdi
 
 
 def grade_row(grade: Grade) -> dict[str, object]:
-    verdicts = (each for score in grade.assessment.scores.values() for each in score.verdicts)
-    unseen = [
-        each.scenario
-        for each in verdicts
-        if each.status is Status.NOT_OBSERVED and not each.hindered
-    ]
+    scores = grade.assessment.scores.values()
+    unseen = [verdict.scenario for score in scores for verdict in _unseen(score)]
     return {
         "name": grade.entrant.name,
         "id": grade.entrant.id,
@@ -50,53 +45,32 @@ def grade_row(grade: Grade) -> dict[str, object]:
     }
 
 
-def first_fix(grade: Grade, rubric: Rubric, assignment: Assignment) -> str:
-    """A fault comes before weak play."""
+def first_fix(grade: Grade, rubric: Rubric, exercise: Exercise) -> str:
+    """What the student should work on first. A fault comes before weak play."""
     scores = {part: grade.assessment.scores[part] for part in grade.points}
-    for verdict in (each for score in scores.values() for each in score.verdicts):
-        if verdict.status is Status.FAILED and (found := verdict.finding):
-            cause = f" Likely cause: {found.cause}." * bool(found.cause)
-            return f"{verdict.title}: {found.happened.rstrip('.')}.{cause}"
-    short = (part for part in scores if grade.points[part] < rubric.points[part])
-    return next((f"{assignment.parts[part].title}: {scores[part].summary}" for part in short), "")
+    for score in scores.values():
+        for verdict in score.verdicts:
+            if verdict.status is Status.FAILED and verdict.finding:
+                advice = f"{verdict.title}: {verdict.finding.happened.rstrip('.')}."
+                if verdict.finding.cause:
+                    advice += f" Likely cause: {verdict.finding.cause}."
+                return advice
+    for part, score in scores.items():
+        if grade.points[part] < rubric.points[part]:
+            return f"{exercise.parts[part].title}: {score.summary}"
+    return ""
 
 
-def write_results(
-    out: Path,
-    grades: Sequence[Grade],
-    rubric: Rubric,
-    assignment: Assignment,
-    book: Gradebook | None,
-    *,
-    individuals: Sequence[Grade] = (),
-    remarks: Iterable[str] = (),
-) -> list[str]:
-    """Returns all remarks. Where teams are graded, the gradebook takes `individuals`."""
-    if not (out / CORRECTIONS).exists():
-        write_sheet(out / CORRECTIONS, CORRECTION_COLUMNS, [])
-    _write_grades(out, grades, rubric, assignment)
-    remarks = [*remarks, *_doubts(grades)]
-    if book is not None:
-        write_text(out / "gradebook.csv", book.filled(individuals or grades, rubric.full_marks))
-        remarks += [f"Gradebook: {remark}" for remark in book.remarks]
-    elif (out / "gradebook.csv").exists():
-        remarks.append(
-            "gradebook.csv is from an earlier run. Give --gradebook to bring it up to date."
-        )
-    remarks = list(map(printable, remarks))
-    write_text(out / "remarks.txt", "".join(f"{remark}\n" for remark in remarks))
-    return remarks
-
-
-def _doubts(grades: Sequence[Grade]) -> Iterator[str]:
+def doubts(grades: Sequence[Grade]) -> Iterator[str]:
+    """Remarks on grades that staff should look at."""
     for each in grades:
         if each.total is None:
             yield f"{each.entrant.name} has no grade yet. {each.assessment.withheld}"
     for each in grades:
+        for remark in each.assessment.remarks:
+            yield f"{each.entrant.name}: {remark}"
         for part, score in each.assessment.scores.items():
-            unseen = [
-                v for v in score.verdicts if v.status is Status.NOT_OBSERVED and not v.hindered
-            ]
+            unseen = _unseen(score)
             if 2 * len(unseen) > len(score.verdicts):
                 yield (
                     f"{each.entrant.name} has the points for most of '{part}' unseen "
@@ -104,21 +78,78 @@ def _doubts(grades: Sequence[Grade]) -> Iterator[str]:
                 )
 
 
-def feedback_page(grade: Grade, rubric: Rubric, assignment: Assignment) -> bytes:
+def _unseen(score: Score) -> list[Verdict]:
+    """The scenarios that chance left out, and which therefore cost nothing."""
+    return [
+        each for each in score.verdicts if each.status is Status.NOT_OBSERVED and not each.hindered
+    ]
+
+
+def changed_totals(out: Path, grades: Sequence[Grade]) -> list[str]:
+    """Remarks on the totals that differ from those in the folder's last `grades.csv`."""
+    path = out / GRADES
+    if not path.exists():
+        return []
+    try:
+        before = _read_totals(path)
+    except (OSError, ValueError):
+        return [f"The last {GRADES} cannot be read, so the totals were not compared with it."]
+    remarks = []
+    for each in grades:
+        # The file has a ' before a name that begins like a formula.
+        old = before.get(spreadsheet_text(each.entrant.name))
+        if old is not None and old != each.total:
+            new = "no grade" if each.total is None else f"{each.total:g}"
+            remarks.append(
+                f"{each.entrant.name} had {old:g} in the last {GRADES}, and now has {new}."
+            )
+    return remarks
+
+
+def _read_totals(path: Path) -> dict[str, float]:
+    """By name. A spreadsheet may have saved the file since, with a decimal comma."""
+    wanted = {"name", "total"}
+    sheet = read_sheet(path.read_bytes(), wanted.issubset, "'name' and 'total'")
+    rows = [row for _, row in records_of(sheet) if row.get("total")]
+    return {row.get("name", ""): float(row["total"].replace(",", ".")) for row in rows}
+
+
+def write_gradebook(
+    out: Path, book: Gradebook | None, grades: Sequence[Grade], rubric: Rubric
+) -> list[str]:
+    """Returns remarks."""
+    path = out / "gradebook.csv"
+    if book is not None:
+        write_text(path, book.filled(grades, rubric.full_marks))
+        return [f"Gradebook: {remark}" for remark in book.remarks]
+    if path.exists():
+        return ["gradebook.csv is from an earlier run. Give --gradebook to bring it up to date."]
+    return []
+
+
+def write_remarks(out: Path, remarks: Iterable[str]) -> list[str]:
+    """Returns them as they were written, safe for a terminal."""
+    lines = [printable(remark) for remark in remarks]
+    write_text(out / "remarks.txt", "".join(f"{line}\n" for line in lines))
+    return lines
+
+
+def feedback_page(grade: Grade, rubric: Rubric, exercise: Exercise) -> bytes:
     page = templates.get_template("feedback.html").render(
         grade=grade,
         rubric=rubric,
-        assignment=assignment,
-        first_fix=first_fix(grade, rubric, assignment),
+        exercise=exercise,
+        first_fix=first_fix(grade, rubric, exercise),
     )
     return page.encode(errors="replace")
 
 
-def _write_grades(
-    out: Path, grades: Sequence[Grade], rubric: Rubric, assignment: Assignment
-) -> None:
-    rows = list(map(grade_row, grades))
-    write_sheet(out / "grades.csv", list(rows[0]), [list(row.values()) for row in rows])
+def write_grades(out: Path, grades: Sequence[Grade], rubric: Rubric, exercise: Exercise) -> None:
+    """`grades.csv`, `feedback.zip`, and an empty file for corrections unless there is one."""
+    if not (out / CORRECTIONS).exists():
+        write_sheet(out / CORRECTIONS, CORRECTION_COLUMNS, [])
+    rows = [grade_row(each) for each in grades]
+    write_sheet(out / GRADES, list(rows[0]), [list(row.values()) for row in rows])
     pages = page_names(each.entrant.name for each in grades)
     with (
         replacing(out / "feedback.zip") as path,
@@ -130,39 +161,5 @@ def _write_grades(
                 if grade.entrant.reply
                 else pages[grade.entrant.name]
             )
-            page = feedback_page(grade, rubric, assignment)
+            page = feedback_page(grade, rubric, exercise)
             archive.writestr(name.encode(errors="replace").decode(), page)
-
-
-def write_similarity(out: Path, entrants: Sequence[Entrant], handed_out: Iterable[Path]) -> int:
-    """Returns the number of pairs."""
-    ignored = {run for path in handed_out for run in similarity.runs_of(parts_at(path))}
-    runs = [similarity.runs_of(entrant.parts) - ignored for entrant in entrants]
-    pairs, common = similarity.alike(runs)
-    rows = [(entrants[a].name, entrants[b].name, round(value, 2)) for value, a, b in pairs]
-    write_sheet(out / "similarity.csv", ("first", "second", "similarity"), rows)
-    shown = (
-        (
-            value,
-            [
-                (entrants[each].name, _marked(entrants[each], runs[a] & runs[b] - common))
-                for each in (a, b)
-            ],
-        )
-        for value, a, b in pairs[:_PAIRS_SHOWN]
-    )
-    with replacing(out / "similarity.html") as path:
-        stream = templates.get_template("similarity.html").stream(
-            pairs=shown, count=len(pairs), most=_PAIRS_SHOWN
-        )
-        stream.dump(str(path), "utf-8", "replace")
-    return len(pairs)
-
-
-def _marked(entrant: Entrant, shared: set[int]) -> Iterable[tuple[str, list[tuple[bool, str]]]]:
-    """The files that have any of the `shared` runs, and for each line whether it is in one."""
-    for path, lines, runs in similarity.listings_of(entrant.parts):
-        if marks := {
-            n for run, first, last in runs if run in shared for n in range(first, last + 1)
-        }:
-            yield path, [(number in marks, line) for number, line in enumerate(lines)]

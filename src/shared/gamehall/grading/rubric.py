@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from gamehall.documents import parse_toml, require_known
-from gamehall.grading.assignment import Part
+from gamehall.grading.exercise import GradePart
 
 LATE_PENALTY = 10.0
 
@@ -18,16 +18,16 @@ class Rubric(NamedTuple):
     def full_marks(self) -> float:
         return sum(self.points.values())
 
-    def without_class(self, parts: Mapping[str, Part]) -> "Rubric":
+    def without_class(self, parts: Mapping[str, GradePart]) -> "Rubric":
         own = {name: worth for name, worth in self.points.items() if not parts[name].needs_class}
         return self._replace(points=own)
 
 
-def default_rubric(parts: Mapping[str, Part]) -> Rubric:
+def default_rubric(parts: Mapping[str, GradePart]) -> Rubric:
     return Rubric({name: part.points for name, part in parts.items() if part.points})
 
 
-def rubric_text(rubric: Rubric, parts: Mapping[str, Part]) -> str:
+def rubric_text(rubric: Rubric, parts: Mapping[str, GradePart]) -> str:
     lines = [
         f"{f'{name} = {rubric.points.get(name, 0):g}':17} # {part.title}"
         for name, part in parts.items()
@@ -36,12 +36,12 @@ def rubric_text(rubric: Rubric, parts: Mapping[str, Part]) -> str:
     return "\n".join([late, "", "[points]", *lines, ""])
 
 
-def parse_rubric(text: str, parts: Mapping[str, Part]) -> Rubric:
+def parse_rubric(text: str, parts: Mapping[str, GradePart]) -> Rubric:
     """With `[points]`, a part that is left out counts for nothing. Raises ValueError."""
     return rubric_of(parse_toml(text), parts)
 
 
-def rubric_of(document: dict[str, Any], parts: Mapping[str, Part]) -> Rubric:
+def rubric_of(document: dict[str, Any], parts: Mapping[str, GradePart]) -> Rubric:
     if misplaced := document.keys() & parts.keys():
         raise ValueError(f"'{min(misplaced)}' belongs below the line [points].")
     require_known(document, ("points", "late_penalty"))

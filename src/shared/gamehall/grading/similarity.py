@@ -15,7 +15,7 @@ from pygments.token import Token, is_token_subtype
 from pygments.util import ClassNotFound
 
 from gamehall.submissions.contents import open_files
-from gamehall.submissions.files import Part, Unusable
+from gamehall.submissions.files import Part
 from gamehall.submissions.languages import BY_SUFFIX
 from gamehall.submissions.portable import is_code
 from gamehall.submissions.sources import text_of
@@ -42,7 +42,8 @@ class Likeness(NamedTuple):
 
 
 def listings_of(parts: Iterable[Part]) -> Iterator[Listing]:
-    with contextlib.suppress(Unusable), open_files(parts) as files:
+    """Raises `Unusable` if the files cannot be read."""
+    with open_files(parts) as files:
         for file in files:
             if (
                 is_code(file)

@@ -2,60 +2,65 @@
 
 from starlette.responses import Response
 
-from gamehall.course import people
-from gamehall.course.site.visits import COOKIE, Visit, go_to, json_answer
-from gamehall.course.store import Refusal, Row
+from gamehall.course import aliases, links
+from gamehall.course.queries import people
+from gamehall.course.queries.people import Person
+from gamehall.course.refusal import Refusal
+from gamehall.course.site.requests import COOKIE, SiteRequest, go_to, json_answer
 
 
-async def health(visit: Visit) -> Response:
-    if visit.site.trouble:
+async def health(request: SiteRequest) -> Response:
+    if request.site.trouble:
         return json_answer({"status": "the worker is not running"}, 503)
     return json_answer({"status": "ok"})
 
 
-async def invitation(visit: Visit) -> Response:
+async def invitation(request: SiteRequest) -> Response:
     """Only a button, so that a mail scanner which fetches the link changes nothing."""
-    return visit.page("sign_in.html", invited=visit.owner_of(visit.request.path_params["token"]))
+    return request.page("sign_in.html", invited=request.owner_of(request.http.path_params["token"]))
 
 
-async def sign_in(visit: Visit) -> Response:
-    person = visit.owner_of(visit.request.path_params["token"])["id"]
-    secret = await visit.store.write(lambda db: people.sign_in(db, person, visit.arrived))
-    secure = visit.request.scope["scheme"] == "https" or visit.course.url.startswith("https:")
+async def sign_in(request: SiteRequest) -> Response:
+    person = request.owner_of(request.http.path_params["token"])
+    secret = await request.store.write(links.sign_in, person.id, request.arrived)
+    secure = request.http.scope["scheme"] == "https" or request.course.url.startswith("https:")
     answer = go_to("/")
-    answer.set_cookie(COOKIE, secret, people.SESSION_TIME, secure=secure, httponly=True)
+    answer.set_cookie(COOKIE, secret, links.SESSION_TIME, secure=secure, httponly=True)
     return answer
 
 
-async def sign_out(visit: Visit) -> Response:
+async def sign_out(request: SiteRequest) -> Response:
     """Staff who view the site as someone else become themselves again."""
-    ending = "UPDATE sessions SET viewing = NULL" if visit.viewer else "DELETE FROM sessions"
-    await visit.store.execute(f"{ending} WHERE secret = ?", visit.session)
+    if request.viewer is not None:
+        await request.store.write(people.set_viewing, request.session, None)
+    else:
+        await request.store.write(people.end_session, request.session)
     return go_to("/")
 
 
-async def set_alias(visit: Visit) -> Response:
-    if not visit.may_see(team := visit.number):
+async def set_alias(request: SiteRequest) -> Response:
+    team = request.number
+    if not any(request.may_see(each, team) for each in request.course.assignments.values()):
         raise Refusal(404, "You are in no such team.")
-    alias = str((await visit.form()).get("alias", ""))
-    levels = {level for each in visit.course.homeworks.values() for level in each.levels}
-    await visit.store.write(lambda db: people.set_alias(db, team, alias, levels))
+    alias = str((await request.form()).get("alias", ""))
+    levels = {level for each in request.course.assignments.values() for level in each.levels}
+    await request.store.write(aliases.set_alias, team, alias, levels)
     return go_to("/")
 
 
-async def view_as(visit: Visit) -> Response:
-    query = "UPDATE sessions SET viewing = ? WHERE secret = ?"
-    await visit.store.execute(query, _named(visit)["id"], visit.session)
+async def view_as(request: SiteRequest) -> Response:
+    await request.store.write(people.set_viewing, request.session, _named(request).id)
     return go_to("/")
 
 
-async def new_link(visit: Visit) -> Response:
-    person = _named(visit)
-    renewed = await visit.store.write(lambda db: people.renew(db, person))
-    return visit.page("new_link.html", renewed=renewed)
+async def new_link(request: SiteRequest) -> Response:
+    person = _named(request)
+    renewed = await request.store.write(links.renew, person)
+    return request.page("new_link.html", renewed=renewed)
 
 
-def _named(visit: Visit) -> Row:
-    if (person := visit.enrolled(visit.number)) is None:
+def _named(request: SiteRequest) -> Person:
+    person = request.store.read(people.enrolled, request.number)
+    if person is None:
         raise Refusal(404, "There is no such person in this course.")
     return person

@@ -18,9 +18,9 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from gamehall.course.site import accounts, matches, staff, students, uploads
-from gamehall.course.site.visits import Site, Visit, json_answer
-from gamehall.course.store import Refusal
+from gamehall.course.refusal import Refusal
+from gamehall.course.site import accounts, ladder, staff, students, uploads
+from gamehall.course.site.requests import Site, SiteRequest, json_answer
 from gamehall.errors import GamehallError, os_reason
 from gamehall.web import files
 
@@ -29,13 +29,13 @@ log = structlog.get_logger()
 REQUEST_TIME = 300.0  # For a request's body to arrive.
 _SMALL_BODY = 64 * 1024
 
-Handler = Callable[[Visit], Awaitable[Response]]
+Handler = Callable[[SiteRequest], Awaitable[Response]]
 
 
 class Who(enum.Enum):
     ANYONE = enum.auto()
     MEMBER = enum.auto()  # Her handler shows her only what is her team's.
-    VIEWER = enum.auto()  # The same, and also while staff look through her eyes.
+    VIEWER = enum.auto()  # The same, and also while staff view the site as her.
     STAFF = enum.auto()
 
 
@@ -48,21 +48,21 @@ ROUTES: list[tuple[str, str, Who, Handler]] = [
     ("POST", "/people/{id:int}/view", Who.STAFF, accounts.view_as),
     ("POST", "/people/{id:int}/link", Who.STAFF, accounts.new_link),
     ("GET", "/", Who.MEMBER, students.home),
-    ("GET", "/assignments/{name}", Who.MEMBER, students.homework),
+    ("GET", "/assignments/{name}", Who.MEMBER, students.assignment_page),
     ("GET", "/assignments/{name}/feedback", Who.MEMBER, students.feedback),
-    ("GET", "/assignments/{name}/ladder", Who.MEMBER, matches.ladder),
-    ("GET", "/assignments/{name}/projector", Who.MEMBER, matches.projector),
-    ("GET", "/assignments/{name}/matches", Who.MEMBER, matches.listing),
-    ("POST", "/assignments/{name}/challenges", Who.MEMBER, matches.challenge),
-    ("GET", "/matches/{id:int}", Who.MEMBER, matches.match),
-    ("GET", "/submissions/{id:int}", Who.MEMBER, students.version),
+    ("GET", "/assignments/{name}/ladder", Who.MEMBER, ladder.standings),
+    ("GET", "/assignments/{name}/projector", Who.MEMBER, ladder.projector),
+    ("GET", "/assignments/{name}/matches", Who.MEMBER, ladder.match_list),
+    ("POST", "/assignments/{name}/challenges", Who.MEMBER, ladder.challenge),
+    ("GET", "/matches/{id:int}", Who.MEMBER, ladder.match),
+    ("GET", "/submissions/{id:int}", Who.MEMBER, students.version_page),
     ("GET", "/submissions/{id:int}/file", Who.MEMBER, students.download),
     ("POST", "/submissions/{id:int}/activate", Who.MEMBER, students.activate),
     ("POST", "/api/assignments/{name}/submissions", Who.MEMBER, uploads.take),
     ("GET", "/api/submissions/{id:int}", Who.MEMBER, uploads.status),
-    ("GET", "/api/assignments/{name}/ladder", Who.MEMBER, matches.ladder_data),
+    ("GET", "/api/assignments/{name}/ladder", Who.MEMBER, ladder.standings_data),
     ("GET", "/staff/{name}", Who.STAFF, staff.overview),
-    ("GET", "/staff/{name}/teams/{id:int}", Who.STAFF, staff.team),
+    ("GET", "/staff/{name}/teams/{id:int}", Who.STAFF, staff.team_page),
     ("POST", "/staff/{name}/teams/{id:int}/extension", Who.STAFF, staff.extend),
     ("POST", "/staff/{name}/compare", Who.STAFF, staff.compare),
     ("POST", "/staff/{name}/grade", Who.STAFF, staff.grade),
@@ -74,8 +74,9 @@ _WITH_FILES = (uploads.take, staff.grade)
 
 def make_app(site: Site) -> ASGIApp:
     folders = {"shared": files.STATIC, "course": Path(__file__).with_name("static")}
-    for each in site.course.homeworks.values():
-        folders |= {each.assignment.name: each.offer.ladder.static} if each.offer.ladder else {}
+    for each in site.course.assignments.values():
+        if each.plugin.ladder is not None:
+            folders[each.exercise.name] = each.plugin.ladder.static
     routes: list[BaseRoute] = [
         Route(
             path,
@@ -100,19 +101,19 @@ def make_app(site: Site) -> ASGIApp:
 
 
 def _guarded(site: Site, who: Who, handler: Handler) -> Callable[[Request], Awaitable[Response]]:
-    async def endpoint(request: Request) -> Response:
-        visit = Visit(site, request)
+    async def endpoint(http: Request) -> Response:
+        request = SiteRequest(site, http)
         try:
-            _admit(visit, who)
+            _admit(request, who)
             with trio.fail_after(REQUEST_TIME):
-                answer = await handler(visit)
+                answer = await handler(request)
         except Refusal as refusal:
-            answer = _refused(visit, refusal.status, str(refusal))
+            answer = _refused(request, refusal.status, str(refusal))
         except HTTPException as error:
-            answer = _refused(visit, error.status_code, error.detail)
+            answer = _refused(request, error.status_code, error.detail)
         except (trio.TooSlowError, ClientDisconnect):
             answer = _refused(
-                visit, 408, f"It did not all arrive in {REQUEST_TIME:g} s. Send it again."
+                request, 408, f"It did not all arrive in {REQUEST_TIME:g} s. Send it again."
             )
         except (GamehallError, OSError) as error:
             log.error("request not stored", route=handler.__name__, hint=str(error))
@@ -120,32 +121,32 @@ def _guarded(site: Site, who: Who, handler: Handler) -> Callable[[Request], Awai
                 os_reason(error) if isinstance(error, OSError) else error.__cause__ or "see its log"
             )
             text = f"The server cannot use its disk ({reason}), so this was not done. Tell staff."
-            answer = _refused(visit, 507, text)
+            answer = _refused(request, 507, text)
         answer.headers["cache-control"] = "no-store"
         return answer
 
     return endpoint
 
 
-def _admit(visit: Visit, who: Who) -> None:
-    changes = visit.request.method == "POST"
+def _admit(request: SiteRequest, who: Who) -> None:
+    changes = request.http.method == "POST"
     if who is not Who.ANYONE:
-        visit.identify()
-        if visit.person is None:
+        request.identify()
+        if request.signed_in is None:
             raise Refusal(401, "To sign in, open the personal link that staff have sent you.")
-    if who is Who.STAFF and not visit.is_staff:
+    if who is Who.STAFF and not request.is_staff:
         raise Refusal(403, "This is for staff.")
-    if changes and visit.viewer is not None and who is not Who.VIEWER:
+    if changes and request.viewer is not None and who is not Who.VIEWER:
         raise Refusal(403, "Nothing can be changed while you view the site as someone else.")
     if changes:
-        visit.require_own_origin()
+        request.require_own_origin()
 
 
-def _refused(visit: Visit, status: int, text: str) -> Response:
-    if visit.request.scope["path"].startswith("/api/"):
+def _refused(request: SiteRequest, status: int, text: str) -> Response:
+    if request.http.scope["path"].startswith("/api/"):
         answer = json_answer({"error": text}, status)
     else:
-        answer = visit.page("refusal.html", status=status, text=text)
+        answer = request.page("refusal.html", status=status, text=text)
     if status == 401:
         answer.headers["www-authenticate"] = "Bearer"
     return answer
@@ -159,7 +160,8 @@ def _with_headers(app: ASGIApp, always: dict[str, str]) -> ASGIApp:
 
         async def reading() -> Message:
             nonlocal unread
-            unread = (message := await receive()).get("more_body", False)
+            message = await receive()
+            unread = message.get("more_body", False)
             return message
 
         async def sending(message: Message) -> None:

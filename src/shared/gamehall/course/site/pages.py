@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import jinja2
-import msgspec
 
 from gamehall.grading import results
 from gamehall.text import counted
@@ -48,7 +47,6 @@ def time_left(seconds: float) -> str:
 
 templates.filters = templates.filters | {
     "signed": lambda number: str(round(number)).replace("-", "−"),
-    "from_json": msgspec.json.decode,
     "points": lambda number: f"{round(number, 2):g}",
     "counted": counted,
     "time_left": time_left,

@@ -1,126 +1,120 @@
-"""What staff see of a class, and what they order for it."""
+"""What staff see of a class, and the jobs that they start for it."""
 
 from collections import Counter
 from datetime import datetime
 
-import msgspec
 import trio
 from starlette.responses import HTMLResponse, Response
 
-from gamehall.course import finals
-from gamehall.course.site.students import PLAIN_PAGE, attachment, members_of, team_page
+from gamehall.course import class_grading
+from gamehall.course.queries import grades, jobs, teams, versions
+from gamehall.course.queries.teams import Team
+from gamehall.course.refusal import Refusal
+from gamehall.course.site.requests import PLAIN_PAGE, SiteRequest, attachment, go_to
+from gamehall.course.site.students import progress
 from gamehall.course.site.uploads import files_in
-from gamehall.course.site.visits import Visit, go_to
-from gamehall.course.store import Refusal, Row
-from gamehall.course.versions import IN_QUEUE, WITH_DEADLINE
 from gamehall.grading.gradebook import Gradebook
 from gamehall.grading.results import CORRECTIONS
 from gamehall.outputs import replacing
 
 RESULTS = (
-    *("grades.csv", "gradebook.csv", "feedback.zip", "remarks.txt", CORRECTIONS),
-    *("similarity.html", "similarity.csv"),
+    "grades.csv",
+    "gradebook.csv",
+    "feedback.zip",
+    "remarks.txt",
+    CORRECTIONS,
+    "similarity.html",
+    "similarity.csv",
 )
 _FAULTS_SHOWN = 10
+_JOBS_SHOWN = 3
 
 
-async def overview(visit: Visit) -> Response:
-    homework, store = visit.homework, visit.store
-    name, out = homework.name, visit.course.results(homework)
-    teams = store.rows(
-        "SELECT named_teams.*, deadline, (SELECT count(*) FROM versions "
-        "WHERE team = named_teams.id AND assignment = ?1) AS uploads "
-        "FROM named_teams LEFT JOIN extensions ON team = id AND assignment = ?1 "
-        "WHERE graded ORDER BY name",
-        name,
-    )
-    rows = store.rows(f"{WITH_DEADLINE} WHERE assignment = ? AND active", homework.deadline, name)
-    newest = store.rows(
-        "SELECT faults, max(id) FROM versions WHERE assignment = ? AND NOT "
-        f"{IN_QUEUE} AND team IN (SELECT id FROM named_teams WHERE graded) GROUP BY team",
-        name,
-    )
-    faults = Counter(fault for row in newest for fault in msgspec.json.decode(row["faults"]))
-    queue = store.rows(
-        "SELECT versions.*, name FROM versions JOIN named_teams ON named_teams.id = team "
-        f"WHERE assignment = ? AND {IN_QUEUE} ORDER BY status, versions.id",
-        name,
-    )
-    query = "SELECT * FROM orders WHERE team = 0 AND assignment = ? ORDER BY id DESC LIMIT 3"
-    return visit.page(
+async def overview(request: SiteRequest) -> Response:
+    assignment = request.assignment
+    store = request.store
+    out = request.course.results(assignment)
+    all_teams = store.read(teams.of_students)
+    latest_faults = store.read(versions.latest_faults, assignment.name)
+    faults = Counter(fault for team in all_teams for fault in latest_faults.get(team.id, ()))
+    return request.page(
         "staff.html",
-        homework=homework,
-        teams=teams,
-        active={row["team"]: row for row in rows},
+        assignment=assignment,
+        teams=all_teams,
+        team_name=lambda team: _team(request, team).name,
+        uploads=store.read(versions.counts_by_team, assignment.name),
+        extensions=store.read(teams.extensions, assignment.name),
+        active=store.read(versions.active, assignment),
         faults=faults.most_common(_FAULTS_SHOWN),
-        queue=queue,
-        orders=store.rows(query, name),
+        queue=sorted(store.read(versions.in_queue, assignment), key=lambda each: each.status),
+        jobs=store.read(jobs.latest_staff_jobs, assignment.name, _JOBS_SHOWN),
         files=[file for file in RESULTS if (out / file).exists()],
-        grades=store.row("SELECT count(*), max(shown) FROM grades WHERE assignment = ?", name),
+        grades=store.read(grades.of_class, assignment.name),
     )
 
 
-async def team(visit: Visit) -> Response:
-    found = _team(visit)
-    members = members_of(visit, found["id"])
-    return team_page(visit, "team.html", found["id"], team=found, members=members)
+async def team_page(request: SiteRequest) -> Response:
+    team = _team(request, request.number)
+    members = [each for each in request.store.read(teams.members, team.id) if each.role != "left"]
+    return request.page("team.html", members=members, **progress(request, team))
 
 
-async def extend(visit: Visit) -> Response:
-    key, written = (visit.homework.name, _team(visit)["id"]), (await visit.form()).get("deadline")
-    if not written:
-        await visit.store.execute("DELETE FROM extensions WHERE assignment = ? AND team = ?", *key)
-    else:
-        try:
-            until = datetime.fromisoformat(str(written))
-            deadline = until.replace(tzinfo=until.tzinfo or visit.course.zone).timestamp()
-            visit.course.moment(deadline)
-        except (ValueError, OverflowError):
-            raise Refusal(400, "Give the new deadline like 2031-05-17T23:59.") from None
-        if deadline <= visit.homework.deadline:
-            usual = visit.course.moment(visit.homework.deadline)
-            raise Refusal(400, f"An extension must end after the usual deadline, {usual}.")
-        await visit.store.execute(
-            "INSERT OR REPLACE INTO extensions VALUES (?, ?, ?)", *key, deadline
-        )
-    return go_to(f"/staff/{key[0]}/teams/{key[1]}")
+async def extend(request: SiteRequest) -> Response:
+    assignment = request.assignment
+    team = _team(request, request.number)
+    written = (await request.form()).get("deadline")
+    deadline = _parse_deadline(request, str(written)) if written else None
+    await request.store.write(teams.set_extension, assignment.name, team.id, deadline)
+    return go_to(f"/staff/{assignment.name}/teams/{team.id}")
 
 
-async def compare(visit: Visit) -> Response:
-    return await _order(visit, "compare")
+def _parse_deadline(request: SiteRequest, written: str) -> float:
+    try:
+        until = datetime.fromisoformat(written)
+        deadline = until.replace(tzinfo=until.tzinfo or request.course.zone).timestamp()
+        request.course.moment(deadline)  # A date that no page could show is refused here.
+    except (ValueError, OverflowError):
+        raise Refusal(400, "Give the new deadline like 2031-05-17T23:59.") from None
+    if deadline <= request.assignment.deadline:
+        usual = request.course.moment(request.assignment.deadline)
+        raise Refusal(400, f"An extension must end after the usual deadline, {usual}.")
+    return deadline
 
 
-async def grade(visit: Visit) -> Response:
-    homework, files = visit.homework, await files_in(visit)
-    if visit.arrived < homework.deadline:
+async def compare(request: SiteRequest) -> Response:
+    return await _add_job(request, "compare")
+
+
+async def grade(request: SiteRequest) -> Response:
+    assignment, files = request.assignment, await files_in(request)
+    if request.arrived < assignment.deadline:
         raise Refusal(
-            409, f"The deadline, {visit.course.moment(homework.deadline)}, has not passed."
+            409, f"The deadline, {request.course.moment(assignment.deadline)}, has not passed."
         )
     given = {field: named[0][1] for field, named in files.items()}
     try:
         if "gradebook" in given:
             await trio.to_thread.run_sync(
-                Gradebook, given["gradebook"], None, finals.titles(homework)
+                Gradebook, given["gradebook"], None, class_grading.column_titles(assignment)
             )
     except ValueError as error:
         raise Refusal(400, f"The gradebook cannot be used: {error}") from None
-    for field, name in (("gradebook", finals.EXPORT), ("corrections", CORRECTIONS)):
+    for field, name in (("gradebook", class_grading.EXPORT), ("corrections", CORRECTIONS)):
         if field in given:
-            with replacing(visit.course.results(homework) / name) as path:
+            with replacing(request.course.results(assignment) / name) as path:
                 await trio.Path(path).write_bytes(given[field])
-    return await _order(visit, "grade")
+    return await _add_job(request, "grade")
 
 
-async def publish(visit: Visit) -> Response:
-    shown = (await visit.form()).get("shown") == "yes"
-    query = "UPDATE grades SET shown = ? AND total NOT NULL WHERE assignment = ?"
-    await visit.store.execute(query, shown, visit.homework.name)
-    return go_to(f"/staff/{visit.homework.name}#grades")
+async def publish(request: SiteRequest) -> Response:
+    shown = (await request.form()).get("shown") == "yes"
+    await request.store.write(grades.set_shown, request.assignment.name, shown)
+    return go_to(f"/staff/{request.assignment.name}#grades")
 
 
-async def result(visit: Visit) -> Response:
-    name = visit.request.path_params["file"]
-    path = trio.Path(visit.course.results(visit.homework), name)
+async def result(request: SiteRequest) -> Response:
+    name = request.http.path_params["file"]
+    path = trio.Path(request.course.results(request.assignment), name)
     if name not in RESULTS or not await path.exists():
         raise Refusal(404, "There is no such file among the results.")
     if name.endswith(".html"):
@@ -128,17 +122,13 @@ async def result(visit: Visit) -> Response:
     return attachment(name, await path.read_bytes())
 
 
-async def _order(visit: Visit, kind: str) -> Response:
-    """A second click orders nothing more."""
-    await visit.store.execute(
-        "INSERT INTO orders (assignment, kind, team, time) SELECT ?1, ?2, 0, ?3 WHERE NOT EXISTS "
-        "(SELECT 1 FROM orders WHERE assignment = ?1 AND kind = ?2 AND NOT done AND note = '')",
-        *(visit.homework.name, kind, visit.arrived),
-    )
-    return go_to(f"/staff/{visit.homework.name}#grades")
+async def _add_job(request: SiteRequest, kind: str) -> Response:
+    await request.store.write(jobs.add_staff_job, request.assignment.name, kind, request.arrived)
+    return go_to(f"/staff/{request.assignment.name}#grades")
 
 
-def _team(visit: Visit) -> Row:
-    if (found := visit.store.row("SELECT * FROM named_teams WHERE id = ?", visit.number)) is None:
+def _team(request: SiteRequest, team: int) -> Team:
+    found = request.store.read(teams.by_id, team)
+    if found is None:
         raise Refusal(404, "There is no such team.")
     return found

@@ -1,131 +1,121 @@
 """A student's own pages: her assignments, her versions and her grade."""
 
-import sqlite3
+from sqlite3 import Connection
 from typing import Any
-from urllib.parse import quote
 
 from starlette.responses import HTMLResponse, Response
 
+from gamehall.course.handing_in import require_open
 from gamehall.course.ladder import PLACING_MATCHES
-from gamehall.course.settings import Homework
-from gamehall.course.site import matches
-from gamehall.course.site.uploads import report_on
-from gamehall.course.site.visits import Visit, go_to
-from gamehall.course.store import Refusal, Row
-from gamehall.course.versions import IN_QUEUE, WITH_DEADLINE, require_open, settle_active
-from gamehall.grading.assignment import Assessment
+from gamehall.course.queries import grades, jobs, matches, people, ratings, teams, versions
+from gamehall.course.queries.teams import Team
+from gamehall.course.queries.versions import Version
+from gamehall.course.refusal import Refusal
+from gamehall.course.settings import Assignment
+from gamehall.course.site.requests import PLAIN_PAGE, SiteRequest, attachment, go_to
+from gamehall.grading.exercise import Assessment
 
-# For a page that `grade` has made, which has its style within it.
-PLAIN_PAGE = {"content-security-policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox"}
 _RECENT_MATCHES = 8
 _CHART_POINTS = 200
 
 
-async def home(visit: Visit) -> Response:
-    query = f"{WITH_DEADLINE} WHERE assignment = ? AND team = ? AND active"
+async def home(request: SiteRequest) -> Response:
+    store = request.store
+    team = store.read(teams.by_id, request.person.team)
     active = {
-        name: visit.store.row(query, each.deadline, name, visit.team)
-        for name, each in visit.course.homeworks.items()
+        name: store.read(versions.active_of_team, assignment, request.person.team)
+        for name, assignment in request.course.assignments.items()
     }
-    return visit.page("home.html", active=active, members=members_of(visit, visit.team))
+    members = store.read(teams.members, request.person.team)
+    present = [each for each in members if each.role != "left"]
+    return request.page("home.html", active=active, team=team, members=present)
 
 
-async def homework(visit: Visit) -> Response:
-    return team_page(visit, "homework.html", visit.team)
+async def assignment_page(request: SiteRequest) -> Response:
+    team = request.team_in(request.assignment)
+    return request.page("assignment.html", **progress(request, team))
 
 
-def team_page(visit: Visit, template: str, team: int, /, **values: Any) -> Response:
-    homework, store = visit.homework, visit.store
-    own = (homework.name, team)
-    query = f"{WITH_DEADLINE} WHERE assignment = ? AND team = ? ORDER BY id DESC"
-    versions = store.rows(query, homework.deadline, *own)
-    active = next((each for each in versions if each["active"]), None)
-    found = active and report_on(visit, active)[1]
-    history = store.rows(
-        "SELECT number, elo, margin, time FROM versions JOIN history ON version = id "
-        "WHERE assignment = ? AND team = ? ORDER BY time",
-        *own,
-    )
-    query = "SELECT total, shown FROM grades WHERE assignment = ? AND team = ?"
-    return visit.page(
-        template,
-        homework=homework,
-        deadline=visit.deadline(homework, team),
-        versions=versions,
-        active=active,
-        found=found,
-        ahead=_ahead_of(visit, versions[0]) if versions else 0,
-        next_level=found and _next_level(homework, active, found),
-        placed=PLACING_MATCHES,
-        history=history[:: -(len(history) // _CHART_POINTS + 1)][::-1],
-        matches=matches.of_team(visit, team, limit=_RECENT_MATCHES),
-        challenges=matches.open_challenges(visit, team),
-        grade=store.row(query, *own),
-        **values,
-    )
+def progress(request: SiteRequest, team: Team) -> dict[str, Any]:
+    """The values for `progress.html`, which a team's members and staff both see."""
+    assignment = request.assignment
+    store = request.store
+    own = store.read(versions.of_team, assignment, team.id)
+    active = next((each for each in own if each.active), None)
+    found = store.read(versions.report, active.id).assessment if active else None
+    history = store.read(ratings.history, assignment.name, team.id)
+    step = len(history) // _CHART_POINTS + 1
+    challenges = store.read(jobs.open_challenges, assignment.name)
+    return {
+        "assignment": assignment,
+        "team": team,
+        "deadline": request.deadline(assignment, team.id),
+        "versions": own,
+        "active": active,
+        "found": found,
+        "ahead": store.read(versions.teams_ahead, own[0]) if own else 0,
+        "next_level": _next_level(assignment, active, found) if active and found else None,
+        "placed": PLACING_MATCHES,
+        # The chart is thinned out from its end, so that it always has the newest rating.
+        "history": list(reversed(history[::-step])),
+        "matches": store.read(matches.of_team, assignment.name, team.id, limit=_RECENT_MATCHES),
+        "challenges": [each for each in challenges if each.team == team.id],
+        "grade": store.read(grades.of_team, assignment.name, team.id),
+    }
 
 
-async def version(visit: Visit) -> Response:
-    version, homework = visit.version()
-    build, found = report_on(visit, version)
-    return visit.page(
+async def version_page(request: SiteRequest) -> Response:
+    version, assignment = request.version()
+    report = request.store.read(versions.report, version.id)
+    author = request.store.read(people.by_id, version.author)
+    return request.page(
         "version.html",
-        homework=homework,
+        assignment=assignment,
         version=version,
-        author=visit.store.row("SELECT name FROM people WHERE id = ?", version["author"])[0],
-        ahead=_ahead_of(visit, version),
-        build=build,
-        found=found,
+        author=author.name if author else "",
+        ahead=request.store.read(versions.teams_ahead, version),
+        build=report.build_output,
+        found=report.assessment,
     )
 
 
-async def download(visit: Visit) -> Response:
-    version, _ = visit.version()
-    (content,) = visit.store.row("SELECT content FROM contents WHERE version = ?", version["id"])
-    return attachment(version["file_name"], content)
+async def download(request: SiteRequest) -> Response:
+    version, _ = request.version()
+    name, content = request.store.read(versions.file_of, version.id)
+    return attachment(name, content)
 
 
-async def activate(visit: Visit) -> Response:
-    version, homework = visit.version()
-    if version["status"] not in ("passed", "failed"):
+async def activate(request: SiteRequest) -> Response:
+    version, assignment = request.version()
+    if version.is_waiting:
         raise Refusal(409, "This version has not been checked yet.")
 
-    def choose(db: sqlite3.Connection) -> None:
-        if not visit.is_staff:
-            require_open(db, visit.course, homework, version["team"], visit.arrived)
-        db.execute("UPDATE versions SET chosen = ? WHERE id = ?", (visit.arrived, version["id"]))
-        settle_active(db, homework.name, version["team"])
+    def choose(db: Connection) -> None:
+        if not request.is_staff:
+            require_open(db, request.course, assignment, version.team, request.arrived)
+        versions.set_chosen(db, version.id, request.arrived)
+        versions.settle_active(db, assignment.name, version.team)
 
-    await visit.store.write(choose)
-    return go_to(f"/submissions/{version['id']}")
+    await request.store.write(choose)
+    return go_to(f"/submissions/{version.id}")
 
 
-async def feedback(visit: Visit) -> Response:
-    query = "SELECT page FROM grades WHERE assignment = ? AND team = ? AND shown"
-    if (row := visit.store.row(query, visit.homework.name, visit.team)) is None:
+async def feedback(request: SiteRequest) -> Response:
+    assignment = request.assignment
+    team = request.team_in(assignment)
+    page = request.store.read(grades.published_page, assignment.name, team.id)
+    if page is None:
         raise Refusal(404, "Staff have published no grade for you yet.")
-    return HTMLResponse(row["page"], headers=PLAIN_PAGE)
+    return HTMLResponse(page, headers=PLAIN_PAGE)
 
 
-def members_of(visit: Visit, team: int) -> list[Row]:
-    return visit.store.rows("SELECT * FROM people WHERE team = ? AND role != 'left'", team)
-
-
-def attachment(name: str, content: bytes) -> Response:
-    disposition = {"content-disposition": f"attachment; filename*=UTF-8''{quote(name)}"}
-    return Response(content, media_type="application/octet-stream", headers=disposition)
-
-
-def _ahead_of(visit: Visit, version: Row) -> int:
-    query = f"""SELECT count(DISTINCT team) FROM versions
-        WHERE assignment = ? AND {IN_QUEUE} AND id < ? AND team != ?"""
-    return int(visit.store.row(query, version["assignment"], version["id"], version["team"])[0])
-
-
-def _next_level(homework: Homework, active: Row, found: Assessment) -> str | None:
-    """By the matches for points, or by the rating until those have been played."""
-    for level, elo in homework.levels.items():
-        by_rating = active["elo"] is not None and active["elo"] - active["margin"] > elo
-        if not (found.scores[level].share if level in found.scores else by_rating):
+def _next_level(assignment: Assignment, active: Version, found: Assessment) -> str | None:
+    """The weakest level that is not beaten. Until its matches are played, the rating decides."""
+    for level, elo in assignment.levels.items():
+        if level in found.scores:
+            is_beaten = found.scores[level].share > 0
+        else:
+            is_beaten = active.elo is not None and active.elo - (active.margin or 0) > elo
+        if not is_beaten:
             return level
     return None

@@ -3,12 +3,10 @@
 import io
 import re
 import zipfile
-from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import PurePosixPath
 
-import msgspec
 import structlog
 import trio
 from starlette.datastructures import UploadFile
@@ -16,11 +14,12 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Message
 
-from gamehall.course.settings import MEGABYTE, Homework
-from gamehall.course.site.visits import Visit, json_answer
-from gamehall.course.store import Refusal, Row
-from gamehall.course.versions import WITH_DEADLINE, Upload, accept
-from gamehall.grading.assignment import Assessment
+from gamehall.course.handing_in import Upload, accept
+from gamehall.course.queries import versions
+from gamehall.course.queries.versions import Version
+from gamehall.course.refusal import Refusal
+from gamehall.course.settings import MEGABYTE, Assignment
+from gamehall.course.site.requests import SiteRequest, json_answer
 
 log = structlog.get_logger()
 
@@ -31,55 +30,63 @@ _LONGEST_NAME = 60  # Characters. Of four bytes each, they fit any file system.
 Named = tuple[str, bytes]
 
 
-async def take(visit: Visit) -> Response:
-    homework, person = visit.homework, visit.person["id"]
-    if visit.site.sending[person] >= MAX_AT_ONCE:
+async def take(request: SiteRequest) -> Response:
+    assignment = request.assignment
+    person = request.person.id
+    sending = request.site.sending
+    if sending[person] >= MAX_AT_ONCE:
         raise Refusal(429, f"{MAX_AT_ONCE} uploads of yours are still arriving. Wait for them.")
-    visit.site.sending[person] += 1
+    sending[person] += 1
     try:
-        if not (files := (await files_in(visit)).get("file")):
-            raise Refusal(400, "There is no file. Send it as the multipart field 'file'.")
-        if not any(content for _, content in files):
-            raise Refusal(400, "What you sent is empty. Has your editor saved it?")
-        name, content = files[0] if len(files) == 1 else await trio.to_thread.run_sync(_zip, files)
-        name += ".zip" * ("." not in name and content.startswith(b"PK\x03\x04"))
-        upload = Upload(person, visit.team, visit.arrived, _file_name(name), content)
-        version = await visit.store.write(lambda db: accept(db, visit.course, homework, upload))
+        name, content = await _one_file(request)
+        upload = Upload(person, request.arrived, _file_name(name), content)
+        new_id = await request.store.write(accept, request.course, assignment, upload)
     finally:
-        visit.site.sending -= Counter([person])
-    log.info("uploaded", assignment=homework.name, submission=version, size=len(content))
-    row = visit.store.row(f"{WITH_DEADLINE} WHERE id = ?", homework.deadline, version)
-    return json_answer(_receipt(visit, row, homework), 201)
+        sending[person] -= 1
+    log.info("uploaded", assignment=assignment.name, submission=new_id, size=len(content))
+    version = request.store.read(versions.by_id, assignment, new_id)
+    return json_answer(_receipt(request, version, assignment), 201)
 
 
-async def status(visit: Visit) -> Response:
-    version, homework = visit.version()
-    build, found = report_on(visit, version)
-    scores = found.scores if found else {}
-    return json_answer(_receipt(visit, version, homework) | {"build": build, "parts": scores})
+async def status(request: SiteRequest) -> Response:
+    version, assignment = request.version()
+    report = request.store.read(versions.report, version.id)
+    scores = report.assessment.scores if report.assessment else {}
+    receipt = _receipt(request, version, assignment)
+    return json_answer(receipt | {"build": report.build_output, "parts": scores})
 
 
-def report_on(visit: Visit, version: Row) -> tuple[str, Assessment | None]:
-    query = "SELECT build, assessment FROM reports WHERE version = ?"
-    build, found = visit.store.row(query, version["id"]) or ("", None)
-    return build, found and msgspec.json.decode(found, type=Assessment)
+async def _one_file(request: SiteRequest) -> Named:
+    """What was sent. Several files become one zip file."""
+    files = (await files_in(request)).get("file")
+    if not files:
+        raise Refusal(400, "There is no file. Send it as the multipart field 'file'.")
+    if not any(content for _, content in files):
+        raise Refusal(400, "What you sent is empty. Has your editor saved it?")
+    if len(files) > 1:
+        return await trio.to_thread.run_sync(_zip, files)
+    name, content = files[0]
+    if "." not in name and content.startswith(b"PK\x03\x04"):
+        name += ".zip"
+    return name, content
 
 
-async def files_in(visit: Visit) -> dict[str, list[Named]]:
-    """By field."""
-    most = visit.course.limits.upload_size
+async def files_in(request: SiteRequest) -> dict[str, list[Named]]:
+    """The files of a form, by the name of their field."""
+    most = request.course.limits.upload_size
     too_large = Refusal(413, f"It is larger than {most} MB. Leave out built files and libraries.")
     room = (most + 1) * MEGABYTE  # Also for the headers of its parts.
 
     async def receive() -> Message:
         nonlocal room
-        message = await visit.request.receive()
-        if (room := room - len(message.get("body", b""))) < 0:
+        message = await request.http.receive()
+        room -= len(message.get("body", b""))
+        if room < 0:
             raise too_large
         return message
 
     files: dict[str, list[Named]] = {}
-    async with Request(visit.request.scope, receive).form(
+    async with Request(request.http.scope, receive).form(
         max_files=MAX_FILES, max_fields=10
     ) as form:
         for field, file in form.multi_items():
@@ -90,23 +97,29 @@ async def files_in(visit: Visit) -> dict[str, list[Named]]:
     return files
 
 
-def _receipt(visit: Visit, version: Row, homework: Homework) -> dict[str, object]:
-    arrived = datetime.fromtimestamp(version["arrived"], visit.course.zone)
-    return {key: version[key] for key in ("id", "assignment", "status", "digest", "size")} | {
-        "version": version["number"],
-        "file": version["file_name"],
+def _receipt(request: SiteRequest, version: Version, assignment: Assignment) -> dict[str, object]:
+    arrived = datetime.fromtimestamp(version.arrived, request.course.zone)
+    return {
+        "id": version.id,
+        "assignment": version.assignment,
+        "status": version.status,
+        "digest": version.digest,
+        "size": version.size,
+        "version": version.number,
+        "file": version.file_name,
         "arrived": arrived.isoformat(timespec="milliseconds"),
-        "late": bool(version["late"]),
-        "active": bool(version["active"]),
-        "delay": version["delay"],
-        "points": version["points"],
-        "full_marks": homework.own_rubric.full_marks,
+        "late": version.late,
+        "active": version.active,
+        "delay": version.delay,
+        "points": version.points,
+        "full_marks": assignment.own_rubric.full_marks,
     }
 
 
 def _zip(files: Sequence[Named]) -> Named:
     """Its names are judged when it is read, as those of any archive."""
-    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in dict(files).items():
             archive.writestr(name, content)
     return "files.zip", packed.getvalue()

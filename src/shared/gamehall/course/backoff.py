@@ -19,7 +19,9 @@ POLL = 0.25  # Seconds between two looks for new work.
 RETRY_PAUSE = 30.0
 
 
-class Troubles(Generic[Key]):
+class Backoff(Generic[Key]):
+    """A key is in it for `RETRY_PAUSE` seconds after its work has failed."""
+
     def __init__(self) -> None:
         self._until: dict[Key, float] = {}
 

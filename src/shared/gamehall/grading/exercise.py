@@ -1,4 +1,4 @@
-"""What a game offers to grading, and what it says of each submission."""
+"""What a game asks students to write, and what its grader says of each submission."""
 
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
@@ -13,8 +13,8 @@ from gamehall.launch.cores import Slots
 from gamehall.submissions.entrants import Entrant
 
 
-class Part(NamedTuple):
-    """Of a grade. Its key is its name in a rubric, and its column in `grades.csv`."""
+class GradePart(NamedTuple):
+    """A part of a grade. Its key is its name in a rubric, and its column in `grades.csv`."""
 
     title: str
     points: float  # By default.
@@ -32,9 +32,10 @@ class Score(Struct, frozen=True):
 class Assessment(Struct, frozen=True):
     scores: Mapping[str, Score]  # By part.
     withheld: str = ""  # Why no grade can be given, through no fault of the student's.
+    remarks: Sequence[str] = ()  # Sentences for staff. The student does not see them.
 
 
-class Examiner(Protocol):
+class Grader(Protocol):
     """It knows an entrant by its name, and keeps its build until told to forget it."""
 
     @property
@@ -48,19 +49,19 @@ class Examiner(Protocol):
     async def forget(self, name: str) -> None: ...
 
 
-class Assignment(Protocol):
+class Exercise(Protocol):
     name: str  # Of its command.
     titles: Sequence[str]  # Words by which its column in a gradebook is known.
     keyword: str  # No source that speaks its protocol is without it.
     starters: Path
-    parts: Mapping[str, Part]
+    parts: Mapping[str, GradePart]
 
     def programs(self, entrant: Entrant) -> Mapping[str, Entrant]:
         """What would be built and run of a submission, by role."""
 
-    def open_examiner(
+    def open_grader(
         self, workspace: Workspace, slots: Slots | None = None
-    ) -> AbstractAsyncContextManager[Examiner]:
+    ) -> AbstractAsyncContextManager[Grader]:
         """With `slots`, it shares the machine's cores with other work."""
 
 

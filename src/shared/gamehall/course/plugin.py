@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
-from gamehall.grading.assignment import Assignment, Examiner
+from gamehall.grading.exercise import Exercise, Grader
 from gamehall.submissions.entrants import Entrant
 
 
@@ -28,22 +28,22 @@ class Contest(Protocol):
         """An exception is our failure, never a bot's."""
 
 
-class LadderOffer(NamedTuple):
+class LadderPlugin(NamedTuple):
     levels: Mapping[str, float]  # The built-in opponents, with their fixed ratings.
-    open_contest: Callable[[Examiner, str | None], AbstractAsyncContextManager[Contest]]
+    open_contest: Callable[[Grader, str | None], AbstractAsyncContextManager[Contest]]
     # From a replay, its number, the names to show and the viewer's own sides, to what she may see.
     replay: Callable[[bytes, int, tuple[str, str], Collection[int]], object]
     static: Path  # Has replay.css, and replay.js, whose `replay` makes an element of that.
 
 
-class Offer(NamedTuple):
-    make: Callable[..., Assignment]  # Takes one of each of `settings`.
+class Plugin(NamedTuple):
+    make: Callable[..., Exercise]  # Takes one of each of `settings`.
     settings: Sequence[type[Struct]]
     usual: Sequence[str]  # The settings that a new course spells out.
     without: Sequence[str]  # Those that have no effect on a grade.
-    ladder: LadderOffer | None = None
+    ladder: LadderPlugin | None = None
 
 
-def installed_offers() -> dict[str, Offer]:
+def installed_plugins() -> dict[str, Plugin]:
     points = importlib.metadata.entry_points(group="gamehall.assignments")
     return {point.name: point.load() for point in sorted(points, key=lambda each: each.name)}

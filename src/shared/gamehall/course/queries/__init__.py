@@ -1,0 +1,1 @@
+"""All SQL of a course, and the types of its rows. Each function takes a connection first."""

@@ -1,0 +1,90 @@
+"""Jobs that people ask of the worker: a student's challenge, and staff's grading or comparing."""
+
+from sqlite3 import Connection
+
+from msgspec import Struct
+
+from gamehall.course.queries.matches import Side
+from gamehall.course.queries.rows import count, insert, select, select_one
+
+_STAFF = 0  # In place of a team.
+_OPEN_CHALLENGES = "assignment = :assignment AND kind = 'challenge' AND NOT done"
+
+
+class Challenge(Struct, frozen=True):
+    id: int
+    team: int
+    side1: Side
+    side2: Side
+    note: str
+
+
+class StaffJob(Struct, frozen=True):
+    id: int
+    kind: str  # "grade" or "compare".
+    time: float
+    done: bool
+    note: str  # Its progress, and then its outcome.
+
+
+def open_challenges(db: Connection, assignment: str) -> list[Challenge]:
+    query = f"SELECT * FROM orders WHERE {_OPEN_CHALLENGES} ORDER BY id"
+    return select(db, Challenge, query, assignment=assignment)
+
+
+def recent_challenges(db: Connection, team: int, since: float) -> int:
+    """Those that still wait count too, however old they are."""
+    query = "SELECT count(*) FROM orders WHERE team = :team AND (time > :since OR NOT done)"
+    return count(db, query, team=team, since=since)
+
+
+def add_challenge(
+    db: Connection, assignment: str, team: int, sides: tuple[Side, Side], now: float
+) -> int:
+    return insert(
+        db,
+        "orders",
+        assignment=assignment,
+        kind="challenge",
+        team=team,
+        time=now,
+        side1=sides[0],
+        side2=sides[1],
+    )
+
+
+def note_open_challenges(db: Connection, assignment: str, note: str) -> None:
+    query = f"UPDATE orders SET note = :note WHERE {_OPEN_CHALLENGES}"
+    db.execute(query, {"note": note, "assignment": assignment})
+
+
+def next_staff_job(db: Connection, assignment: str) -> StaffJob | None:
+    query = """SELECT * FROM orders WHERE assignment = :assignment AND kind != 'challenge'
+        AND NOT done ORDER BY id LIMIT 1"""
+    return select_one(db, StaffJob, query, assignment=assignment)
+
+
+def latest_staff_jobs(db: Connection, assignment: str, limit: int) -> list[StaffJob]:
+    query = """SELECT * FROM orders WHERE team = :staff AND assignment = :assignment
+        ORDER BY id DESC LIMIT :limit"""
+    return select(db, StaffJob, query, staff=_STAFF, assignment=assignment, limit=limit)
+
+
+def add_staff_job(db: Connection, assignment: str, kind: str, now: float) -> None:
+    """Nothing is added while the same job is open, so a second click does no harm."""
+    query = """SELECT count(*) FROM orders
+        WHERE assignment = :assignment AND kind = :kind AND NOT done"""
+    if not count(db, query, assignment=assignment, kind=kind):
+        insert(db, "orders", assignment=assignment, kind=kind, team=_STAFF, time=now)
+
+
+def set_note(db: Connection, job: int, note: str) -> None:
+    db.execute("UPDATE orders SET note = ? WHERE id = ? AND NOT done", (note, job))
+
+
+def finish(db: Connection, job: int, note: str = "") -> None:
+    db.execute("UPDATE orders SET done = 1, note = ? WHERE id = ?", (note, job))
+
+
+def fail(db: Connection, job: int, reason: str) -> None:
+    finish(db, job, reason)

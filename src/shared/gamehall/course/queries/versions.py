@@ -1,0 +1,261 @@
+"""Versions: each upload's receipt, its bytes, and what its check has found."""
+
+from collections import Counter
+from collections.abc import Sequence
+from sqlite3 import Connection
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from gamehall.course.queries.rows import count, insert, select, select_one
+from gamehall.course.settings import Assignment
+from gamehall.grading.exercise import Assessment
+
+# SQLite uses the partial index `in_queue` only for a condition in these very words.
+_IN_QUEUE = "status IN ('queued', 'checking')"
+_VERSIONS = """
+    SELECT versions.*, arrived > coalesce(deadline, :deadline) AS late, elo, margin,
+        coalesce(matches, 0) AS matches
+    FROM versions
+    LEFT JOIN extensions USING (assignment, team)
+    LEFT JOIN ratings ON ratings.version = versions.id
+    WHERE assignment = :assignment
+"""
+
+
+class Version(Struct, frozen=True):
+    id: int
+    assignment: str
+    team: int
+    number: int  # Counted within its team.
+    author: int
+    arrived: float
+    file_name: str
+    size: int
+    digest: str  # SHA-256 of the file as it arrived.
+    status: str  # "queued", "checking", "passed" or "failed".
+    delay: str  # Why its work has been put off, through no fault of the student's.
+    checked_points: float | None  # From the parts that a check decides.
+    points: float | None  # From all parts that need no class.
+    active: bool  # Whether it is the one that counts for its team.
+    late: bool
+    elo: float | None
+    margin: float | None
+    matches: int
+
+    @property
+    def is_waiting(self) -> bool:
+        return self.status in ("queued", "checking")
+
+
+class Report(NamedTuple):
+    build_output: str
+    assessment: Assessment | None
+
+
+class Usage(Struct, frozen=True):
+    """What a team has uploaded so far."""
+
+    size: int  # Bytes, in all assignments.
+    last_number: int  # In this assignment.
+    recent: int
+    oldest_recent: float | None
+
+
+def _where(
+    db: Connection, assignment: Assignment, condition: str, **values: object
+) -> list[Version]:
+    query = f"{_VERSIONS} AND {condition}"
+    return select(
+        db, Version, query, assignment=assignment.name, deadline=assignment.deadline, **values
+    )
+
+
+def assignment_of(db: Connection, version: int) -> str | None:
+    row = db.execute("SELECT assignment FROM versions WHERE id = ?", (version,)).fetchone()
+    return None if row is None else str(row[0])
+
+
+def by_id(db: Connection, assignment: Assignment, version: int) -> Version:
+    (found,) = _where(db, assignment, "versions.id = :id", id=version)
+    return found
+
+
+def of_team(db: Connection, assignment: Assignment, team: int) -> list[Version]:
+    """The newest first."""
+    return _where(db, assignment, "team = :team ORDER BY versions.id DESC", team=team)
+
+
+def active(db: Connection, assignment: Assignment) -> dict[int, Version]:
+    """By team."""
+    return {each.team: each for each in _where(db, assignment, "active")}
+
+
+def active_of_team(db: Connection, assignment: Assignment, team: int) -> Version | None:
+    found = _where(db, assignment, "team = :team AND active", team=team)
+    return found[0] if found else None
+
+
+def in_queue(db: Connection, assignment: Assignment) -> list[Version]:
+    """The oldest first."""
+    return _where(db, assignment, f"{_IN_QUEUE} ORDER BY versions.id")
+
+
+def to_score(db: Connection, assignment: Assignment) -> list[Version]:
+    """Those whose points are wanted and not known yet."""
+    return _where(db, assignment, "active AND points IS NULL")
+
+
+def teams_ahead(db: Connection, version: Version) -> int:
+    """How many other teams have an earlier upload in the queue."""
+    query = f"""SELECT count(DISTINCT team) FROM versions
+        WHERE assignment = :assignment AND {_IN_QUEUE} AND id < :id AND team != :team"""
+    return count(db, query, assignment=version.assignment, id=version.id, team=version.team)
+
+
+def counts_by_team(db: Connection, assignment: str) -> dict[int, int]:
+    query = "SELECT team, count(*) FROM versions WHERE assignment = ? GROUP BY team"
+    return dict(db.execute(query, (assignment,)))
+
+
+def latest_faults(db: Connection, assignment: str) -> dict[int, list[str]]:
+    """By team, the faults of its newest checked version."""
+    # Beside max(), SQLite takes the other columns from the row that has the maximum.
+    query = """SELECT team, faults, max(id) FROM versions
+        WHERE assignment = ? AND status IN ('passed', 'failed') GROUP BY team"""
+    rows = db.execute(query, (assignment,))
+    return {team: msgspec.json.decode(faults, type=list[str]) for team, faults, _ in rows}
+
+
+def usage(db: Connection, assignment: str, team: int, *, recent_since: float) -> Usage:
+    query = """SELECT
+        coalesce(sum(size), 0) AS size,
+        coalesce(max(CASE WHEN assignment = :assignment THEN number END), 0) AS last_number,
+        count(CASE WHEN arrived > :since THEN 1 END) AS recent,
+        min(CASE WHEN arrived > :since THEN arrived END) AS oldest_recent
+        FROM versions WHERE team = :team"""
+    found = select_one(db, Usage, query, assignment=assignment, team=team, since=recent_since)
+    assert found is not None
+    return found
+
+
+def add(
+    db: Connection,
+    *,
+    assignment: str,
+    team: int,
+    number: int,
+    author: int,
+    arrived: float,
+    file_name: str,
+    digest: str,
+    content: bytes,
+) -> int:
+    version = insert(
+        db,
+        "versions",
+        assignment=assignment,
+        team=team,
+        number=number,
+        author=author,
+        arrived=arrived,
+        file_name=file_name,
+        size=len(content),
+        digest=digest,
+    )
+    insert(db, "contents", version=version, content=content)
+    return version
+
+
+def file_of(db: Connection, version: int) -> tuple[str, bytes]:
+    """The name and the content of what was uploaded."""
+    query = "SELECT file_name, content FROM versions JOIN contents ON version = id WHERE id = ?"
+    name, content = db.execute(query, (version,)).fetchone()
+    return name, content
+
+
+def count_stored(db: Connection) -> int:
+    return count(db, "SELECT count(*) FROM contents")
+
+
+def report(db: Connection, version: int) -> Report:
+    query = "SELECT build, assessment FROM reports WHERE version = ?"
+    build_output, encoded = db.execute(query, (version,)).fetchone() or ("", None)
+    if encoded is None:
+        return Report(build_output, None)
+    return Report(build_output, msgspec.json.decode(encoded, type=Assessment))
+
+
+def restart_work(db: Connection, assignment: str) -> None:
+    """When a worker starts, no check is under way, and the rubric may have changed."""
+    query = f"UPDATE versions SET status = 'queued' WHERE assignment = ? AND {_IN_QUEUE}"
+    db.execute(query, (assignment,))
+    db.execute("UPDATE versions SET points = NULL WHERE assignment = ? AND active", (assignment,))
+
+
+def begin_check(db: Connection, version: int) -> None:
+    db.execute("UPDATE versions SET status = 'checking' WHERE id = ?", (version,))
+
+
+def put_off(db: Connection, version: int, reason: str) -> None:
+    """A check that was under way goes back to the queue."""
+    db.execute("UPDATE versions SET delay = ? WHERE id = ?", (reason, version))
+    query = "UPDATE versions SET status = 'queued' WHERE id = ? AND status = 'checking'"
+    db.execute(query, (version,))
+
+
+def set_build_output(db: Connection, version: int, output: str) -> None:
+    db.execute("INSERT OR REPLACE INTO reports (version, build) VALUES (?, ?)", (version, output))
+
+
+def set_verdict(db: Connection, version: int, faults: Sequence[str]) -> None:
+    db.execute(
+        "UPDATE versions SET status = ?, faults = ? WHERE id = ?",
+        ("failed" if faults else "passed", msgspec.json.encode(faults).decode(), version),
+    )
+
+
+def set_assessment(db: Connection, version: int, assessment: Assessment) -> None:
+    db.execute(
+        """INSERT INTO reports (version, build, assessment) VALUES (?, '', ?)
+        ON CONFLICT (version) DO UPDATE SET assessment = excluded.assessment""",
+        (version, msgspec.json.encode(assessment)),
+    )
+    db.execute("UPDATE versions SET delay = '' WHERE id = ?", (version,))
+
+
+def set_points(db: Connection, version: int, checked: float, points: float | None) -> None:
+    query = "UPDATE versions SET checked_points = ?, points = ? WHERE id = ?"
+    db.execute(query, (checked, points, version))
+
+
+def set_chosen(db: Connection, version: int, time: float) -> None:
+    db.execute("UPDATE versions SET chosen = ? WHERE id = ?", (time, version))
+
+
+def settle_active(db: Connection, assignment: str, team: int) -> None:
+    """The last to be chosen or to arrive and pass. Failing that, the best that was checked.
+
+    It follows from the times of arrival alone, so the order of the checks cannot change it.
+    """
+    db.execute(
+        """UPDATE versions SET active = id IS (
+            SELECT id FROM versions
+            WHERE assignment = ?1 AND team = ?2 AND status IN ('passed', 'failed')
+            ORDER BY coalesce(chosen, CASE WHEN status = 'passed' THEN arrived END, 0) DESC,
+                checked_points DESC, id DESC
+        ) WHERE assignment = ?1 AND team = ?2""",
+        (assignment, team),
+    )
+
+
+def renumber(db: Connection, team: int) -> None:
+    """After another team's versions have been added to its own."""
+    query = "SELECT id, assignment FROM versions WHERE team = ? ORDER BY id"
+    numbers = Counter[str]()
+    for version, assignment in db.execute(query, (team,)).fetchall():
+        numbers[assignment] += 1
+        db.execute("UPDATE versions SET number = ? WHERE id = ?", (numbers[assignment], version))
+    for assignment in numbers:
+        settle_active(db, assignment, team)

@@ -1,0 +1,159 @@
+"""The ladder, its matches and challenges. Others are seen under their aliases alone."""
+
+from sqlite3 import Connection
+from typing import NamedTuple
+
+import msgspec
+from starlette.responses import Response
+
+from gamehall.course.handing_in import HOUR
+from gamehall.course.ladder import PLACING_MATCHES
+from gamehall.course.queries import jobs, matches, ratings
+from gamehall.course.queries.matches import Side
+from gamehall.course.refusal import Refusal
+from gamehall.course.settings import Assignment
+from gamehall.course.site.requests import SiteRequest, go_to, json_answer, whole_number
+
+_MATCHES_ON_A_PAGE = 50
+_PLACES_ON_SCREEN = 20
+_MATCHES_ON_SCREEN = 8
+
+
+class Place(NamedTuple):
+    rank: int | None  # Only a student's bot that has played has one.
+    name: str
+    elo: float | None
+    margin: float
+    matches: int
+    team: int | None  # `None` for a level.
+
+    @property
+    def provisional(self) -> bool:
+        return self.team is not None and self.matches < PLACING_MATCHES
+
+
+def _places(request: SiteRequest, assignment: Assignment) -> list[Place]:
+    """The teams and the levels, the strongest first, and then those that have not played."""
+    if assignment.plugin.ladder is None:
+        return []
+    places = []
+    for number, each in enumerate(request.store.read(ratings.standings, assignment.name), start=1):
+        rank = number if each.matches else None
+        places.append(Place(rank, each.alias, each.elo, each.margin, each.matches, each.team))
+    for name, elo in assignment.levels.items():
+        places.append(Place(rank=None, name=name, elo=elo, margin=0, matches=0, team=None))
+    return sorted(places, key=lambda each: (each.elo is None, -(each.elo or 0)))
+
+
+async def standings(request: SiteRequest) -> Response:
+    assignment = _with_ladder(request)
+    return request.page(
+        "ladder.html",
+        assignment=assignment,
+        places=_places(request, assignment),
+        own_team=request.team_in(assignment).id,
+    )
+
+
+async def projector(request: SiteRequest) -> Response:
+    assignment = _with_ladder(request)
+    places = [each for each in _places(request, assignment) if each.elo is not None]
+    return request.page(
+        "projector.html",
+        assignment=assignment,
+        places=places[:_PLACES_ON_SCREEN],
+        latest=request.store.read(matches.latest_rated, assignment.name, _MATCHES_ON_SCREEN),
+    )
+
+
+async def standings_data(request: SiteRequest) -> Response:
+    assignment = request.assignment
+    own_team = request.team_in(assignment).id
+    rows = [
+        {
+            "rank": each.rank,
+            "name": each.name,
+            "matches": each.matches,
+            "elo": round(each.elo),
+            "elo_low": round(each.elo - each.margin),
+            "elo_high": round(each.elo + each.margin),
+            "provisional": each.provisional,
+            "own": each.team == own_team,
+        }
+        for each in _places(request, assignment)
+        if each.team is not None and each.elo is not None
+    ]
+    return json_answer({"standings": rows, "levels": assignment.levels})
+
+
+async def match_list(request: SiteRequest) -> Response:
+    assignment = _with_ladder(request)
+    asked = request.http.query_params
+    team = request.team_in(assignment).id
+    if request.is_staff and "team" in asked:
+        team = whole_number(asked["team"])
+    before = whole_number(asked.get("before", "0"))
+    found = request.store.read(
+        matches.of_team, assignment.name, team, limit=_MATCHES_ON_A_PAGE, before=before
+    )
+    more = found[-1].id if len(found) == _MATCHES_ON_A_PAGE else None
+    return request.page("matches.html", assignment=assignment, matches=found, team=team, more=more)
+
+
+async def match(request: SiteRequest) -> Response:
+    unknown = Refusal(404, "You have played no such match.")
+    found = request.store.read(matches.by_id, request.number)
+    if found is None:
+        raise unknown
+    assignment = request.assignment_named(found.assignment)
+    teams = {1: found.team1, 2: found.team2}
+    own_players = [player for player, team in teams.items() if request.may_see(assignment, team)]
+    if not own_players:
+        raise unknown
+    assert assignment.plugin.ladder is not None
+    stored = request.store.read(matches.replay, found.id)
+    names = (found.name1, found.name2)
+    replay = assignment.plugin.ladder.replay(stored.replay, found.id, names, own_players)
+    outputs = {}
+    if 1 in own_players and found.team1 is not None:
+        outputs[found.name1] = stored.output1
+    if 2 in own_players and found.team2 is not None:
+        outputs[found.name2] = stored.output2
+    return request.page(
+        "match.html",
+        assignment=assignment,
+        match=found,
+        replay=msgspec.to_builtins(replay),
+        outputs=outputs,
+    )
+
+
+async def challenge(request: SiteRequest) -> Response:
+    assignment = _with_ladder(request)
+    written = (await request.form()).get("opponent")
+    team = request.team_in(assignment).id
+    # The form names an opponent by its team's id, or by its level's name.
+    playing = request.store.read(ratings.on_ladder, assignment.name)
+    sides: dict[int | str, Side] = {owner: version for version, owner in playing.items()}
+    sides.update({level: level for level in assignment.levels})
+    opponent = str(written) if written in assignment.levels else whole_number(written)
+    if team not in sides:
+        raise Refusal(409, "For a challenge you need an active version that has passed.")
+    if opponent not in sides or opponent == team:
+        raise Refusal(404, "That opponent is not on the ladder.")
+
+    def add_challenge(db: Connection) -> None:
+        most = request.course.limits.challenges_per_hour
+        if jobs.recent_challenges(db, team, request.arrived - HOUR) >= most:
+            raise Refusal(429, f"You have made {most} challenges within an hour. Try later.")
+        pair = (sides[team], sides[opponent])
+        jobs.add_challenge(db, assignment.name, team, pair, request.arrived)
+
+    await request.store.write(add_challenge)
+    return go_to(f"/assignments/{assignment.name}#matches")
+
+
+def _with_ladder(request: SiteRequest) -> Assignment:
+    if request.assignment.plugin.ladder is None:
+        raise Refusal(404, f"{request.assignment.title} has no ladder.")
+    return request.assignment

@@ -1,0 +1,179 @@
+"""One request: who makes it, what she may see, and the ways to answer."""
+
+import time
+from collections import Counter, OrderedDict
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+import msgspec
+from starlette.datastructures import FormData
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from gamehall.course.handing_in import deadline_of
+from gamehall.course.links import hashed
+from gamehall.course.queries import people, teams, versions
+from gamehall.course.queries.people import Person
+from gamehall.course.queries.teams import Team
+from gamehall.course.queries.versions import Version
+from gamehall.course.refusal import Refusal
+from gamehall.course.settings import Assignment, Course
+from gamehall.course.site.pages import templates
+from gamehall.course.store import CourseStore
+
+COOKIE = "gamehall"
+WRONG_TRIES = 20  # Wrong tokens from one address within the window.
+WRONG_WINDOW = 600  # Seconds.
+_ADDRESSES_KEPT = 10_000
+_LARGEST_ID = 2**63 - 1  # SQLite's.
+
+# For a page that grading has made, which has its style within it.
+PLAIN_PAGE = {"content-security-policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox"}
+
+
+@dataclass
+class Site:
+    course: Course
+    store: CourseStore
+    trouble: str = ""  # Why the worker is not running.
+    imports: str = ""  # The import map of its pages.
+    sending: Counter[int] = field(default_factory=Counter)  # Uploads under way, by person.
+    wrong_tries: OrderedDict[str, tuple[int, float]] = field(default_factory=OrderedDict)
+
+
+class SiteRequest:
+    def __init__(self, site: Site, http: Request) -> None:
+        self.site = site
+        self.course = site.course
+        self.store = site.store
+        self.http = http
+        self.arrived = time.time()
+        self.signed_in: Person | None = None
+        self.viewer: Person | None = None  # The member of staff who views the site as that person.
+        self.session: bytes | None = None
+
+    def identify(self) -> None:
+        scheme, _, token = self.http.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer":
+            self.signed_in = self.owner_of(token.strip())
+            return
+        secret = self.http.cookies.get(COOKIE, "")
+        session = self.store.read(people.session, hashed(secret), self.arrived)
+        if session is None:
+            return
+        self.session = session.secret
+        self.signed_in = self.store.read(people.enrolled, session.person)
+        viewed = self.store.read(people.enrolled, session.viewing)
+        if self.is_staff and viewed is not None:
+            self.viewer = self.signed_in
+            self.signed_in = viewed
+
+    def owner_of(self, token: str) -> Person:
+        """A right token always works: it cannot be guessed, and a whole class shares an address."""
+        person = self.store.read(people.with_token, hashed(token))
+        if person is not None:
+            return person
+        if self._count_wrong_try() > WRONG_TRIES:
+            raise Refusal(429, "Too many wrong links have come from your address. Check yours.")
+        raise Refusal(
+            401, "This link or token is not valid. Copy all of it, or ask staff for a new one."
+        )
+
+    def _count_wrong_try(self) -> int:
+        tries = self.site.wrong_tries
+        address = self.http.client.host if self.http.client else ""
+        count, since = tries.pop(address, (0, self.arrived))
+        if self.arrived >= since + WRONG_WINDOW:
+            count, since = 0, self.arrived
+        tries[address] = count + 1, since
+        if len(tries) > _ADDRESSES_KEPT:
+            tries.popitem(last=False)
+        return count + 1
+
+    def require_own_origin(self) -> None:
+        """Browsers say which page sends a form, and no page can change that."""
+        headers = self.http.headers
+        if (fetched_by := headers.get("sec-fetch-site")) is not None:
+            is_own = fetched_by == "same-origin"
+        elif (origin := headers.get("origin")) is not None:
+            is_own = origin.partition("://")[2] in (
+                headers.get("host"),
+                urlsplit(self.course.url)[1],
+            )
+        else:
+            is_own = self.session is None
+        if not is_own:
+            raise Refusal(403, "This did not come from a page of this site, and was not done.")
+
+    @property
+    def person(self) -> Person:
+        """For the routes that nobody reaches without signing in."""
+        assert self.signed_in is not None
+        return self.signed_in
+
+    @property
+    def is_staff(self) -> bool:
+        return self.signed_in is not None and self.signed_in.role == "staff"
+
+    def team_in(self, assignment: Assignment) -> Team:
+        return self.store.read(teams.of_person, assignment.name, self.person.id)
+
+    def may_see(self, assignment: Assignment, team: int | None) -> bool:
+        return self.is_staff or team == self.team_in(assignment).id
+
+    @property
+    def number(self) -> int:
+        """The id in the address."""
+        return min(int(self.http.path_params["id"]), _LARGEST_ID)
+
+    @property
+    def assignment(self) -> Assignment:
+        return self.assignment_named(self.http.path_params["name"])
+
+    def assignment_named(self, name: str) -> Assignment:
+        if name not in self.course.assignments:
+            there = ", ".join(self.course.assignments)
+            raise Refusal(404, f"There is no assignment '{name[:40]}'. This course has: {there}.")
+        return self.course.assignments[name]
+
+    def deadline(self, assignment: Assignment, team: int) -> float:
+        return self.store.read(deadline_of, assignment, team)
+
+    def version(self) -> tuple[Version, Assignment]:
+        """The one in the address, if this person may see it."""
+        name = self.store.read(versions.assignment_of, self.number)
+        if name is not None:
+            assignment = self.assignment_named(name)
+            version = self.store.read(versions.by_id, assignment, self.number)
+            if self.may_see(assignment, version.team):
+                return version, assignment
+        raise Refusal(404, "You have no such submission.")
+
+    async def form(self) -> FormData:
+        """The fields of a form that has no files."""
+        return await self.http.form(max_files=0, max_fields=10, max_part_size=1000)
+
+    def page(self, template: str, *, status: int = 200, **values: Any) -> Response:
+        values |= {"request": self, "course": self.course, "moment": self.course.moment}
+        text = templates.get_template(template).render(values)
+        return HTMLResponse(text.encode(errors="replace"), status)
+
+
+def whole_number(text: object) -> int:
+    if not (isinstance(text, str) and text.isascii() and text.isdigit() and len(text) < 18):
+        raise Refusal(400, "That is not the number of anything here.")
+    return int(text)
+
+
+def json_answer(value: object, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(value), status, media_type="application/json")
+
+
+def attachment(name: str, content: bytes) -> Response:
+    disposition = {"content-disposition": f"attachment; filename*=UTF-8''{quote(name)}"}
+    return Response(content, media_type="application/octet-stream", headers=disposition)
+
+
+def go_to(path: str) -> Response:
+    return RedirectResponse(path, 303)
