@@ -21,7 +21,7 @@ async def keep_seated(
     on_output: Callable[[str], None],
 ) -> NoReturn:
     """It is started afresh for each match. `on_output` gets what it printed there."""
-    entrant = entrant_at(path)
+    entrant = entrant_at(path).unpinned()
     arrival = Arrival(name=entrant.name, newline=entrant.recipe.newline)
     async with open_launcher(launch) as launcher:
         built = await launcher.build(entrant)

@@ -3,11 +3,12 @@
 import csv
 import io
 import json
+import subprocess
 import sys
 
 import pytest
 
-from tests.support.commands import require, run
+from tests.support.commands import command_line, environment, require, run
 from tests.support.ports import standard_port_lock
 from tests.support.student_bot import unpassed
 
@@ -91,6 +92,14 @@ def test_a_bot_that_never_connects_is_told_the_port():
     assert "FAILED: starts" in result.stdout
     assert "must connect to localhost" in result.stdout
     assert result.returncode == 1
+
+
+def test_a_bot_is_checked_while_the_output_goes_into_its_own_folder(tmp_path):
+    (tmp_path / "bot.py").write_text("exit(3)")
+    with (tmp_path / "out.txt").open("w") as out:
+        command = command_line("arena", "check", tmp_path, *UNSANDBOXED)
+        subprocess.run(command, stdout=out, stderr=out, env=environment(), timeout=60)
+    assert "exited with status 3" in (tmp_path / "out.txt").read_text()
 
 
 @pytest.mark.parametrize("word", ["bot.cpp", "gone.py", "", "'unclosed"])

@@ -44,7 +44,8 @@ def programs_named(words: Sequence[str], keyword: str, example: str) -> tuple[li
     path = Path(words[0])
     try:
         if words[0] and (path.is_dir() or path.suffix.lower() in ROSTERS or is_archive(path.name)):
-            return submissions_at(path, keyword)
+            entrants, is_a_class = submissions_at(path, keyword)
+            return [each.unpinned() for each in entrants], is_a_class
         if path.suffix in INTERPRETERS and path.is_file():
             return [entrant_for_file(path)], False
         run = (words[0],) if path.is_file() else parse_command(words[0])

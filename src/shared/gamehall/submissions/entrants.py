@@ -46,6 +46,13 @@ class Entrant(msgspec.Struct, frozen=True, kw_only=True):
         """`name` is clean already. Cutting it again could take off what tells it apart."""
         return msgspec.structs.replace(self, name=name)
 
+    def unpinned(self) -> "Entrant":
+        """Without its digest, so that it is built from whatever its files are by then.
+
+        This is for commands that store no result. Their own output may be going into its folder.
+        """
+        return msgspec.structs.replace(self, digest="")
+
 
 def entrant_at(path: Path, *, name: str | None = None, run: Command = ()) -> Entrant:
     """The bot in one folder, archive or file. `name` and `run` override what it says itself."""
