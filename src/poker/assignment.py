@@ -1,104 +1,66 @@
 """The EASYPOKER assignment: a server and a client, each graded by its checker's scenarios."""
 
-import contextlib
-from collections.abc import AsyncIterator, Collection, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
-import trio
-from msgspec.structs import replace
-
-from gamehall.check.verdicts import Verdict
+from gamehall import system
+from gamehall.contest.game import CheckResult
 from gamehall.course.plugin import Plugin
-from gamehall.grading.exercise import Assessment, GradePart, Score, score_verdicts
-from gamehall.grading.identity import identify
-from gamehall.grading.workspace import Workspace, key_of
+from gamehall.grading.exercise import GradePart, settings_by_name
 from gamehall.launch.cores import Slots
-from gamehall.launch.launcher import Launcher
+from gamehall.launch.launcher import Built, Launcher
 from gamehall.submissions.entrants import Entrant
-from poker.check.classes import open_checking
-from poker.check.clients.run import check_submitted_client
+from poker.check.classes import checks_at_once
+from poker.check.clients.run import check_built_client
 from poker.check.programs import program_of
-from poker.check.servers import check_submitted_server
+from poker.check.servers import check_built_server
 from poker.check.settings import CheckSettings
 from poker.settings import PokerLaunchSettings
 from poker.wire.protocol import KEYWORD
 
 
-class PokerAssignment:
+class PokerExercise:
+    """See `gamehall.grading.exercise.Exercise` for what each member means."""
+
     name = "poker"
     titles: Sequence[str] = ("EASYPOKER", "Poker")
     keyword = KEYWORD
     starters = Path(__file__).with_name("starters")
     parts: Mapping[str, GradePart] = {
-        "server": GradePart("The server's scenarios", 70, is_check=True),
-        "client": GradePart("The client's scenarios", 30, is_check=True),
+        "server": GradePart("The server's scenarios", 70, checks="server"),
+        "client": GradePart("The client's scenarios", 30, checks="client"),
     }
+    game = None  # Its programs do not play each other.
+    checker_version = 1
+    uncounted: Collection[str] = ()
 
-    def __init__(self, settings: CheckSettings, launch: PokerLaunchSettings) -> None:
-        self.settings, self.launch = settings, launch
+    def __init__(self, check_settings: CheckSettings, launch: PokerLaunchSettings) -> None:
+        self._check_settings = check_settings
+        self.launch = launch
+        self.settings: Mapping[str, Any] = settings_by_name(launch, check_settings)
+        self.cores = system.usable_cores()
 
-    def programs(self, entrant: Entrant) -> Mapping[str, Entrant]:
-        return {role: program_of(entrant, role).entrant for role in self.parts}
+    def checks_at_once(self, *, sandboxed: bool) -> int:
+        return checks_at_once(self._check_settings.jobs, sandboxed=sandboxed)
 
-    @contextlib.asynccontextmanager
-    async def open_grader(
-        self, workspace: Workspace, slots: Slots | None = None
-    ) -> AsyncIterator["_Grader"]:
-        checking = open_checking(self.launch, self.settings.jobs, workspace.hidden)
-        async with checking as (launcher, cores, jobs):
-            yield _Grader(self, workspace, launcher, slots or cores, jobs)
+    def programs(self, entrant: Entrant) -> dict[str, Entrant]:
+        return {role: program_of(entrant, role).entrant for role in ("server", "client")}
+
+    async def check(
+        self, role: str, submission: Entrant, program: Built, launcher: Launcher, slots: Slots
+    ) -> CheckResult:
+        settings = self._check_settings
+        if role == "server":
+            report = await check_built_server(launcher, program, settings, slots)
+            return CheckResult(report.verdicts)
+        patience = settings.answer_time
+        return CheckResult(await check_built_client(launcher, submission, program, patience, slots))
 
 
-OFFER = Plugin(
-    PokerAssignment,
+PLUGIN = Plugin(
+    make_exercise=PokerExercise,
     settings=(CheckSettings, PokerLaunchSettings),
     usual=("bet_time", "port", "max_memory", "fetch"),
     without=("host",),
 )
-
-
-@dataclass
-class _Grader:
-    assignment: PokerAssignment
-    workspace: Workspace
-    launcher: Launcher
-    cores: Slots
-    checks_at_once: int
-
-    async def build_output(self, entrant: Entrant) -> str:
-        outputs = []
-        async with self.cores:
-            programs = await trio.to_thread.run_sync(self.assignment.programs, entrant)
-            for program in programs.values():
-                outputs.append((built := await self.launcher.build(program)).output)
-                await self.launcher.discard(built)
-        return "".join(dict.fromkeys(outputs))
-
-    async def assess(self, entrants: Sequence[Entrant], parts: Collection[str]) -> list[Assessment]:
-        found = dict[str, Assessment]()
-        rules = key_of(replace(self.assignment.settings, jobs=None), self.assignment.launch.limits)
-
-        async def assess(entrant: Entrant) -> None:
-            identity, scores = identify(entrant, self.assignment.launch), dict[str, Score]()
-            for part in parts:
-                key, check = key_of(part, rules, identity.key), partial(self._check, entrant, part)
-                verdicts = await self.workspace.remember(key, list[Verdict], check)
-                scores[part] = score_verdicts(verdicts, [each.scenario for each in verdicts])
-            starts = all(score.verdicts[0].finding is None for score in scores.values())
-            found[entrant.name] = Assessment(scores, "" if starts else identity.excuse)
-
-        await self.workspace.each(
-            assess, entrants, "submissions checked", at_once=self.checks_at_once
-        )
-        return [found[entrant.name] for entrant in entrants]
-
-    async def forget(self, name: str) -> None:
-        """A check discards its own builds."""
-
-    async def _check(self, entrant: Entrant, part: str) -> list[Verdict]:
-        launcher, settings = self.launcher, self.assignment.settings
-        if part == "client":
-            return await check_submitted_client(launcher, entrant, settings.answer_time, self.cores)
-        return (await check_submitted_server(launcher, entrant, settings, self.cores)).verdicts

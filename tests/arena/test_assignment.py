@@ -9,7 +9,7 @@ import zipfile
 
 import pytest
 
-from arena.assignment import BEATS, MAX_PAIRS
+from gamehall.contest.level_matches import BEATS, MAX_PAIRS
 from tests.support.commands import environment, run
 from tests.support.tournament import UNSANDBOXED, python_source, read_csv, write_files, write_zip
 

@@ -127,9 +127,10 @@ def test_the_player_works_inlined_in_a_file(page, archive, tmp_path):
     data = json.dumps([match, rounds, {"round": 2, "autoplay": False}]).replace("<", "\\u003c")
     folders = {"shared": files.STATIC, "arena": STATIC}
     modules = [f"{name}/{path.name}" for name, top in folders.items() for path in top.glob("*.js")]
+    imports = files.embedded_imports(folders, modules)
     (file := tmp_path / "report.html").write_text(
         '<!doctype html><meta charset="utf-8"><body><script type="importmap">'
-        f'{json.dumps(files.embedded_imports(folders, modules))}</script><script type="module">'
+        f'{json.dumps({"imports": imports})}</script><script type="module">'
         'import { replayMatch } from "arena/player.js";'
         f"document.body.append(replayMatch(...{data}).element)</script>",
         encoding="utf-8",

@@ -11,8 +11,12 @@ import zipfile
 from pathlib import Path
 
 import psutil
+import trio
 
 from arena.settings import BotLaunchSettings
+from gamehall.contest.builds import Builds
+from gamehall.contest.local_pool import open_local_pool
+from gamehall.launch.launcher import open_launcher
 from tests.support.commands import require, run
 
 SOURCES = Path(__file__).parent.parent / "fixtures" / "tournament_bots"
@@ -102,6 +106,14 @@ def is_alive(process):
 
 def launch_settings(mode, **changes):
     return BotLaunchSettings(sandbox=mode, **{"port": 0, "start_time": 60} | changes)
+
+
+@contextlib.asynccontextmanager
+async def open_pool(game, slots=None, capacity=1):
+    async with open_launcher(game.launch) as launcher:
+        builds = Builds(launcher, slots or trio.CapacityLimiter(capacity))
+        async with open_local_pool(game, builds, capacity) as pool:
+            yield pool
 
 
 def tarred(files, mode="w:gz"):

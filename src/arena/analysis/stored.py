@@ -44,15 +44,6 @@ def analysis_statement(
     return "INSERT OR REPLACE INTO analyses (match, round, data) VALUES (?, ?, ?)", row
 
 
-def analyses_of(
-    db: sqlite3.Connection, match_id: int, last: int, first: int = 1
-) -> dict[int, msgspec.Raw]:
-    query = "SELECT round, data FROM analyses WHERE match = ? AND round BETWEEN ? AND ?"
-    return {
-        number: msgspec.Raw(data) for number, data in db.execute(query, (match_id, first, last))
-    }
-
-
 def store_analysis(path: str, match_id: int, number: int, analysis: RoundAnalysis) -> None:
     """One short transaction, so a server that has the file open is not held up."""
     try:

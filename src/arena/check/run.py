@@ -1,4 +1,4 @@
-"""Checking one bot, or a whole class, started as a tournament would start them."""
+"""Checking one bot, started as a tournament would start it."""
 
 import contextlib
 from collections.abc import Callable, Sequence
@@ -18,12 +18,9 @@ from gamehall.check.verdicts import Verdict, has_faults
 from gamehall.launch.cores import Slots
 from gamehall.launch.launcher import Built, Launcher
 from gamehall.launch.meeting import StartedBot, meet
-from gamehall.launch.startup import LaunchError
 from gamehall.lifecycle import map_concurrently
-from gamehall.submissions.entrants import Entrant
 
 Starter = Callable[[], contextlib.AbstractAsyncContextManager[StartedBot]]
-_RETRIES = 2
 
 
 class Report(msgspec.Struct, frozen=True, kw_only=True):
@@ -37,25 +34,6 @@ class Checker:
     clock: MatchSettings
     strict: bool
     jobs: Slots  # Of bots that run at once.
-
-    async def check_all(
-        self,
-        launcher: Launcher,
-        entrants: Sequence[Entrant],
-        done: Callable[[Report], None],
-        *,
-        at_once: int,
-    ) -> list[Report]:
-        async def check(entrant: Entrant) -> Report:
-            done(report := await self._check_entrant(launcher, entrant))
-            return report
-
-        return await map_concurrently(check, entrants, at_once=at_once)
-
-    async def _check_entrant(self, launcher: Launcher, entrant: Entrant) -> Report:
-        async with self.jobs:
-            built = await launcher.build(entrant)
-        return await self.check_built(launcher, built)
 
     async def check_built(self, launcher: Launcher, built: Built) -> Report:
         entrant = built.entrant
@@ -94,12 +72,6 @@ class Checker:
         return await map_concurrently(lambda each: self._play(start, each, newline=newline), some)
 
     async def _play(self, start: Starter, trial: Trial, *, newline: bool) -> Played:
-        for _ in range(_RETRIES):
-            with contextlib.suppress(LaunchError):  # Our own failure, which may pass.
-                return await self._play_once(start, trial, newline=newline)
-        return await self._play_once(start, trial, newline=newline)
-
-    async def _play_once(self, start: Starter, trial: Trial, *, newline: bool) -> Played:
         async with self.jobs, start() as bot:
             return await play(trial, bot, msgspec.structs.replace(self.clock, newline=newline))
 

@@ -1,6 +1,7 @@
 """`arena check`"""
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,9 @@ from arena.wire.protocol import KEYWORD
 from gamehall.check.verdicts import details, overview, tally
 from gamehall.cli.options import GroupedCommand, json_option, settings_options
 from gamehall.cli.output import print_json
-from gamehall.lifecycle import until_signal
+from gamehall.lifecycle import map_concurrently, until_signal
+from gamehall.logs import logging_to_stderr
+from gamehall.settings import LogSettings
 from gamehall.system import usable_cores
 from gamehall.text import printable
 
@@ -46,8 +49,10 @@ def command(
     """
     from arena.check.run import Checker
     from gamehall.cli.classes import print_class, programs_named
+    from gamehall.contest.builds import Builds
+    from gamehall.contest.checks import run_check
     from gamehall.launch.launcher import open_launcher
-    from gamehall.submissions.entrants import sources_of
+    from gamehall.submissions.entrants import Entrant, sources_of
 
     entrants, whole_class = programs_named(bot, KEYWORD, "arena check -- python3 bot.py")
     given_newlines = {entrant.name for entrant in entrants if entrant.recipe.newline}
@@ -63,19 +68,28 @@ def command(
                 err=True,
             )
 
-    async def check() -> "list[Report]":
-        checker = Checker(clock, strict, trio.CapacityLimiter(at_once := jobs or usable_cores()))
-        async with open_launcher(
-            launch, hidden=[Path(bot[0]), *sources_of(entrants)] if whole_class else []
-        ) as launcher:
+    async def check_all() -> "list[Report]":
+        at_once = jobs or usable_cores()
+        checker = Checker(clock, strict, trio.CapacityLimiter(at_once))
+        hidden = [Path(bot[0]), *sources_of(entrants)] if whole_class else []
+        async with open_launcher(launch, hidden=hidden) as launcher:
+            builds = Builds(launcher, checker.jobs)
+
+            async def check(entrant: Entrant) -> "Report":
+                report = await run_check(builds, entrant, partial(checker.check_built, launcher))
+                await builds.discard(entrant)
+                show_progress(report)
+                return report
+
             if launcher.warning is not None:
                 click.echo(launcher.warning, err=True)
-            click.echo(
-                f"Checking {printable(bot[0]) if whole_class else entrants[0].name}", err=True
-            )
-            return await checker.check_all(launcher, entrants, show_progress, at_once=at_once)
+            what = printable(bot[0]) if whole_class else entrants[0].name
+            click.echo(f"Checking {what}", err=True)
+            return await map_concurrently(check, entrants, at_once=at_once)
 
-    if (reports := trio.run(until_signal, check)) is None:
+    with logging_to_stderr(LogSettings()):
+        reports = trio.run(until_signal, check_all)
+    if reports is None:
         raise click.Abort
     if as_json:
         print_json(reports if whole_class else reports[0])

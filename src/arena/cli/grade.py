@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from arena.settings import BotLaunchSettings, MatchSettings
-from arena.tournament.settings import GradingPlaySettings
 from gamehall.cli.grade_options import COMMON, GradeSettings
 from gamehall.cli.options import GroupedCommand, json_option, settings_options
+from gamehall.contest.settings import GradingPlaySettings
 from gamehall.logs import logging_to_stderr
 from gamehall.settings import LogSettings
 
@@ -33,10 +33,10 @@ def command(
 
     For one bot, it shows the parts that need no class.
     """
-    from arena.assignment import IsolaAssignment
+    from arena.assignment import isola_exercise
     from gamehall.cli.grading import run_grading
 
     with logging_to_stderr(logs):
         run_grading(
-            IsolaAssignment(match, launch, play), path, grading, fetch=launch.fetch, as_json=as_json
+            isola_exercise(match, launch, play), path, grading, fetch=launch.fetch, as_json=as_json
         )

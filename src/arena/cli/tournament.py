@@ -3,23 +3,18 @@
 from pathlib import Path
 
 import click
-import structlog
-import trio
 
 from arena.bots.levels import LEVELS, Level
 from arena.settings import BotLaunchSettings, MatchSettings
-from arena.tournament.settings import (
+from gamehall.cli.options import GroupedCommand, json_option, settings_options
+from gamehall.contest.settings import (
     ClusterSettings,
     LiveSettings,
     PlaySettings,
     TournamentSettings,
 )
-from gamehall.cli.options import GroupedCommand, json_option, settings_options
-from gamehall.errors import GamehallError
 from gamehall.logs import logging_to_stderr
 from gamehall.settings import LogSettings
-
-log = structlog.get_logger()
 
 
 @click.command(cls=GroupedCommand, common="--out --dry-run --format --with --web --jobs --redo")
@@ -57,28 +52,30 @@ def command(
     as_json: bool,
 ) -> None:
     """Rank the bots in BOTS: a folder, a learning platform's download, or a roster."""
-    from arena.tournament.display.dry_run import show_dry_run
-    from arena.tournament.display.sheets import print_standings
-    from arena.tournament.preparation import TournamentOptions, gather_field
-    from arena.tournament.tournament import Tournament
-    from gamehall.submissions.classes import unpacked
+    from arena.tournament.game import Isola
+    from gamehall.cli.tournaments import run_tournament
+    from gamehall.contest.tournament.tournament import LiveBoards
+    from gamehall.storage.database import Database
 
-    if out is None and not dry_run:
-        raise click.UsageError("Give --out DIR for the results, or --dry-run to only look.")
-    bots = click.get_current_context().with_resource(unpacked(download := bots))
-    options = TournamentOptions(bots, out, levels, tournament, match, launch, play, download)
+    game = Isola(match, launch, play.nodes)
+
+    def live_boards(records: Database) -> LiveBoards:
+        from arena.spectate.section import MatchesSection
+
+        section = MatchesSection(records)
+        return LiveBoards(section, lambda launcher: game.open_referee(launcher, section.mirror))
+
     with logging_to_stderr(logs):
-        entrants, remarks = gather_field(options)
-        for remark in remarks:
-            log.warning("please note", hint=remark)
-        if dry_run or out is None:
-            show_dry_run(options, entrants, as_json=as_json)
-            return
-        held = Tournament(options, entrants, out)
-        table = trio.run(held.hold, cluster, web)
-    if not table.complete:
-        raise GamehallError(
-            f"Stopped after {len(table.matches):,} of {table.expected:,} matches. The results in "
-            f"{out} are provisional; the same command resumes."
+        run_tournament(
+            game,
+            bots,
+            out,
+            levels=levels,
+            settings=tournament,
+            jobs=play.jobs,
+            cluster=cluster,
+            web=web,
+            live_boards=live_boards,
+            dry_run=dry_run,
+            as_json=as_json,
         )
-    print_standings(table, held.plan, out, as_json=as_json)

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from arena.rules.position import Cell, Position, Turn
 from arena.settings import MatchSettings
+from gamehall.contest.results import MatchSummary
 
 
 def other(player: int) -> int:
@@ -67,13 +68,5 @@ class RoundRecord(Struct, frozen=True, kw_only=True):
             yield position
 
 
-class MatchRecord(Struct, frozen=True, kw_only=True):
-    id: int
-    players: tuple[str, str]
-    settings: MatchSettings  # With the seed that the openings had.
-    started: float  # Unix time.
-    ended: float | None
-    status: Literal["running", "finished", "aborted"]
-    score: tuple[int, int]
-    winner: int | None  # None for a draw, and unless finished.
-    unplayed: int = 0  # Rounds left out because a bot closed on its opponent's fault.
+class MatchRecord(MatchSummary, frozen=True, kw_only=True):
+    settings: MatchSettings

@@ -1,4 +1,4 @@
-"""Matches in SQLite: the format, the statements that store them, and the queries."""
+"""Isola's matches in SQLite: what it adds to the common tables, and its queries."""
 
 import contextlib
 import sqlite3
@@ -8,39 +8,20 @@ from typing import Any
 import msgspec
 
 from arena.match.results import MatchRecord, RoundRecord
-from arena.settings import MatchSettings
+from gamehall.contest.records import (
+    COLUMNS,
+    MAX_ID,
+    TABLES,
+    damaged,
+    last_match_id,
+    payloads_of,
+    store_payload,
+    summary_of,
+)
 from gamehall.errors import GamehallError
 from gamehall.storage.database import Statement
 from gamehall.storage.files import Schema, in_pages, is_served, open_for_reading
 
-_FORMAT_1 = """
-CREATE TABLE matches (
-    id INTEGER PRIMARY KEY,
-    player1 TEXT NOT NULL,
-    player2 TEXT NOT NULL,
-    settings TEXT NOT NULL,
-    started REAL NOT NULL,
-    ended REAL,
-    status TEXT NOT NULL,
-    score1 INTEGER NOT NULL,
-    score2 INTEGER NOT NULL,
-    winner INTEGER,
-    unplayed INTEGER NOT NULL
-);
-CREATE TABLE rounds (
-    match INTEGER NOT NULL,
-    number INTEGER NOT NULL,
-    winner INTEGER,
-    record TEXT NOT NULL,
-    PRIMARY KEY (match, number)
-);
-CREATE TABLE analyses (
-    match INTEGER NOT NULL,
-    round INTEGER NOT NULL,
-    data TEXT NOT NULL,
-    PRIMARY KEY (match, round)
-)
-"""
 _HAS_FAULT = """instr(record, '"ending":"fault"')"""
 _TALLY = """
     INSERT INTO players
@@ -75,12 +56,7 @@ CREATE TRIGGER added AFTER INSERT ON matches WHEN new.status = 'finished'
 BEGIN {_tally("id = new.id", 1)} END;
 CREATE TRIGGER removing BEFORE DELETE ON matches BEGIN {_tally("id = old.id", -1)} END
 """
-SCHEMA = Schema("Kutyaszorító matches", "A", (_FORMAT_1, _FORMAT_2), readable_from=1)
-
-MAX_ID = 2**63 - 1
-_COLUMNS = (
-    "id, player1, player2, settings, started, ended, status, score1, score2, winner, unplayed"
-)
+SCHEMA = Schema("Kutyaszorító matches", "A", (TABLES, _FORMAT_2), readable_from=1)
 
 # A match's row is written at its start and its end. In between, its rounds tell the score.
 _SCORES = ", ".join(
@@ -89,7 +65,7 @@ _SCORES = ", ".join(
         ELSE score{player} END"""
     for player in (1, 2)
 )
-_SELECT = f"SELECT {_COLUMNS.replace('score1, score2', _SCORES)} FROM matches"
+_SELECT = f"SELECT {COLUMNS.replace('score1, score2', _SCORES)} FROM matches"
 
 ABORT_LEFTOVERS: Statement = (  # What a killed server left running.
     f"""UPDATE matches SET (status, score1, score2) = ('aborted', {_SCORES})
@@ -98,22 +74,9 @@ ABORT_LEFTOVERS: Statement = (  # What a killed server left running.
 )
 
 
-def store_match(match: MatchRecord) -> Statement:
-    """Inserts the match, or replaces what was stored of it."""
-    settings = msgspec.json.encode(match.settings).decode()
-    times = (match.started, match.ended)
-    outcome = (match.status, *match.score, match.winner, match.unplayed)
-    return (
-        f"INSERT OR REPLACE INTO matches ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (match.id, *match.players, settings, *times, *outcome),
-    )
-
-
 def store_round(match_id: int, record: RoundRecord) -> Statement:
-    return (
-        "INSERT INTO rounds (match, number, winner, record) VALUES (?, ?, ?, ?)",
-        (match_id, record.number, record.winner, msgspec.json.encode(record).decode()),
-    )
+    payload = msgspec.json.encode(record).decode()
+    return store_payload(match_id, record.number, record.winner, payload)
 
 
 @contextlib.contextmanager
@@ -123,14 +86,10 @@ def open_records(path: str) -> Iterator[sqlite3.Connection]:
     with open_for_reading(path, SCHEMA) as connection:
         if not served:
             status = "replace(status, 'running', 'aborted')"
-            columns = _COLUMNS.replace("status, score1, score2", f"{status}, {_SCORES}")
-            view = f"matches ({_COLUMNS}) AS SELECT {columns} FROM main.matches"
+            columns = COLUMNS.replace("status, score1, score2", f"{status}, {_SCORES}")
+            view = f"matches ({COLUMNS}) AS SELECT {columns} FROM main.matches"
             connection.execute(f"CREATE TEMP VIEW {view}")
         yield connection
-
-
-def last_match_id(connection: sqlite3.Connection) -> int:
-    return int(connection.execute("SELECT coalesce(max(id), 0) FROM matches").fetchone()[0])
 
 
 def find_match(connection: sqlite3.Connection, match_id: int) -> MatchRecord | None:
@@ -177,32 +136,16 @@ def all_matches(connection: sqlite3.Connection) -> Iterator[MatchRecord]:
 def rounds_of(
     connection: sqlite3.Connection, match_id: int, *, first: int = 1, limit: int | None = None
 ) -> Iterator[RoundRecord]:
-    query = "SELECT number, record FROM rounds WHERE match = :id AND number > :past ORDER BY number"
-    start = min(first, MAX_ID) - 1
-    for _, record in in_pages(connection, query, {"id": match_id}, start=start, limit=limit):
+    for payload in payloads_of(connection, match_id, first=first, limit=limit):
         try:
-            yield msgspec.json.decode(record, type=RoundRecord)
+            yield msgspec.json.decode(payload, type=RoundRecord)
         except msgspec.DecodeError as error:
-            raise _damaged(match_id, error) from None
+            raise damaged(match_id, error) from None
 
 
 def _match(row: tuple[Any, ...]) -> MatchRecord:
-    match_id, player1, player2, settings, started, ended, status, *score, winner, unplayed = row
+    summary = summary_of(row)
     try:
-        return MatchRecord(
-            id=match_id,
-            players=(player1, player2),
-            settings=msgspec.json.decode(settings, type=MatchSettings),
-            started=started,
-            ended=ended,
-            status=status,
-            score=(score[0], score[1]),
-            winner=winner,
-            unplayed=unplayed,
-        )
-    except msgspec.DecodeError as error:
-        raise _damaged(match_id, error) from None
-
-
-def _damaged(match_id: int, error: Exception) -> GamehallError:
-    return GamehallError(f"The record of match {match_id} is damaged: {error}. Restore a backup.")
+        return msgspec.convert(msgspec.structs.asdict(summary), MatchRecord)
+    except msgspec.ValidationError as error:
+        raise damaged(summary.id, error) from None

@@ -23,6 +23,7 @@ from arena.server.reporting import log_fault, log_round
 from arena.settings import ArenaSettings, MatchSettings
 from arena.wire import protocol
 from gamehall import system
+from gamehall.contest.records import last_match_id, store_match
 from gamehall.lifecycle import contained
 from gamehall.net.connection import Connection
 from gamehall.net.gate import Gate
@@ -97,7 +98,7 @@ class ArenaServer:
         """A new match, which must then be passed to `host`."""
         match = Match(next(self._match_ids), seats, settings, self.observer)
         self.matches[match.id] = match
-        self.database.write(records.store_match(match.record()))
+        self.database.write(store_match(match.record()))
         log.info(
             "match started", match=match.id, player1=match.players[0], player2=match.players[1]
         )
@@ -127,14 +128,14 @@ class ArenaServer:
                     self.faults[fault.kind] += 1
                 log_round(match, record)
                 await self.database.keep_pace()
-        await self.database.commit(records.store_match(match.decide()))
+        await self.database.commit(store_match(match.decide()))
         await match.conclude()
 
     def _abort_if_running(self, match: Match) -> None:
         if match.status == "running":
             if unfinished := match.abort():
                 self.database.write(records.store_round(match.id, unfinished))
-            self.database.write(records.store_match(match.record()))
+            self.database.write(store_match(match.record()))
 
     def _forget(self, match: Match) -> None:
         match.close()
@@ -228,7 +229,7 @@ async def open_server(
             system.stamp_arrivals(sock)  # The kernel stamps nothing until someone has asked.
         database = await stack.enter_async_context(open_database(settings.db, records.SCHEMA))
         await database.commit(records.ABORT_LEFTOVERS)
-        last_match_id = await database.read(records.last_match_id)
+        last_id = await database.read(last_match_id)
         built_in = await stack.enter_async_context(
             contextlib.aclosing(BuiltInBots(match_settings.seed))
         )
@@ -244,7 +245,7 @@ async def open_server(
             database=database,
             built_in=built_in,
             nursery=nursery,
-            last_match_id=last_match_id,
+            last_match_id=last_id,
         )
         after_tasks.callback(server.gate.close_all)
         nursery.start_soon(server.gate.serve, listener, nursery, server.welcome)

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 import msgspec
 
-from arena.analysis.stored import analyses_of
 from arena.records import matches as records
+from gamehall.contest.records import analyses_of
 from gamehall.storage.files import search_pattern
 
 _MAX_FAULTY = 200

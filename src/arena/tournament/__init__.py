@@ -1,1 +1,1 @@
-"""Ranking bots: finding them, running them apart from each other, and rating the results."""
+"""Isola in tournaments, duels, grades and ladders: its side of `gamehall.contest`."""

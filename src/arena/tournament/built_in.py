@@ -14,8 +14,6 @@ from arena.rules.position import Position
 from gamehall.launch import processes
 from gamehall.launch.processes import Cores
 
-NODES: dict[str, int] = {"search": 20_000, "strong": 100_000}
-
 
 @contextlib.asynccontextmanager
 async def open_chooser(
@@ -24,9 +22,7 @@ async def open_chooser(
     if level not in SEARCHING_LEVELS:
         yield instant(make_strategy(level, seed=seed))
         return
-    async with searchers.borrow(
-        SearchOptions(level, nodes=nodes or NODES[level], seed=0)
-    ) as searcher:
+    async with searchers.borrow(SearchOptions(level, nodes=nodes, seed=0)) as searcher:
         processes.keep_to(searcher.pid, cores)
         await searcher.choose(Position.start(3))  # It is ready before any opponent waits.
         yield searcher.choose

@@ -12,8 +12,6 @@ from gamehall.check.verdicts import Finding, last_lines
 from gamehall.launch.cores import Slots
 from gamehall.launch.dialling import StartedServer, start_server
 from gamehall.launch.launcher import Built, Launcher
-from gamehall.submissions.entrants import Entrant
-from poker.check.programs import program_of
 from poker.check.run import Report, check_server
 from poker.check.scenarios import SCENARIOS
 from poker.check.settings import CheckSettings
@@ -63,24 +61,20 @@ class _OwnServer:
             await stop.wait()
 
 
-async def check_submitted_server(
+async def check_built_server(
     launcher: Launcher,
-    submission: Entrant,
+    built: Built,
     settings: CheckSettings,
     cores: Slots,
     progress: Callable[[str], None] = lambda text: None,
 ) -> Report:
-    """`cores` bounds the building and the starting. The rest is mostly waiting."""
+    """`cores` bounds the starting. The rest is mostly waiting."""
     sheet = Scoresheet(STARTED_SCENARIOS)
-    async with cores:
-        program = await trio.to_thread.run_sync(program_of, submission, "server")
-        built = await launcher.build(program.entrant)
     if built.problem is not None:
         return _absent(sheet, built.problem, "\n".join(built.output.splitlines()[:30]))
     async with trio.open_nursery() as nursery:
         server = _OwnServer(launcher, built, cores, nursery)
-        async with contextlib.AsyncExitStack() as stack:
-            stack.push_async_callback(launcher.discard, built)
+        with contextlib.ExitStack() as stack:
             stack.callback(server.stop)
             if not await server.restart():
                 return _absent(sheet, await _why_deaf(server.started, launcher), server.output())

@@ -88,32 +88,46 @@ def _check_submitted(
 ) -> bool:
     """Whether any has failed."""
     from gamehall.cli.classes import print_class, programs_named
+    from gamehall.contest.builds import Builds, warn_of_risks
+    from gamehall.contest.checks import run_check
+    from gamehall.launch.launcher import Built, open_launcher
     from gamehall.submissions.entrants import Entrant, sources_of
-    from poker.check.classes import open_checking
-    from poker.check.clients.run import check_submitted_client
-    from poker.check.servers import check_submitted_server
+    from gamehall.system import usable_cores
+    from poker.check.classes import checks_at_once
+    from poker.check.clients.run import check_built_client
+    from poker.check.programs import program_of
+    from poker.check.servers import check_built_server
 
     entrants, is_class = programs_named(words, KEYWORD, "poker check -- python3 server.py")
     hidden = [Path(words[0]), *sources_of(entrants)] if is_class else []
 
+    async def check_built(builds: Builds, submission: Entrant, built: Built) -> Report:
+        launcher, cores = builds.launcher, builds.slots
+        if client:
+            patience = settings.answer_time
+            return _as_report(
+                await check_built_client(launcher, submission, built, patience, cores)
+            )
+        if is_class:
+            return await check_built_server(launcher, built, settings, cores)
+        return await check_built_server(launcher, built, settings, cores, progress=_say)
+
+    async def check_one(builds: Builds, submission: Entrant) -> Report:
+        role = "client" if client else "server"
+        program = (await trio.to_thread.run_sync(program_of, submission, role)).entrant
+        report = await run_check(builds, program, partial(check_built, builds, submission))
+        await builds.discard(program)
+        if is_class:
+            _say(f"{submission.name}: {tally(report.verdicts)}")
+        return report
+
     async def check_all() -> list[Report]:
-        async with open_checking(launch, settings.jobs, hidden) as (launcher, cores, jobs):
-
-            async def check(entrant: Entrant) -> Report:
-                if client:
-                    report = _as_report(
-                        await check_submitted_client(launcher, entrant, settings.answer_time, cores)
-                    )
-                else:
-                    report = await check_submitted_server(
-                        launcher, entrant, settings, cores, _say if not is_class else lambda _: None
-                    )
-                if is_class:
-                    _say(f"{entrant.name}: {tally(report.verdicts)}")
-                return report
-
+        async with open_launcher(launch, hidden=hidden) as launcher:
+            warn_of_risks(launcher)
+            builds = Builds(launcher, trio.CapacityLimiter(usable_cores()))
+            at_once = checks_at_once(settings.jobs, sandboxed=launcher.sandboxed)
             _say(f"Checking {printable(words[0]) if is_class else entrants[0].name}")
-            return await map_concurrently(check, entrants, at_once=jobs)
+            return await map_concurrently(partial(check_one, builds), entrants, at_once=at_once)
 
     with logging_to_stderr(LogSettings()):
         if (reports := trio.run(until_signal, check_all)) is None:

@@ -33,8 +33,8 @@ def command(
     For one submission, it shows the points.
     """
     from gamehall.cli.grading import run_grading
-    from poker.assignment import PokerAssignment
+    from poker.assignment import PokerExercise
 
-    assignment = PokerAssignment(check, replace(launch, port=check.port))
+    exercise = PokerExercise(check, replace(launch, port=check.port))
     with logging_to_stderr(logs):
-        run_grading(assignment, path, grading, fetch=launch.fetch, as_json=as_json)
+        run_grading(exercise, path, grading, fetch=launch.fetch, as_json=as_json)

@@ -83,9 +83,8 @@ def test_every_scenario_has_a_bot_that_shows_it_failing():
 
 
 def test_our_own_failure_to_start_a_bot_is_never_its_fault():
-    assert having(check(failed_launches=2), "passed") == list(SCENARIOS)
-    with pytest.raises(LaunchError):
-        check(failed_launches=3)
+    with pytest.raises(LaunchError):  # `contest.checks` then begins the check again.
+        check(failed_launches=1)
 
 
 def test_two_bugs_are_told_apart():

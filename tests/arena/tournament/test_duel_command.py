@@ -7,7 +7,7 @@ import pytest
 from click.testing import CliRunner
 
 from arena.cli.duel import command
-from arena.tournament.duel import DistinctCount
+from gamehall.contest.duel import DistinctCount
 from tests.support.commands import run, start
 from tests.support.tournament import QUICK, UNSANDBOXED, sandbox_flags, write_class
 

@@ -6,42 +6,58 @@ from datetime import date
 
 import trio
 
+from gamehall.contest.builds import CannotBuild
+from gamehall.contest.ladder import MOST_MATCHES, PLACING_MATCHES, SETTLED_MARGIN
+from gamehall.contest.results import MatchResult, MatchSummary
 from gamehall.course import counting, enrolment, handing_in, store
 from gamehall.course.backoff import POLL
 from gamehall.course.class_list import Listed
-from gamehall.course.ladder import (
-    HELD_UP,
-    MOST_MATCHES,
-    PLACING_MATCHES,
-    SETTLED_MARGIN,
-    Ladder,
-    keep_ladder,
-)
-from gamehall.course.plugin import Played
+from gamehall.course.ladder import HELD_UP, LadderKeeper
 from gamehall.course.queries import jobs
 from gamehall.course.settings import first_text, parse_course
 from gamehall.course.shares import FairShare
 from gamehall.errors import GamehallError
 from gamehall.grading.exercise import Assessment
 from gamehall.storage.files import open_for_writing
+from gamehall.submissions.entrants import Entrant
 from tests.support.course import rows
 
 ELO = {1: 300, 2: 900, 3: 1000, 4: 1200, "random": 0, "greedy": 800, "search": 1600}
 
 
 class Simulated:
-    remote_slots = 0
+    """It stands in for the unpacked versions, the grader and the player of matches."""
+
+    capacity = 1
 
     def __init__(self):
         self.played, self._draw = [], random.Random(1).random
 
-    def entrant(self, side):
-        return contextlib.nullcontext(side)
+    def entrant(self, version):
+        return contextlib.nullcontext(Entrant(name=str(version)))
 
-    async def play(self, first, second, _seed):
+    async def ready_to_play(self, entrant):
+        return entrant
+
+    async def play(self, match):
+        first, second = (each.level or int(each.name) for each in match.entrants)
         self.played.append((first, second))
         won = sum(self._draw() < 1 / (1 + 10 ** ((ELO[second] - ELO[first]) / 400)) for _ in "ab")
-        return Played((won, 2 - won), ("", ""), ("", ""), b"")
+        summary = MatchSummary(
+            id=0,
+            players=match.names,
+            settings={},
+            started=0,
+            ended=0,
+            status="finished",
+            score=(won, 2 - won),
+            winner=None,
+        )
+        return MatchResult(summary, [], ("", ""))
+
+    async def keep_ladder(self, assignment, opened, open_player=None):
+        keeper = LadderKeeper(assignment, opened, FairShare(1), self, self)
+        await keeper.run(open_player or (lambda: contextlib.nullcontext(self)))
 
 
 async def test_it_rests_when_all_is_known_and_wakes_for_a_new_version(tmp_path):
@@ -68,7 +84,7 @@ async def test_it_rests_when_all_is_known_and_wakes_for_a_new_version(tmp_path):
             lambda db: [enrolment.enrol(db, listed), *(hand_in(db, n) for n in (1, 2, 3))]
         )
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(Ladder(assignment, opened, FairShare(1), contest, contest).run)
+            nursery.start_soon(contest.keep_ladder, assignment, opened)
             await until_settled(1, 2, 3)
             before = len(contest.played)
             await trio.sleep(4 * POLL)
@@ -117,9 +133,43 @@ async def test_a_challenge_outlasts_a_lost_cluster_and_a_failed_match(tmp_path, 
         opened.transact(lambda db: enrolment.enrol(db, [Listed("a", "a@b.hu", "", None, None)]))
         await opened.write(jobs.add_challenge, "arena", 1, ("random", "greedy"), 0)
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(keep_ladder, assignment, opened, FairShare(1), contest, open_contest)
+            nursery.start_soon(contest.keep_ladder, assignment, opened, open_contest)
             while opened.read(jobs.open_challenges, "arena"):  # noqa: ASYNC110
                 await trio.sleep(0.05)
             nursery.cancel_scope.cancel()
         assert notes == ["", HELD_UP, HELD_UP]
         assert [tuple(row) for row in rows(tmp_path, "SELECT rated FROM matches")] == [(0,)]
+
+
+async def test_a_bot_that_cannot_be_built_holds_up_no_other(tmp_path, monkeypatch):
+    monkeypatch.setattr("gamehall.course.backoff.RETRY_PAUSE", 10**6)
+    course = parse_course(tmp_path, first_text("", date.today()))
+    assignment = course.assignments["arena"]
+
+    class WithoutJava(Simulated):
+        async def play(self, match):
+            for entrant in match.entrants:
+                if entrant.name == "1":
+                    raise CannotBuild(entrant, "It needs javac.")
+            return await super().play(match)
+
+    def hand_in_two(db):
+        enrolment.enrol(db, [Listed(name, f"{name}@b.hu", "", None, None) for name in "ab"])
+        for team in (1, 2):
+            version = handing_in.accept(
+                db, course, assignment, handing_in.Upload(team, 0, "b", b"x")
+            )
+            counting.record_check(db, assignment, version, Assessment({}), faults=[])
+
+    contest = WithoutJava()
+    with (
+        open_for_writing(str(tmp_path / store.FILE), store.SCHEMA),
+        store.open_store(tmp_path) as opened,
+    ):
+        opened.transact(hand_in_two)
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(contest.keep_ladder, assignment, opened)
+            while len(contest.played) < PLACING_MATCHES:  # noqa: ASYNC110
+                await trio.sleep(0.05)
+            nursery.cancel_scope.cancel()
+    assert all(2 in sides for sides in contest.played)

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 import trio
 
+from gamehall.contest.ladder import RatedMatch, rate_ladder
 from gamehall.course import aliases, enrolment, handing_in, store
 from gamehall.course.class_list import Listed, parse_class_list
-from gamehall.course.ladder import rate_field
 from gamehall.course.queries import versions
 from gamehall.course.refusal import Refusal
 from gamehall.course.settings import first_text, parse_course
@@ -163,10 +163,12 @@ async def test_fresh_work_goes_first_but_not_for_ever(autojump_clock):
     assert 10 < [priority for _, priority in begun].index(usual) < 30
 
 
-def test_ratings_hang_on_the_levels_and_on_replaced_versions():
+async def test_ratings_hang_on_the_levels_and_on_replaced_versions():
     results = [(1, "greedy", 1, 1)] * 30 + [(2, 9, 1, 1)] * 30 + [(2, 8, 2, 0)] * 30
-    field = rate_field([1, 2, 3], {"random": 0, "greedy": 800}, {9: 1500}, results)
-    assert [round(each.elo, -1) for each in field.ratings[:2]] == [800, 1500]
-    margins = [each.high - each.elo for each in field.ratings]
-    assert max(margins[:2]) < 100 and margins[2] > 1000
-    assert field.matches[2] == 30 and field.sides[field.worth[2].argmax()] in (1, "greedy")
+    levels = {"random": 0, "greedy": 800}
+    ladder = await rate_ladder([1, 2, 3], levels, {9: 1500}, [RatedMatch(*r) for r in results])
+    one, two, three = ladder.ratings.values()
+    assert (round(one.elo, -1), round(two.elo, -1), two.matches) == (800, 1500, 30)
+    assert max(one.margin, two.margin) < 100 and three.margin > 1000
+    assert set(await ladder.choose_for(3, avoid=[])) in ({3, 1}, {3, "greedy"})
+    assert set(await ladder.choose_for(3, avoid=[1, 2, "greedy"])) == {3, "random"}

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.portable
 
 
 async def graded(tmp_path, entrants, assessment):
-    async def assess(entrants, _parts):
+    async def assess(entrants, _parts, _show):
         return [assessment] * len(entrants)
 
     exercise = SimpleNamespace(
@@ -31,7 +31,7 @@ async def graded(tmp_path, entrants, assessment):
         read_gradebook=lambda: None,
         read_corrections=dict,
     )
-    await grade_class(job, SimpleNamespace(assess=assess))
+    await grade_class(job, SimpleNamespace(assess=assess), show=print)
     return (tmp_path / "out/remarks.txt").read_text("utf-8").splitlines()
 
 

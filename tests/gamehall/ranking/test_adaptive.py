@@ -7,7 +7,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from gamehall.grading.class_schedule import ClassSchedule
+from gamehall.contest.class_matches import ClassMatch, ClassSchedule
+from gamehall.contest.graded_pairs import GradedPair
 from gamehall.ranking.adaptive import MatchChooser
 from gamehall.ranking.ratings import Meeting, rate
 
@@ -86,9 +87,10 @@ def test_repeating_a_match_narrows_no_interval():
 async def graded(names, played, each):
     schedule, new = ClassSchedule(names, played, each), []
     for _ in range(schedule.to_play):
-        first, second, _ = await schedule.choose()
-        new.append((first, second, (2, 0)))
-        schedule.note(*new[-1])
+        first, second, number = await schedule.choose()
+        pair = GradedPair(0, (2, 0), "", [], ("", ""))
+        new.append(ClassMatch((first, second), (first, second), number, pair))
+        schedule.note(new[-1])
     return new
 
 
@@ -98,4 +100,4 @@ async def test_a_large_class_is_graded_with_fewer_matches_and_a_latecomer_adds_i
     played = await graded(names[:40], [], 10)
     assert len(played) == 120 and await graded(names[:40], played, 10) == []
     more = await graded(names, played, 10)
-    assert len(more) == 6 and all("40" in each[:2] for each in more)
+    assert len(more) == 6 and all("40" in each.players for each in more)

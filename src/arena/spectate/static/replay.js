@@ -1,5 +1,9 @@
-// What a course site calls to show one match of its ladder.
+// What a tournament's report and a course site call to show one stored match.
 
 import { replayMatch } from "arena/player.js";
 
-export const replay = ({ match, rounds }) => replayMatch(match, rounds, { round: 1 }).element;
+// With `faultIn`, it opens at the end of that round, where the fault is.
+export function replay({ match, rounds, analyses }, { faultIn } = {}) {
+  const place = faultIn ? { round: faultIn, step: Infinity } : { round: 1 };
+  return replayMatch(match, rounds, { analyses, ...place });
+}

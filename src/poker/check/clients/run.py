@@ -33,20 +33,17 @@ _PERSONS_PATIENCE = 600.0
 _GONE = Sight("that the connection is lost", lambda screen: re.search(r"\w{3}", screen))
 
 
-async def check_submitted_client(
-    launcher: Launcher, submission: Entrant, patience: float, cores: Slots
+async def check_built_client(
+    launcher: Launcher, submission: Entrant, built: Built, patience: float, cores: Slots
 ) -> list[Verdict]:
     """Each scenario has a fresh process, so that one crash spoils no other."""
     sheet = Scoresheet(SCENARIOS)
-    async with cores:
-        program = await trio.to_thread.run_sync(program_of, submission, "client")
-        built = await launcher.build(program.entrant)
+    program = await trio.to_thread.run_sync(program_of, submission, "client")
     for name in SCENARIOS:
         if sheet.can_run(name):
             with sheet.judging(name):
                 await _play_afresh(name, launcher, built, program, patience, cores)
                 sheet.passed(name)
-    await launcher.discard(built)
     return sheet.verdicts(NotObserved("the client could not be driven"))
 
 

@@ -20,6 +20,9 @@ class GradeSettings(Struct, frozen=True, kw_only=True):
     template: Annotated[
         tuple[str, ...], about("Code that was handed out, and is no sign of copying.")
     ] = ()
+    redo: Annotated[
+        tuple[str, ...], about("Forget what is known of this submission, by name or id.")
+    ] = ()
     gradescope: Annotated[str | None, about("Write an autograder to this zip file, and stop.")] = (
         None
     )

@@ -1,5 +1,6 @@
 """What `arena grade` and `poker grade` do."""
 
+import difflib
 import tempfile
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from pathlib import Path
@@ -14,22 +15,22 @@ from gamehall.check.verdicts import details
 from gamehall.cli.classes import submissions_at
 from gamehall.cli.grade_options import GradeSettings
 from gamehall.cli.output import print_json, print_table
-from gamehall.cli.progress import progress_bar
 from gamehall.cli.sources import read_file
 from gamehall.documents import read_text
 from gamehall.errors import GamehallError, lone_errors_unwrapped
 from gamehall.grading import results
 from gamehall.grading.driver import ClassToGrade, grade_class
-from gamehall.grading.exercise import Exercise, Grader, Score
+from gamehall.grading.exercise import Exercise, Score
 from gamehall.grading.gradebook import Gradebook
+from gamehall.grading.grader import Grader, open_grader
 from gamehall.grading.grades import Correction, grade, parse_corrections
 from gamehall.grading.gradescope import write_autograder
 from gamehall.grading.rubric import Rubric, default_rubric, parse_rubric, rubric_text
-from gamehall.grading.workspace import open_workspace
 from gamehall.launch.requirements import requirements_of
 from gamehall.lifecycle import until_signal
+from gamehall.progress import Show, progress_bar
 from gamehall.submissions.commands import command_text
-from gamehall.submissions.entrants import Entrant, entrant_at, sources_of
+from gamehall.submissions.entrants import Entrant, clean_name, entrant_at, sources_of
 from gamehall.text import counted, printable
 
 log = structlog.get_logger()
@@ -71,7 +72,7 @@ def run_grading(
         if not is_class:
             rubric = _without_class(rubric, exercise)
         _grade_class(exercise, entrants, rubric, settings, path, out, as_json=as_json)
-    elif is_class or settings.gradebook:
+    elif is_class or settings.gradebook or settings.redo:
         raise click.UsageError("Give --out DIR for the results, or --dry-run to only look.")
     else:
         _grade_one(exercise, entrants[0], _without_class(rubric, exercise), as_json=as_json)
@@ -127,9 +128,12 @@ def _grade_class(
         handed_out=templates,
         read_gradebook=read_gradebook,
         read_corrections=read_corrections,
+        redo=[_entrant_named(name, entrants) for name in settings.redo],
     )
     hidden = [path, *sources_of(entrants)]
-    graded = _with_grader(exercise, out, hidden, lambda grader: grade_class(job, grader))
+    graded = _with_grader(
+        exercise, out, hidden, lambda grader, show: grade_class(job, grader, show)
+    )
     rows = [results.grade_row(each) for each in graded.grades]
     if as_json:
         print_json({"full_marks": rubric.full_marks, "grades": rows, "remarks": graded.remarks})
@@ -148,13 +152,24 @@ def _grade_class(
     click.echo(f"{out} has {written} and similarity.html ({pairs}).")
 
 
+def _entrant_named(text: str, entrants: Sequence[Entrant]) -> Entrant:
+    """By its name or its id in grades.csv."""
+    known = {each.id: each for each in entrants if each.id} | {each.name: each for each in entrants}
+    name = clean_name(text)
+    if name in known:
+        return known[name]
+    close = difflib.get_close_matches(name, known, n=1)
+    cure = f"Did you mean '{close[0]}'?" if close else "--dry-run lists the names and the ids."
+    raise click.UsageError(f"--redo: nobody is called '{name}'. {cure}")
+
+
 def _grade_one(exercise: Exercise, entrant: Entrant, rubric: Rubric, *, as_json: bool) -> None:
     with tempfile.TemporaryDirectory(prefix="gamehall-") as scratch:
         (assessment,) = _with_grader(
             exercise,
             Path(scratch),
             sources_of([entrant]),
-            lambda grader: grader.assess([entrant], rubric.points),
+            lambda grader, show: grader.assess([entrant.unpinned()], rubric.points, show),
         )
     given = grade(entrant, assessment, rubric, ())
     scores = assessment.scores
@@ -191,16 +206,14 @@ def _score_text(score: Score) -> str:
 
 
 def _with_grader(
-    exercise: Exercise, out: Path, hidden: list[Path], work: Callable[[Grader], Awaitable[T]]
+    exercise: Exercise, out: Path, hidden: list[Path], work: Callable[[Grader, Show], Awaitable[T]]
 ) -> T:
     """Do `work` with progress on stderr. Students' programs cannot see what is `hidden`."""
 
     async def run() -> T:
-        async with open_workspace(out, hidden) as workspace:
+        async with open_grader(exercise, out, hidden) as grader:
             with progress_bar("") as bar:
-                workspace.show = bar or _log_progress
-                async with exercise.open_grader(workspace) as grader:
-                    return await work(grader)
+                return await work(grader, bar or _log_progress)
 
     with lone_errors_unwrapped():
         result = trio.run(until_signal, run)

@@ -1,8 +1,12 @@
-"""Work that failed through no fault of a student's. It is set aside, and tried again."""
+"""Work that failed through no fault of a student's. It is set aside, and tried again.
+
+By then `contest.retries` has given up. A command would end there, but a course goes on.
+"""
 
 import contextlib
 import math
 from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import structlog
@@ -19,27 +23,35 @@ POLL = 0.25  # Seconds between two looks for new work.
 RETRY_PAUSE = 30.0
 
 
+@dataclass
+class Attempt:
+    failure: str | None = None  # The reason, if the work has failed.
+
+
+@contextlib.contextmanager
+def caught(what: str) -> Iterator[Attempt]:
+    """A boundary: if the work inside fails, that is logged and ends nothing else."""
+    attempt = Attempt()
+    try:
+        yield attempt
+    except Exception as error:
+        if any(isinstance(each, ServerFailure) for each in leaves(error)):
+            raise
+        attempt.failure = reason_of(error)
+        if isinstance(next(leaves(error)), GamehallError):
+            log.warning("work put off", work=what, hint=attempt.failure)
+        else:
+            log.error("internal error", ended=what, exc_info=error)
+
+
 class Backoff(Generic[Key]):
-    """A key is in it for `RETRY_PAUSE` seconds after its work has failed."""
+    """A set that each key leaves `RETRY_PAUSE` seconds after it was added."""
 
     def __init__(self) -> None:
         self._until: dict[Key, float] = {}
 
+    def add(self, key: Key) -> None:
+        self._until[key] = trio.current_time() + RETRY_PAUSE
+
     def __contains__(self, key: Key) -> bool:
         return self._until.get(key, -math.inf) > trio.current_time()
-
-    @contextlib.contextmanager
-    def noted(self, what: str, *keys: Key) -> Iterator[list[str]]:
-        """A boundary. Afterwards the list has the reason, if the work inside failed."""
-        reasons: list[str] = []
-        try:
-            yield reasons
-        except Exception as error:
-            if any(isinstance(each, ServerFailure) for each in leaves(error)):
-                raise
-            reasons.append(reason_of(error))
-            if isinstance(next(leaves(error)), GamehallError):
-                log.warning("work put off", work=what, hint=reasons[0])
-            else:
-                log.error("internal error", ended=what, exc_info=error)
-            self._until |= dict.fromkeys(keys, trio.current_time() + RETRY_PAUSE)

@@ -16,15 +16,14 @@ from gamehall.course.queries.jobs import StaffJob
 from gamehall.course.queries.people import Person
 from gamehall.course.settings import Assignment, Course
 from gamehall.course.store import CourseStore
-from gamehall.course.unpacking import Unpacked
+from gamehall.course.unpacking import UnpackedVersions
 from gamehall.errors import GamehallError
 from gamehall.grading import results
 from gamehall.grading.comparison import compare_sources
 from gamehall.grading.driver import ClassToGrade, grade_class
-from gamehall.grading.exercise import Grader
 from gamehall.grading.gradebook import Gradebook
+from gamehall.grading.grader import Grader
 from gamehall.grading.grades import Correction, parse_corrections
-from gamehall.grading.workspace import Workspace
 from gamehall.lifecycle import first_of
 from gamehall.submissions.entrants import Entrant
 from gamehall.text import counted
@@ -42,8 +41,7 @@ class ClassGrading:
         assignment: Assignment,
         store: CourseStore,
         grader: Grader,
-        unpacked: Unpacked,
-        workspace: Workspace,
+        unpacked: UnpackedVersions,
     ) -> None:
         self._course = course
         self._assignment = assignment
@@ -52,7 +50,6 @@ class ClassGrading:
         self._unpacked = unpacked
         self._out = course.results(assignment)
         self._progress = ""
-        workspace.show = self._show
 
     async def carry_out(self, job: StaffJob) -> None:
         self._progress = "Begun."
@@ -69,9 +66,7 @@ class ClassGrading:
             await trio.sleep(1)
 
     def _show(self, done: int, total: int, what: str) -> None:
-        # The queue uses the same grader for single versions, whose progress is not this job's.
-        if total > 1:
-            self._progress = f"{done:,} of {total:,} {what}."
+        self._progress = f"{done:,} of {total:,} {what}."
 
     async def _compare(self) -> str:
         async with contextlib.AsyncExitStack() as stack:
@@ -105,7 +100,7 @@ class ClassGrading:
                 members=members,
                 remarks=self._remarks(entrants),
             )
-            graded = await grade_class(job, self._grader)
+            graded = await grade_class(job, self._grader, self._show)
         stored = {
             team: (each.total, results.feedback_page(each, assignment.rubric, assignment.exercise))
             for team, each in zip(entrants, graded.grades, strict=True)
@@ -143,7 +138,6 @@ class ClassGrading:
             name = team.name if namesakes[team.name] == 1 else f"{team.name} ({key})"
             entrant = await stack.enter_async_context(self._unpacked.entrant(version.id))
             entrants[team.id] = replace(entrant, name=name, id=key, late=version.late)
-            stack.push_async_callback(self._grader.forget, name)
         if not entrants:
             raise GamehallError("No student has a checked upload.")
         return entrants

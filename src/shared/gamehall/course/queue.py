@@ -12,14 +12,14 @@ import trio
 
 from gamehall.check.verdicts import Status
 from gamehall.course import counting
-from gamehall.course.backoff import POLL, Backoff
+from gamehall.course.backoff import POLL, Backoff, caught
 from gamehall.course.class_grading import ClassGrading
 from gamehall.course.queries import jobs, ratings, versions
 from gamehall.course.settings import Assignment
 from gamehall.course.shares import FairShare, Priority, Urgency
 from gamehall.course.store import CourseStore
-from gamehall.course.unpacking import Unpacked
-from gamehall.grading.exercise import Grader
+from gamehall.course.unpacking import UnpackedVersions
+from gamehall.grading.grader import Grader
 
 log = structlog.get_logger()
 
@@ -46,7 +46,7 @@ class Queue:
         store: CourseStore,
         shares: FairShare,
         grader: Grader,
-        unpacked: Unpacked,
+        unpacked: UnpackedVersions,
         class_grading: ClassGrading,
     ) -> None:
         self._assignment = assignment
@@ -74,18 +74,20 @@ class Queue:
                 await trio.sleep(POLL)
 
     def _on_ladder(self) -> set[int]:
-        if self._assignment.plugin.ladder is None:
+        if self._assignment.exercise.game is None:
             return set()
         return set(self._store.read(ratings.on_ladder, self._assignment.name))
 
     async def _do(self, key: _Key, work: _Work) -> None:
         self._shares.priority.set(work.priority)
-        with self._running[key].scope, self._backoff.noted(f"{key.kind} {key.id}", key) as reasons:
+        with self._running[key].scope, caught(f"{key.kind} {key.id}") as attempt:
             await work.run()
-        if reasons and key.kind == "job":
-            await self._store.write(jobs.fail, key.id, reasons[0])
-        elif reasons:
-            await self._store.write(versions.put_off, key.id, reasons[0])
+        if attempt.failure is not None:
+            self._backoff.add(key)
+            if key.kind == "job":
+                await self._store.write(jobs.fail, key.id, attempt.failure)
+            else:
+                await self._store.write(versions.put_off, key.id, attempt.failure)
         del self._running[key]
 
     def _checks(self) -> dict[_Key, _Work]:

@@ -99,7 +99,9 @@ async def open_course(
     for (
         assignment
     ) in course.assignments.values():  # Without the sandbox that is asked for, this fails.
-        async with open_launcher(replace(assignment.launch, port=0), hidden=[course.folder]):
+        async with open_launcher(
+            replace(assignment.exercise.launch, port=0), hidden=[course.folder]
+        ):
             pass
     if instructions.sandbox == "none":
         log.warning("no sandbox", hint="Students' programs can read and change the whole course.")

@@ -16,7 +16,6 @@ from gamehall.course.plugin import Plugin, installed_plugins
 from gamehall.documents import parse_toml, require_known
 from gamehall.grading.exercise import Exercise
 from gamehall.grading.rubric import LATE_PENALTY, Rubric, default_rubric, rubric_of, rubric_text
-from gamehall.launch.settings import LaunchSettings
 from gamehall.settings import COURSE_PORT, Count, about
 
 FILE = "course.toml"
@@ -65,8 +64,6 @@ class Assignment:
     late_time: float  # Seconds after the deadline in which uploads are still taken.
     rubric: Rubric
     exercise: Exercise
-    plugin: Plugin
-    launch: LaunchSettings
 
     @property
     def own_rubric(self) -> Rubric:
@@ -76,7 +73,10 @@ class Assignment:
     @property
     def levels(self) -> Mapping[str, float]:
         """Those on its ladder: the weakest, and all that count for points."""
-        levels = self.plugin.ladder.levels if self.plugin.ladder else {}
+        game = self.exercise.game
+        if game is None:
+            return {}
+        levels = {name: level.elo for name, level in game.facts.levels.items()}
         wanted = {*list(levels)[:1], *self.rubric.points}
         return {name: elo for name, elo in levels.items() if name in wanted}
 
@@ -143,7 +143,7 @@ def _assignment(
         _converted({key: given[key] for key in kind.__struct_fields__ if key in given}, kind)
         for kind in plugin.settings
     ]
-    exercise = plugin.make(*settings)
+    exercise = plugin.make_exercise(*settings)
     points = {} if written.points is None else {"points": written.points}
     deadline = written.deadline.replace(tzinfo=written.deadline.tzinfo or zone)
     return Assignment(
@@ -153,8 +153,6 @@ def _assignment(
         written.late_days * _DAY,
         rubric_of({"late_penalty": written.late_penalty, **points}, exercise.parts),
         exercise,
-        plugin,
-        next(each for each in settings if isinstance(each, LaunchSettings)),
     )
 
 
@@ -179,7 +177,7 @@ def first_text(title: str, today: date) -> str:
         *_defaults(CourseLimits),
     ]
     for name, plugin in installed_plugins().items():
-        exercise = plugin.make(*(kind() for kind in plugin.settings))
+        exercise = plugin.make_exercise(*(kind() for kind in plugin.settings))
         rubric = rubric_text(default_rubric(exercise.parts), exercise.parts)
         usual = {
             line.split()[0]: line for kind in plugin.settings for line in _defaults(kind, plugin)

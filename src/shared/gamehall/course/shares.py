@@ -42,6 +42,7 @@ class FairShare:
 
     def __init__(self, cores: int) -> None:
         self.cores = cores
+        self.cores_for_matches = max(1, cores - 1)
         self.priority = ContextVar[Priority](
             "priority"
         )  # A task sets it, and its children inherit it.
@@ -90,7 +91,7 @@ class FairShare:
             turns = {
                 task: (priority.is_check != checks_first, held[priority], self.place(priority))
                 for task, (priority, _) in self._waiting.items()
-                if priority.is_check or matches < max(1, self.cores - 1)
+                if priority.is_check or matches < self.cores_for_matches
             }
             if not turns:
                 return

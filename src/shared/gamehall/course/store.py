@@ -37,6 +37,15 @@ class CourseStore:
         with explained(self._path):
             return query(self._reader, *args, **kwargs)
 
+    async def read_in_thread(self, query: Query[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """For what grows with the class or with an upload, and would hold up the event loop."""
+
+        def read() -> T:
+            with explained(self._path), connect_read_only(self._path) as db:
+                return query(db, *args, **kwargs)
+
+        return await trio.to_thread.run_sync(read)
+
     async def write(self, change: Query[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """`transact` in a thread, since a commit waits for the disk."""
         return await trio.to_thread.run_sync(

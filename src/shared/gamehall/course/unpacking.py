@@ -1,61 +1,72 @@
-"""Stored versions as entrants, whose files lie in a scratch folder while they are needed."""
+"""Stored versions as entrants. An upload's file lies in a scratch folder while it is needed."""
 
 import contextlib
-import shutil
 import weakref
 from collections import Counter
 from collections.abc import AsyncIterator, Collection
 from pathlib import Path
+from typing import NamedTuple
 
 import trio
 
 from gamehall.course.queries import versions
-from gamehall.course.queries.matches import Side
 from gamehall.course.store import CourseStore
 from gamehall.errors import GamehallError, os_reason
-from gamehall.grading.exercise import Grader
-from gamehall.submissions.entrants import Entrant, built_in, entrant_at
+from gamehall.grading.grader import Grader
+from gamehall.launch import trees
+from gamehall.launch.scratch import Scratch
+from gamehall.submissions.entrants import Entrant, entrant_at
 
 
-class Unpacked:
-    def __init__(self, store: CourseStore, grader: Grader, scratch: Path) -> None:
-        self._store, self._grader, self._scratch = store, grader, scratch
-        self._entrants: dict[int, Entrant] = {}
+class _UnpackedVersion(NamedTuple):
+    file: Path
+    entrant: Entrant
+
+
+class UnpackedVersions:
+    def __init__(self, store: CourseStore, grader: Grader, scratch: Scratch) -> None:
+        self._store = store
+        self._grader = grader
+        self._scratch = scratch
+        self._unpacked: dict[int, _UnpackedVersion] = {}  # By the version's id.
         self._users = Counter[int]()
-        self._unpacking = weakref.WeakValueDictionary[int, trio.Lock]()
-        self._one_at_a_time = trio.CapacityLimiter(1)  # Bounds the uploads that are in memory.
+        self._locks = weakref.WeakValueDictionary[int, trio.Lock]()
+        self._one_at_a_time = trio.CapacityLimiter(1)  # This bounds the uploads in memory.
 
     @contextlib.asynccontextmanager
-    async def entrant(self, side: Side) -> AsyncIterator[Entrant]:
-        if isinstance(side, str):
-            yield built_in(side).renamed(f"{side} (built-in)")
-            return
-        self._users[side] += 1
+    async def entrant(self, version: int) -> AsyncIterator[Entrant]:
+        """Its file stays until the end of the `async with`."""
+        self._users[version] += 1
         try:
-            async with self._unpacking.setdefault(side, trio.Lock()):
-                if side not in self._entrants:
-                    self._entrants[side] = await self._unpack(side)
-            yield self._entrants[side]
+            async with self._locks.setdefault(version, trio.Lock()):
+                # A system's cleaning of temporary files may have deleted an earlier copy.
+                if version not in self._unpacked or not self._unpacked[version].file.exists():
+                    self._unpacked[version] = await self._unpack(version)
+            yield self._unpacked[version].entrant
         finally:
-            self._users -= Counter([side])
+            self._users[version] -= 1
 
     async def keep_only(self, wanted: Collection[int]) -> None:
-        while unwanted := self._entrants.keys() - wanted - self._users.keys():
-            version = unwanted.pop()
-            entrant = self._entrants.pop(version)
-            shutil.rmtree(self._scratch / str(version), ignore_errors=True)
-            await self._grader.forget(entrant.name)
+        """Remove the files and the builds of all other versions that nobody is using."""
+        for version in list(self._unpacked):
+            if version not in wanted and self._users[version] == 0:
+                file, entrant = self._unpacked.pop(version)
+                await self._grader.discard_build(entrant)
+                await trees.clean_up(file.parent)
 
-    async def _unpack(self, version: int) -> Entrant:
+    async def _unpack(self, version: int) -> _UnpackedVersion:
         async with self._one_at_a_time:
-            file_name, content = self._store.read(versions.file_of, version)
-            path = trio.Path(self._scratch, str(version), file_name)
-            try:
-                await path.parent.mkdir(exist_ok=True)
-                await path.write_bytes(content)
-            except OSError as error:
-                raise GamehallError(f"Cannot write {path}: {os_reason(error)}.") from None
-            del content
-        return await trio.to_thread.run_sync(
-            lambda: entrant_at(Path(path), name=f"submission {version}")
+            file = await self._write_file(version)
+        entrant = await trio.to_thread.run_sync(
+            lambda: entrant_at(file, name=f"submission {version}")
         )
+        return _UnpackedVersion(file, entrant)
+
+    async def _write_file(self, version: int) -> Path:
+        file_name, content = await self._store.read_in_thread(versions.file_of, version)
+        file = await trio.to_thread.run_sync(self._scratch.new_folder) / file_name
+        try:
+            await trio.Path(file).write_bytes(content)
+        except OSError as error:
+            raise GamehallError(f"Cannot write {file}: {os_reason(error)}.") from None
+        return file

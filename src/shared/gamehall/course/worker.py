@@ -6,7 +6,6 @@ also by being killed.
 
 import os
 import sys
-import tempfile
 from functools import partial
 from pathlib import Path
 
@@ -15,15 +14,16 @@ import structlog
 import trio
 
 from gamehall.course.class_grading import ClassGrading
-from gamehall.course.ladder import keep_ladder
+from gamehall.course.ladder import LadderKeeper, open_ladder_player
 from gamehall.course.queue import Queue
 from gamehall.course.settings import Assignment, Course, parse_course
 from gamehall.course.shares import FairShare
 from gamehall.course.store import CourseStore, open_store
-from gamehall.course.unpacking import Unpacked
+from gamehall.course.unpacking import UnpackedVersions
 from gamehall.errors import GamehallError, reason_of
-from gamehall.grading.workspace import open_workspace
+from gamehall.grading.grader import open_grader
 from gamehall.launch.cores import default_jobs
+from gamehall.launch.scratch import Scratch, open_scratch
 from gamehall.lifecycle import first_of, until_signal
 from gamehall.logs import logging_to_stderr
 from gamehall.settings import LogSettings
@@ -44,11 +44,11 @@ async def work(instructions: Instructions) -> None:
     folder = Path(instructions.folder)
     course = parse_course(folder, instructions.text, sandbox=instructions.sandbox)
     shares = FairShare(instructions.jobs or default_jobs())
-    with open_store(folder) as store, tempfile.TemporaryDirectory(prefix="gamehall-") as scratch:
+    with open_store(folder) as store, open_scratch() as scratch:
         async with trio.open_nursery() as nursery:
             for assignment in course.assignments.values():
                 nursery.start_soon(
-                    _work_on, course, assignment, store, shares, Path(scratch), instructions.cluster
+                    _work_on, course, assignment, store, shares, scratch, instructions.cluster
                 )
             await trio.sleep_forever()
 
@@ -58,19 +58,21 @@ async def _work_on(
     assignment: Assignment,
     store: CourseStore,
     shares: FairShare,
-    scratch: Path,
+    scratch: Scratch,
     cluster: str | None,
 ) -> None:
+    """One assignment's queue, and beside it its ladder if its game has matches."""
+    exercise, hidden = assignment.exercise, [course.folder, scratch.path]
     async with (
-        open_workspace(course.results(assignment), [course.folder, scratch]) as workspace,
-        assignment.exercise.open_grader(workspace, shares) as grader,
+        open_grader(exercise, course.results(assignment), hidden, shares) as grader,
         trio.open_nursery() as nursery,
     ):
-        unpacked = Unpacked(store, grader, scratch)
-        if assignment.plugin.ladder is not None:
-            open_contest = partial(assignment.plugin.ladder.open_contest, grader, cluster)
-            nursery.start_soon(keep_ladder, assignment, store, shares, unpacked, open_contest)
-        class_grading = ClassGrading(course, assignment, store, grader, unpacked, workspace)
+        unpacked = UnpackedVersions(store, grader, scratch)
+        if exercise.game is not None:
+            keeper = LadderKeeper(assignment, store, shares, grader, unpacked)
+            open_player = partial(open_ladder_player, exercise.game, grader, shares, cluster)
+            nursery.start_soon(keeper.run, open_player)
+        class_grading = ClassGrading(course, assignment, store, grader, unpacked)
         await Queue(assignment, store, shares, grader, unpacked, class_grading).run()
 
 

@@ -8,10 +8,12 @@ import trio
 
 from gamehall.grading import results
 from gamehall.grading.comparison import compare_sources
-from gamehall.grading.exercise import Exercise, Grader
+from gamehall.grading.exercise import Exercise
 from gamehall.grading.gradebook import Gradebook
+from gamehall.grading.grader import Grader
 from gamehall.grading.grades import Correction, Grade, grade
 from gamehall.grading.rubric import Rubric
+from gamehall.progress import Show
 from gamehall.submissions.entrants import Entrant
 
 
@@ -26,6 +28,7 @@ class ClassToGrade(NamedTuple):
     read_corrections: Callable[[], Mapping[str, Sequence[Correction]]]
     members: Mapping[str, Sequence[Entrant]] = {}  # Of the entrants that are teams, by name.
     remarks: Sequence[str] = ()
+    redo: Sequence[Entrant] = ()  # Those whose checks and matches are to be made again.
 
 
 class GradedClass(NamedTuple):
@@ -34,12 +37,14 @@ class GradedClass(NamedTuple):
     similar_pairs: int
 
 
-async def grade_class(job: ClassToGrade, grader: Grader) -> GradedClass:
+async def grade_class(job: ClassToGrade, grader: Grader, show: Show) -> GradedClass:
     # What people wrote is read before the long wait, so that a slip shows at once. It is read
     # again afterwards, since they may have added to it meanwhile.
     job.read_gradebook()
     job.read_corrections()
-    assessments = await grader.assess(job.entrants, job.rubric.points)
+    for entrant in job.redo:
+        await grader.forget_evidence(entrant)
+    assessments = await grader.assess(job.entrants, job.rubric.points, show)
     book = job.read_gradebook()
     corrections = job.read_corrections()
     grades = [

@@ -1,16 +1,20 @@
-"""What a game asks students to write, and what its grader says of each submission."""
+"""What a game asks students to write, and what is said of each submission."""
 
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
+import msgspec
 from msgspec import Struct
 
-from gamehall.check.verdicts import Status, Verdict, tally
-from gamehall.grading.workspace import Workspace
+from gamehall.check.verdicts import Verdict
+from gamehall.contest.game import CheckResult, Game
 from gamehall.launch.cores import Slots
+from gamehall.launch.launcher import Built, Launcher
+from gamehall.launch.settings import LaunchSettings
 from gamehall.submissions.entrants import Entrant
+
+CLASS_PART = "class"  # In a game with matches. Each of its levels is a part too, under its name.
 
 
 class GradePart(NamedTuple):
@@ -19,7 +23,25 @@ class GradePart(NamedTuple):
     title: str
     points: float  # By default.
     needs_class: bool = False
-    is_check: bool = False  # A checker's verdicts, which are quick and say whether it works.
+    checks: str | None = None  # The role of the program whose verdicts give these points.
+
+    @property
+    def is_check(self) -> bool:
+        """A check is quick, and says whether the program works."""
+        return self.checks is not None
+
+
+class GradedMatch(Struct, frozen=True, kw_only=True):
+    """A match that a score rests on, from the side of the graded bot."""
+
+    id: int  # In the records of the grading's folder.
+    player: int
+    opponent: str  # The name of a level. It is empty for a classmate.
+    won: int  # Rounds.
+    lost: int
+    drawn: int
+    lost_by_fault: int
+    by_twin: bool = False  # A classmate's twin played it, so its words are not this student's.
 
 
 class Score(Struct, frozen=True):
@@ -27,6 +49,7 @@ class Score(Struct, frozen=True):
     summary: str
     verdicts: Sequence[Verdict] = ()
     details: Sequence[str] = ()  # Each is shown as it is, line breaks included.
+    matches: Sequence[GradedMatch] = ()
 
 
 class Assessment(Struct, frozen=True):
@@ -35,38 +58,66 @@ class Assessment(Struct, frozen=True):
     remarks: Sequence[str] = ()  # Sentences for staff. The student does not see them.
 
 
-class Grader(Protocol):
-    """It knows an entrant by its name, and keeps its build until told to forget it."""
+class Exercise(Protocol):
+    """A game's assignment with its settings. For a game with matches, use `BotExercise`."""
 
     @property
-    def checks_at_once(self) -> int: ...
+    def name(self) -> str:
+        """The name of its command."""
 
-    async def build_output(self, entrant: Entrant) -> str: ...
+    @property
+    def titles(self) -> Sequence[str]:
+        """Words by which its column in a gradebook is known."""
 
-    async def assess(self, entrants: Sequence[Entrant], parts: Collection[str]) -> list[Assessment]:
-        """In the order of `entrants`. Whatever takes time goes through `Workspace.remember`."""
+    @property
+    def keyword(self) -> str:
+        """No source that speaks its protocol is without this word."""
 
-    async def forget(self, name: str) -> None: ...
+    @property
+    def starters(self) -> Path:
+        """The folder of its kits."""
 
+    @property
+    def parts(self) -> Mapping[str, GradePart]: ...
 
-class Exercise(Protocol):
-    name: str  # Of its command.
-    titles: Sequence[str]  # Words by which its column in a gradebook is known.
-    keyword: str  # No source that speaks its protocol is without it.
-    starters: Path
-    parts: Mapping[str, GradePart]
+    @property
+    def game(self) -> Game | None:
+        """`None` if its programs are only checked, and play no matches."""
+
+    @property
+    def launch(self) -> LaunchSettings: ...
+
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        """Every setting by its name. `contest.evidence` says which of them evidence depends on."""
+
+    @property
+    def checker_version(self) -> int:
+        """Raise it when a change of the checker can alter a verdict."""
+
+    @property
+    def uncounted(self) -> Collection[str]:
+        """The scenarios that only warn, and so carry no points."""
+
+    @property
+    def cores(self) -> int:
+        """How many builds, trials and matches may run at once."""
+
+    def checks_at_once(self, *, sandboxed: bool) -> int:
+        """This may be more than `cores`, since a check spends much of its time waiting."""
 
     def programs(self, entrant: Entrant) -> Mapping[str, Entrant]:
-        """What would be built and run of a submission, by role."""
+        """What would be built and run of a submission, by role. This may read its files."""
 
-    def open_grader(
-        self, workspace: Workspace, slots: Slots | None = None
-    ) -> AbstractAsyncContextManager[Grader]:
-        """With `slots`, it shares the machine's cores with other work."""
+    async def check(
+        self, role: str, submission: Entrant, program: Built, launcher: Launcher, slots: Slots
+    ) -> CheckResult:
+        """`program` is the build of the submission's program in that role."""
 
 
-def score_verdicts(verdicts: Sequence[Verdict], counted: Collection[str]) -> Score:
-    """Each `counted` scenario weighs the same. One that chance left out costs nothing."""
-    own = [each for each in verdicts if each.scenario in counted]
-    lost = sum(each.status is Status.FAILED or each.hindered for each in own)
-    return Score(1 - lost / len(own), f"{tally(verdicts)}.", verdicts)
+def settings_by_name(*groups: object) -> dict[str, Any]:
+    """The fields of these settings classes, as JSON data."""
+    settings: dict[str, Any] = {}
+    for group in groups:
+        settings |= msgspec.to_builtins(group)
+    return settings

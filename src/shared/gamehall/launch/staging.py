@@ -39,9 +39,18 @@ def stage(entrant: Entrant, files: list[File] | None, folder: Path) -> list[Depe
             # This comes last, so that it also notices a change during the copying.
             _require_digest(entrant, digest(sources))
     except Unusable:
-        _require_digest(entrant, _present_digest(entrant))
+        require_unchanged(entrant)
         raise
     return dependencies
+
+
+def require_unchanged(entrant: Entrant) -> None:
+    """Raise `LaunchError` if its files have changed or gone since they were first read."""
+    if entrant.digest:
+        _require_digest(entrant, _present_digest(entrant))
+    elif not all(os.path.lexists(source) for source, _ in entrant.parts):
+        # Without a digest it could not be read at all, perhaps because it was gone even then.
+        raise LaunchError(f"The files of {entrant.name} have gone.")
 
 
 def _present_digest(entrant: Entrant) -> str | None:

@@ -27,7 +27,7 @@ _ANCHORED_SPREAD = 1000  # Elo. Before it has played, a bot may be anywhere amon
 _TIE = 1e-7
 
 
-def worth_of_matches(known: Estimate, met: Counts, *, anchored: bool) -> Vector:
+def _worth_of_matches(known: Estimate, met: Counts, *, anchored: bool) -> Vector:
     """A matrix with a row and a column for each bot. If `anchored`, the ratings count too."""
     strengths, covariance = known
     lead, variance = strengths[:, None] - strengths, _between(covariance) + 1e-9
@@ -143,7 +143,7 @@ class MatchChooser:
             np.append(self._known.strengths, np.array(self._anchors) / ELO_PER_LOGIT),
             np.pad(self._known.covariance, (0, len(self._anchors))),
         )
-        worth = worth_of_matches(
+        worth = _worth_of_matches(
             with_anchors, met * self._rematch_weight, anchored=bool(self._anchors)
         )
         # Two bots that both fail to start have a match without a score, which teaches nothing.

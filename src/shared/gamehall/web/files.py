@@ -40,14 +40,14 @@ def load_files(sections: Mapping[str, Path], *, play: bool) -> dict[tuple[str, .
     return files
 
 
-def embedded_imports(sections: Mapping[str, Path], modules: Iterable[str]) -> dict[str, object]:
-    """An import map that holds `modules` whole. A page on disk may not fetch any."""
+def embedded_imports(sections: Mapping[str, Path], modules: Iterable[str]) -> dict[str, str]:
+    """Entries for an import map that hold `modules` whole. A page on disk may not fetch any."""
     folders, imports = {"shared": STATIC, **sections}, {}
     for module in modules:
         section, name = module.split("/")
         source = base64.b64encode((folders[section] / name).read_bytes()).decode()
         imports[module] = f"data:text/javascript;base64,{source}"
-    return {"imports": imports}
+    return imports
 
 
 def _response(body: bytes, suffix: str, more: Mapping[str, str] = {}) -> Response:

@@ -4,7 +4,7 @@ from sqlite3 import Connection
 
 from msgspec import Struct
 
-from gamehall.course.queries.matches import Side
+from gamehall.contest.ladder import Side
 from gamehall.course.queries.rows import count, insert, select, select_one
 
 _STAFF = 0  # In place of a team.

@@ -4,9 +4,8 @@ from sqlite3 import Connection
 
 from msgspec import Struct
 
+from gamehall.contest.ladder import Side
 from gamehall.course.queries.rows import insert, select, select_one
-
-Side = int | str  # The id of a version, or the name of a level.
 
 _MATCHES = """
     SELECT matches.*, one.team AS team1, two.team AS team2,
@@ -32,8 +31,8 @@ class LadderMatch(Struct, frozen=True):
     number2: int | None
     name1: str
     name2: str
-    score1: int
-    score2: int
+    score1: int | float  # Rounds won, with a half for each drawn one.
+    score2: int | float
     fault1: str
     fault2: str
 
@@ -83,7 +82,7 @@ def add(
     time: float,
     rated: bool,
     sides: tuple[Side, Side],
-    score: tuple[int, int],
+    score: tuple[float, float],
     faults: tuple[str, str],
     outputs: tuple[str, str],
     replay: bytes,

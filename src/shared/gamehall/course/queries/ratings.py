@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from gamehall.course.queries.matches import Side
+from gamehall.contest.ladder import RatedMatch
 from gamehall.course.queries.rows import select
 
 _ON_LADDER = """
@@ -23,13 +23,6 @@ class Standing(Struct, frozen=True):
     elo: float | None  # `None` until it has played.
     margin: float
     matches: int
-
-
-class RatedResult(NamedTuple):
-    side1: Side
-    side2: Side
-    score1: int
-    score2: int
 
 
 class VersionRating(NamedTuple):
@@ -58,12 +51,12 @@ def standings(db: Connection, assignment: str) -> list[Standing]:
     return select(db, Standing, query, assignment=assignment)
 
 
-def rated_results(db: Connection, assignment: str) -> list[RatedResult]:
+def rated_results(db: Connection, assignment: str) -> list[RatedMatch]:
     """Of all rated matches in which a version that is now on the ladder has played."""
     query = f"""WITH playing AS (SELECT versions.id {_ON_LADDER})
         SELECT side1, side2, score1, score2 FROM matches
         WHERE rated AND (side1 IN playing OR side2 IN playing)"""
-    return [RatedResult(*row) for row in db.execute(query, {"assignment": assignment})]
+    return [RatedMatch(*row) for row in db.execute(query, {"assignment": assignment})]
 
 
 def last_elos(db: Connection, *, fewest_matches: int) -> dict[int, float]:

@@ -75,8 +75,8 @@ _WITH_FILES = (uploads.take, staff.grade)
 def make_app(site: Site) -> ASGIApp:
     folders = {"shared": files.STATIC, "course": Path(__file__).with_name("static")}
     for each in site.course.assignments.values():
-        if each.plugin.ladder is not None:
-            folders[each.exercise.name] = each.plugin.ladder.static
+        if each.exercise.game is not None:
+            folders[each.exercise.name] = each.exercise.game.facts.viewer.folder
     routes: list[BaseRoute] = [
         Route(
             path,

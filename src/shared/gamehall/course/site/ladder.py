@@ -6,10 +6,10 @@ from typing import NamedTuple
 import msgspec
 from starlette.responses import Response
 
+from gamehall.contest.ladder import PLACING_MATCHES, Side
+from gamehall.contest.replays import unpack_replay
 from gamehall.course.handing_in import HOUR
-from gamehall.course.ladder import PLACING_MATCHES
 from gamehall.course.queries import jobs, matches, ratings
-from gamehall.course.queries.matches import Side
 from gamehall.course.refusal import Refusal
 from gamehall.course.settings import Assignment
 from gamehall.course.site.requests import SiteRequest, go_to, json_answer, whole_number
@@ -34,7 +34,7 @@ class Place(NamedTuple):
 
 def _places(request: SiteRequest, assignment: Assignment) -> list[Place]:
     """The teams and the levels, the strongest first, and then those that have not played."""
-    if assignment.plugin.ladder is None:
+    if assignment.exercise.game is None:
         return []
     places = []
     for number, each in enumerate(request.store.read(ratings.standings, assignment.name), start=1):
@@ -110,10 +110,11 @@ async def match(request: SiteRequest) -> Response:
     own_players = [player for player, team in teams.items() if request.may_see(assignment, team)]
     if not own_players:
         raise unknown
-    assert assignment.plugin.ladder is not None
+    game = assignment.exercise.game
+    assert game is not None
     stored = request.store.read(matches.replay, found.id)
     names = (found.name1, found.name2)
-    replay = assignment.plugin.ladder.replay(stored.replay, found.id, names, own_players)
+    replay = unpack_replay(game, stored.replay, found.id, names, own_players)
     outputs = {}
     if 1 in own_players and found.team1 is not None:
         outputs[found.name1] = stored.output1
@@ -154,6 +155,6 @@ async def challenge(request: SiteRequest) -> Response:
 
 
 def _with_ladder(request: SiteRequest) -> Assignment:
-    if request.assignment.plugin.ladder is None:
+    if request.assignment.exercise.game is None:
         raise Refusal(404, f"{request.assignment.title} has no ladder.")
     return request.assignment

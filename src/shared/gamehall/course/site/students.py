@@ -5,8 +5,8 @@ from typing import Any
 
 from starlette.responses import HTMLResponse, Response
 
+from gamehall.contest.ladder import PLACING_MATCHES
 from gamehall.course.handing_in import require_open
-from gamehall.course.ladder import PLACING_MATCHES
 from gamehall.course.queries import grades, jobs, matches, people, ratings, teams, versions
 from gamehall.course.queries.teams import Team
 from gamehall.course.queries.versions import Version

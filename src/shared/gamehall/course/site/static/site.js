@@ -33,5 +33,5 @@ keepCurrent();
 const stage = document.getElementById("replay");
 if (stage) {
   const { replay } = await import(stage.dataset.script);
-  stage.replaceChildren(replay(JSON.parse(stage.textContent)));
+  stage.replaceChildren(replay(JSON.parse(stage.textContent)).element);
 }

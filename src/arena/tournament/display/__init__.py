@@ -1,1 +1,0 @@
-"""What people see of a tournament or duel: files, pages and the terminal."""

@@ -1,0 +1,1 @@
+"""Playing matches on the workers of a Dask scheduler."""

@@ -1,0 +1,1 @@
+"""A tournament: its plan, its folder, playing it, and its report."""
