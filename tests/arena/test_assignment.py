@@ -67,7 +67,7 @@ def test_a_canvas_download_becomes_grades_feedback_and_a_gradebook(tmp_path):
     assert "Ősz, Éva (19) has no submission" in said
     with zipfile.ZipFile(out / "feedback.zip") as feedback:
         assert len(feedback.namelist()) == 4
-        page = feedback.read("kisscili_13_3_feedback.html").decode()
+        page = feedback.read("kisscili.html").decode()
     assert "0 of 10" in page and "Work on this first" in page and "torhc" in page
     assert read_csv(out / "similarity.csv") == [
         {"first": "kovácsanna", "second": "nagybéla", "similarity": "1.0"}

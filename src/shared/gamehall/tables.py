@@ -2,7 +2,9 @@
 
 import csv
 import io
+import re
 import zipfile
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -11,6 +13,7 @@ from gamehall.documents import decode
 MAX_SIZE = 16 * 1024**2
 _MAX_ROWS, _MAX_COLUMNS = 100_000, 1000  # Of a workbook, whose empty cells cost it nothing.
 _DELIMITERS = ",;\t|"
+EMAIL = re.compile(r"[^\s@,;<>]+@[^\s@,;<>]+")
 
 Lines = Iterator[tuple[int, list[str]]]  # Each row with the number of its line.
 
@@ -30,29 +33,56 @@ def read_sheet(
     data: bytes, is_heading: Callable[[list[str]], bool], wanted: str, *, exact: bool = False
 ) -> Sheet:
     """What lies below the row that `is_heading`, given in lower case. Raises ValueError."""
-    if len(data) > MAX_SIZE:
-        raise ValueError(f"it is larger than {MAX_SIZE:,} bytes.")
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise ValueError("it is a workbook of the old kind. Save it as .xlsx or 'CSV UTF-8'.")
-    if data.startswith(b"PK\x03\x04"):
-        text, remarks = "", []
-        readings = [(",", iter(rows)) for rows in _worksheets(data)]
-    else:
-        text, encoding = decode(data)
-        # A spreadsheet's plain "CSV" is in a Windows code page, which the file does not name.
-        guessed = not (text.isascii() or encoding.lower().startswith("utf"))
-        remarks = [
-            f"It is not UTF-8 and was read as {encoding}. If accents look wrong, save it as UTF-8."
-        ] * guessed
-        readings = [(delimiter, _cells(text, delimiter, exact=exact)) for delimiter in _DELIMITERS]
-        if not text.strip():
-            raise ValueError("it is empty.")
+    text, readings, remarks = _readings(data, exact=exact)
     for delimiter, rows in readings:
         for _, cells in rows:
             if is_heading([tidy(cell).casefold() for cell in cells]):
                 return Sheet(cells, list(rows), delimiter, remarks)
     beginning = f" It begins with: {text.strip().splitlines()[0][:80]}" if text else ""
     raise ValueError(f"no row has the column titles {wanted}.{beginning}")
+
+
+def read_sheet_with(data: bytes, value: re.Pattern[str]) -> Sheet | None:
+    """The table with a column of such values, whatever its titles are. Raises ValueError."""
+    _, readings, remarks = _readings(data, exact=False)
+    for delimiter, lines in readings:
+        rows = list(lines)
+        places = [
+            (number, column)
+            for number, (_, cells) in enumerate(rows)
+            for column, cell in enumerate(cells)
+            if len(cells) > 1 and value.fullmatch(tidy(cell))
+        ]
+        if not places:
+            continue
+        ((column, _),) = Counter(column for _, column in places).most_common(1)
+        first = min(number for number, each in places if each == column)
+        # The titles are the fullest row above the first value, and have a title for its column.
+        above = [row for row in rows[:first] if any(map(tidy, row[1][column : column + 1]))]
+        if above:
+            start, titles = max(above, key=lambda row: sum(bool(tidy(cell)) for cell in row[1]))
+            return Sheet(titles, [row for row in rows if row[0] > start], delimiter, remarks)
+    return None
+
+
+def _readings(data: bytes, *, exact: bool) -> tuple[str, list[tuple[str, Lines]], list[str]]:
+    """Its text, its rows for each delimiter or worksheet, and remarks."""
+    if len(data) > MAX_SIZE:
+        raise ValueError(f"it is larger than {MAX_SIZE:,} bytes.")
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise ValueError("it is a workbook of the old kind. Save it as .xlsx or 'CSV UTF-8'.")
+    if data.startswith(b"PK\x03\x04"):
+        return "", [(",", iter(rows)) for rows in _worksheets(data)], []
+    text, encoding = decode(data)
+    if not text.strip():
+        raise ValueError("it is empty.")
+    remarks = []
+    # A spreadsheet's plain "CSV" is in a Windows code page, which the file does not name.
+    if not text.isascii() and not encoding.lower().startswith("utf"):
+        remarks.append(
+            f"It is not UTF-8 and was read as {encoding}. If accents look wrong, save it as UTF-8."
+        )
+    return text, [(each, _cells(text, each, exact=exact)) for each in _DELIMITERS], remarks
 
 
 def records_of(sheet: Sheet) -> Iterator[tuple[int, dict[str, str]]]:

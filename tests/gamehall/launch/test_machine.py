@@ -55,7 +55,7 @@ async def test_a_mount_that_breaks_the_sandbox_stops_the_command(tmp_path):
 async def test_a_refused_bubblewrap_comes_with_the_cures(install):
     install("bwrap", "echo 'bwrap: setting up uid map: Permission denied' >&2; exit 1")
     async with open_launcher(launch_settings("auto")) as launcher:
-        assert "apparmor_restrict_unprivileged_userns" in launcher.warning
+        assert "give bubblewrap a profile" in launcher.warning and "sysctl" not in launcher.warning
         assert "Docker" in launcher.warning
 
 

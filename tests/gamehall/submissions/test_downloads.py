@@ -10,6 +10,7 @@ import pytest
 from gamehall.submissions import contents
 from gamehall.submissions.classes import find_entrants, is_class, unpacked
 from gamehall.submissions.contents import open_files
+from gamehall.submissions.downloads import identify
 from gamehall.submissions.entrants import entrant_at
 from tests.support.commands import require
 from tests.support.tournament import tarred, write_files, write_zip, zipped
@@ -52,24 +53,42 @@ def test_a_canvas_download(read):
         }
     )
     assert found == {
-        "anon_Ab3xZ": ("anon_Ab3xZ", True, "LATE_anon_Ab3xZ_800_", {"bot.js": "j"}),
+        "anon_Ab3xZ": ("anon_Ab3xZ", True, "", {"bot.js": "j"}),
         "kisséva (13)": (
             "13",
             False,
-            "kisséva_13_",
+            "",
             "Only typed text or a link was handed in, and no file.",
         ),
-        "kisséva (14)": ("14", False, "kisséva_14_700_", {"bot.py": "e"}),
+        "kisséva (14)": ("14", False, "", {"bot.py": "e"}),
         "kovácsanna": (
             "11",
             False,
-            "kovácsanna_11_1502_",
+            "",
             {"bot.py": "open('level-1.txt')", "level-1.txt": "1"},
         ),
-        "nagybéla": ("12", True, "nagybéla_LATE_12_600_", {"x/bot.py": "b"}),
+        "nagybéla": ("12", True, "", {"x/bot.py": "b"}),
     }
     for name in ("kovácsanna_11_501_bot.py", "nagybéla_LATE_12_text.html", "notes.docx"):
         assert f"{name} is left out" in remarks
+
+
+@pytest.mark.parametrize(
+    ("name", "beside", "owner", "own_name"),
+    [
+        ("team_1_4711_9001_Bot.java", [], ("team_1", "4711"), "Bot.java"),
+        ("team_1_4711_9001_Bot.java", ["solo_700_9002_a.py"], ("team_1", "4711"), "Bot.java"),
+        ("team_1_LATE_4711_9001_Bot.java", [], ("team_1", "4711"), "Bot.java"),
+        ("team_1_4711_text.html", [], ("team_1", "4711"), None),
+        ("ann_4711_9001_2_bot.py", [], ("ann", "4711"), "2_bot.py"),
+        ("ann_4711_9001_20261201_bot.py", [], ("ann", "4711"), "20261201_bot.py"),
+        ("ann_11_501_2026_bot.py", ["bob_12_600_a.py"], ("ann", "11"), "2026_bot.py"),
+        ("ann_11_501_bot_1_22_333_x.py", [], ("ann", "11"), "bot_1_22_333_x.py"),
+    ],
+)
+def test_a_number_in_a_name_is_not_taken_for_an_id(name, beside, owner, own_name):
+    item = identify([name, *beside])[name]
+    assert (item.owner, item.own_name) == (owner, own_name)
 
 
 @pytest.mark.parametrize("joint", ["/", "_/", "_"])

@@ -40,7 +40,7 @@ def test_a_roster_reads_the_same_however_it_was_saved(how):
     [
         (b"", "it is empty"),
         (b"PK\x03\x04...", "a workbook"),
-        (b"student,program\na,b\n", "no row has the column titles 'name' and 'command'"),
+        (b"student,program\na,b\n", "no row has the column titles 'name', and 'command' or"),
         (b"name,command,name\na,b,c\n", "two columns 'name'"),
         (b"name,command\n,./bot\n", "line 2 has no name"),
         (b"name,command\n\na,./bot 1,2\n", "line 3 has more cells"),
@@ -55,6 +55,12 @@ def test_an_unreadable_roster_names_the_cause(tmp_path, content, cause):
     (tmp_path / "class.csv").write_bytes(content)
     with pytest.raises(GamehallError, match=cause):
         find_entrants(tmp_path / "class.csv")
+
+
+def test_a_roster_of_names_and_folders_needs_no_commands(tmp_path):
+    write_files(tmp_path, {"class.csv": "name,folder\nAnn,a\n", "a/bot.py": "print()"})
+    (ann,), remarks = find_entrants(tmp_path / "class.csv")
+    assert (ann.name, ann.problem, ann.recipe.run[-1], remarks) == ("Ann", None, "bot.py", [])
 
 
 def test_a_row_without_a_command_is_not_dropped_in_silence(tmp_path):

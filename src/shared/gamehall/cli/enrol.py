@@ -2,6 +2,7 @@
 
 import contextlib
 import sqlite3
+from functools import partial
 from pathlib import Path
 
 import click
@@ -21,7 +22,20 @@ from gamehall.text import printable
     multiple=True,
     help="Replace this person's link; `all` replaces everybody's.",
 )
-def command(folder: Path, file: str | None, renew: tuple[str, ...]) -> None:
+@click.option(
+    "--name-column",
+    metavar="TITLE",
+    multiple=True,
+    help="The list's column with the names. Repeat it for each part of a name.",
+)
+@click.option("--email-column", metavar="TITLE", help="Its column with the email addresses.")
+def command(
+    folder: Path,
+    file: str | None,
+    renew: tuple[str, ...],
+    name_column: tuple[str, ...],
+    email_column: str | None,
+) -> None:
     """Add the people in FILE, and print a CSV with the link of each new one.
 
     FILE has the columns name and email, and optionally team and role (student, staff or left).
@@ -35,7 +49,8 @@ def command(folder: Path, file: str | None, renew: tuple[str, ...]) -> None:
     if file is None and not renew:
         raise click.UsageError("Give a class list, or --renew EMAIL.")
     course, path = read_course(folder), str(folder / store.FILE)
-    listed, remarks = read_file("Class list", file, parse_class_list) if file else ([], [])
+    parse = partial(parse_class_list, name_columns=name_column, email_column=email_column)
+    listed, remarks = read_file("Class list", file, parse) if file else ([], [])
     wanted = {each.casefold() for each in renew}
 
     def change(db: sqlite3.Connection) -> list[links.Invitation]:

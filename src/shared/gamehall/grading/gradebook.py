@@ -3,183 +3,192 @@
 Everything else is written back as it was read. Whoever cannot be matched exactly is listed.
 """
 
+import codecs
 import csv
-import functools
 import io
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 
+from gamehall.grading.gradebook_formats import Person, amount, decimal_point, read_export
 from gamehall.grading.grades import Grade
+from gamehall.submissions.downloads import ANONYMOUS
 from gamehall.submissions.entrants import Entrant
-from gamehall.tables import read_sheet, tidy
+from gamehall.tables import tidy
 
-_CANVAS_ASSIGNMENT = re.compile(r".* \(\d+\)")
-_CANVAS_PEOPLE = (
-    "student",
-    "id",
-    "sis user id",
-    "sis login id",
-    "integration id",
-    "root account",
-    "section",
-    "lastname",
-    "firstname",
-)
-_PARTICIPANT = re.compile(r"\D+ ?(\d+)")
-_AMOUNT = re.compile(r"\d+([.,]\d+)?")
+# What Canvas writes in place of a grade.
+_NOT_TO_BE_FILLED = {
+    "EX": "is excused",
+    "N/A": "is not given this assignment, or it is still anonymous",
+}
 
 
 class Gradebook:
     def __init__(self, data: bytes, column: str | None, titles: Sequence[str]) -> None:
         """Raises ValueError. Unless `column` is given, one with a word of `titles` is preferred."""
-        # Moodle's titles are in the site's language, but it has more of them than any title row.
-        sheet = read_sheet(
-            data,
-            lambda cells: (
-                sum(map(bool, cells)) > 2 and ("id" in cells or len(cells) > 5 or "grade" in cells)
-            ),
-            "of a Canvas or Moodle export",
-            exact=True,
-        )
-        self._titles, self._delimiter = list(sheet.titles), sheet.delimiter
-        width = len(self._titles)
-        self._rows = [row + [""] * (width - len(row)) for _, row in sheet.rows if any(row)]
-        self._has_mark = data.startswith(b"\xef\xbb\xbf")
-        self._known = [tidy(title).casefold() for title in self._titles]
-        self.remarks = list(sheet.remarks)
-        self._is_canvas = "id" in self._known
-        self._most = ""  # The highest grade there, as it is written.
-        (self._read_canvas if self._is_canvas else self._read_moodle)(column, titles)
-
-    def _read_canvas(self, column: str | None, titles: Sequence[str]) -> None:
-        ids = (tidy(row[self._known.index("id")]) for row in self._rows)
-        self._people = [(key, row) for key, row in zip(ids, self._rows, strict=True) if key]
-        assignments = [
-            i for i, title in enumerate(self._known) if _CANVAS_ASSIGNMENT.fullmatch(title)
-        ]
-        if column is not None:
-            chosen = [
-                i
-                for i, title in enumerate(self._known)
-                if column.casefold() in (title, title.rpartition(" (")[0])
-            ]
-            if len(chosen) != 1:
-                there = ", ".join(self._titles[i] for i in assignments) or "none"
-                raise ValueError(f"no one column is '{column}'. Its assignments are: {there}.")
-        else:
-            chosen = [
-                i for i in assignments if any(word.casefold() in self._known[i] for word in titles)
-            ]
-            if len(assignments) == 1 and not any(row[assignments[0]] for _, row in self._people):
-                chosen = assignments
-        self._possible = next(
-            (row for row in self._rows if "points possible" in (tidy(c).casefold() for c in row)),
-            None,
-        )
-        self._is_new = len(chosen) != 1
-        if self._is_new:
-            people = [i for i, title in enumerate(self._known) if title in _CANVAS_PEOPLE]
-            chosen = [max([*people, *assignments]) + 1]
-            self._titles.insert(chosen[0], titles[0])
-            for row in self._rows:
-                row.insert(chosen[0], "")
-            self.remarks.append(
-                f"It gets a new column '{titles[0]}', from which Canvas makes an assignment. "
-                "To fill one that is there, give --column."
-            )
-        self._column = chosen[0]
-        self._most = tidy(self._possible[self._column]) if self._possible else ""
-
-    def _read_moodle(self, column: str | None, _titles: Sequence[str]) -> None:
-        found = [_PARTICIPANT.fullmatch(tidy(row[0])) for row in self._rows]
-        if not found or not all(found):
-            raise ValueError(
-                "it is neither Canvas's gradebook, with a column 'ID', nor Moodle's grading "
-                "worksheet, whose rows begin like 'Participant 123'."
-            )
-        self._people = [(each[1], row) for each, row in zip(found, self._rows, strict=True) if each]
-        self._is_new, self._possible = False, None
-        # In any language, the maximum follows the grade, and is the same in every row.
-        cells = ({tidy(row[i]) for row in self._rows} for i in range(len(self._titles)))
-        maxima = [
-            i for i, each in enumerate(cells) if len(each) == 1 and _AMOUNT.fullmatch(min(each))
-        ]
-        if (title := (column or "grade").casefold()) in self._known:
-            self._column = self._known.index(title)
-        elif maxima and column is None:
-            self._column = maxima[-1] - 1
-        else:
-            raise ValueError(
-                f"there is no column '{column or 'Grade'}'. Give its title as --column."
-            )
-        self._most = tidy(self._rows[0][self._column + 1]) if self._column + 1 in maxima else ""
+        self._export = read_export(data, column, titles)
+        self._has_byte_order_mark = data.startswith(codecs.BOM_UTF8)
+        self.remarks = self._export.remarks
+        self._by_id = self._index(lambda person: [person.id])
+        self._by_email = self._index(lambda person: person.emails)
+        self._by_name = self._index(lambda person: _spellings(person.name))
+        self._by_other_name = self._index(lambda person: map(_letters, person.other_names))
 
     def filled(self, grades: Sequence[Grade], full_marks: float) -> str:
         """The file's new text. This adds to `remarks`."""
-        most = float(self._most.replace(",", ".")) if _AMOUNT.fullmatch(self._most) else 0
-        if most and most != full_marks:
-            self.remarks.append(
-                f"The grades are scaled from {full_marks:g} to its {most:g} points."
-            )
-        if not most and not self._is_new:
+        export = self._export
+        maximum = self._maximum(full_marks)
+        claims = self._match(grades)
+        count = 0
+        for place, person in enumerate(export.people):
+            own = claims.get(place, [])
+            who = f"{person.name} ({person.id})"
+            obstacle = self._obstacle(person, own)
+            if obstacle:
+                self.remarks.append(f"{who} {obstacle}, and is left as it was.")
+                continue
+            points = round((own[0].total or 0) * maximum / full_marks, 2)
+            person.cells[export.column] = f"{points:.2f}".replace(".", decimal_point(export))
+            count += 1
+            if points > maximum and not export.is_canvas:
+                self.remarks.append(f"{who} has more than {maximum:g}, so Moodle skips that row.")
+        title = tidy(export.titles[export.column])
+        self.remarks.insert(
+            0, f"The column '{title}' is filled in for {count:,} of {len(export.people):,}."
+        )
+        text = io.StringIO()
+        if self._has_byte_order_mark:
+            text.write("\ufeff")
+        csv.writer(text, delimiter=export.delimiter).writerows([export.titles, *export.rows])
+        return text.getvalue()
+
+    def _maximum(self, full_marks: float) -> float:
+        export = self._export
+        if export.is_new_column:
+            if export.maximum_row is not None:
+                written = f"{full_marks:g}".replace(".", decimal_point(export))
+                export.maximum_row[export.column] = written
+            return full_marks
+        maximum = amount(export.maximum)
+        if not maximum:
             self.remarks.append(
                 f"Its maximum could not be read, so the grades are out of {full_marks:g}."
             )
-        if self._is_new and self._possible:
-            self._possible[self._column] = f"{full_marks:g}"
-        point = "," if "," in self._most or self._delimiter == ";" else "."
-        claims: dict[int, list[Grade]] = {}
-        for each in grades:
-            if not (places := self._places_of(each.entrant)):
-                self.remarks.append(f"{each.entrant.name} has handed in, but has no row.")
-            for place in places:
-                claims.setdefault(place, []).append(each)
-        for place, (key, row) in enumerate(self._people):
-            who, own = f"{tidy(row[not self._is_canvas])} ({key})", claims.get(place, [])
-            if len(own) == 1 and own[0].total is not None:
-                row[self._column] = (
-                    f"{own[0].total * (most or full_marks) / full_marks:.2f}".replace(".", point)
-                )
-            else:
-                why = (
-                    "has no submission"
-                    if not own
-                    else "fits several submissions"
-                    if own[1:]
-                    else "has no grade yet"
-                )
-                self.remarks.append(f"{who} {why}, and is left as it was.")
-        csv.writer(text := io.StringIO(), delimiter=self._delimiter).writerows(
-            [self._titles, *self._rows]
-        )
-        return "\ufeff" * self._has_mark + text.getvalue()
-
-    def _places_of(self, entrant: Entrant) -> list[int]:
-        name = _letters(entrant.name.removesuffix(f" ({entrant.id})"))
-        people = list(enumerate(self._people))
-        by_id = [i for i, (key, _) in people if key == entrant.id]
-        if self._is_canvas and entrant.id:
-            return by_id
-        own_name = 0 if self._is_canvas else 1
-        if not entrant.id:  # From a plain folder or a roster, where a name is all there is.
-            by_name = [i for i, (_, row) in people if _letters(row[own_name]) == name]
-            return by_name if len(by_name) == 1 else []
-        # A team's folder has the group's name and number, and that may be some student's number.
-        if any(
-            name
-            in (
-                _letters(self._people[i][1][1]),
-                _letters(self._people[i][1][0].rstrip("0123456789")),
+            return full_marks
+        if maximum != full_marks:
+            self.remarks.append(
+                f"The grades are scaled from {full_marks:g} to its {maximum:g} points."
             )
-            for i in by_id
-        ):
-            return by_id
-        team = [i for i, (_, row) in people if name in map(_letters, row[1 : self._column])]
-        return team or by_id
+        return maximum
+
+    def _obstacle(self, person: Person, own: Sequence[Grade]) -> str:
+        present = tidy(person.cells[self._export.column]).upper()
+        if present in _NOT_TO_BE_FILLED:
+            return _NOT_TO_BE_FILLED[present]
+        if not own:
+            return "has no submission"
+        if len(own) > 1:
+            return "fits several submissions"
+        return "has no grade yet" if own[0].total is None else ""
+
+    def _index(self, keys_of: Callable[[Person], Iterable[str]]) -> dict[str, set[int]]:
+        places = defaultdict(set)
+        for place, person in enumerate(self._export.people):
+            for key in filter(None, keys_of(person)):
+                places[key].add(place)
+        return dict(places)
+
+    def _match(self, grades: Sequence[Grade]) -> dict[int, list[Grade]]:
+        """The grades that fit each row. A weaker sign never takes a row from a stronger one."""
+        claims: dict[int, list[Grade]] = {}
+        unmatched = list(grades)
+        for places_of in (self._places_by_id, self._places_by_email, self._places_by_name):
+            taken = set(claims)
+            waiting, unmatched = unmatched, []
+            for each in waiting:
+                places = places_of(each.entrant) - taken
+                for place in places:
+                    claims.setdefault(place, []).append(each)
+                if not places:
+                    unmatched.append(each)
+        self._explain([each.entrant for each in unmatched], nobody_fits=not claims)
+        return claims
+
+    def _places_by_id(self, entrant: Entrant) -> set[int]:
+        places = self._by_id.get(entrant.id, set())
+        if self._export.is_canvas or not entrant.id:
+            return places
+        # A team's folder has the group's name and number, and that may be some student's number.
+        namesakes = self._namesakes(entrant)
+        group = self._by_other_name.get(_letters(_own_name(entrant)), set())
+        is_anonymous = len(group) == len(self._export.people) and self._is_participant(entrant)
+        if places & namesakes or is_anonymous:
+            return places
+        if group:
+            return group
+        if places and self._places_by_email(entrant) | namesakes:
+            return set()  # The number is from elsewhere, since her own row is another.
+        for place in places:
+            other = self._export.people[place].name
+            self.remarks.append(f"{entrant.name} has the number of {other}, and gets that row.")
+        return places
+
+    def _is_participant(self, entrant: Entrant) -> bool:
+        """Whether it is named with the word that Moodle uses in place of a hidden name."""
+        word = self._export.people[0].other_names[0]
+        return _letters(_own_name(entrant)) == _letters(word)
+
+    def _places_by_email(self, entrant: Entrant) -> set[int]:
+        # A plain folder may be named with an address.
+        places = self._by_email.get((entrant.email or entrant.name).casefold(), set())
+        return places if len(places) == 1 else set()
+
+    def _places_by_name(self, entrant: Entrant) -> set[int]:
+        if entrant.id and self._export.is_canvas:  # A row with another id is another person's.
+            return set()
+        places = self._namesakes(entrant)
+        return places if len(places) == 1 else set()
+
+    def _namesakes(self, entrant: Entrant) -> set[int]:
+        places = set()
+        for spelling in _spellings(_own_name(entrant)):
+            places |= self._by_name.get(spelling, set())
+        return places
+
+    def _explain(self, unmatched: Sequence[Entrant], *, nobody_fits: bool) -> None:
+        named = [each for each in unmatched if not each.id.startswith(ANONYMOUS)]
+        if len(named) < len(unmatched):
+            self.remarks.append(
+                "The submissions were downloaded while grading was anonymous, so nothing says "
+                "whose they are. Turn anonymous grading off in Canvas, and download both again."
+            )
+        if named and nobody_fits and not self._export.is_canvas and not self._by_email:
+            self.remarks.append(
+                "Nobody fits, and the worksheet has no email addresses. If its submissions are "
+                "anonymous, reveal the identities in Moodle, and download it again."
+            )
+        for entrant in named:
+            if len(self._namesakes(entrant)) > 1:
+                self.remarks.append(f"{entrant.name} has handed in, but several have that name.")
+            else:
+                self.remarks.append(f"{entrant.name} has handed in, but has no row.")
 
 
-@functools.cache
+def _own_name(entrant: Entrant) -> str:
+    """Without the id that tells it from a namesake."""
+    return entrant.name.removesuffix(f" ({entrant.id})")
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", unicodedata.normalize("NFC", name).casefold())
+
+
 def _letters(name: str) -> str:
-    """Platforms take punctuation out of the names in files."""
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFC", name).casefold()))
+    """Platforms take spaces and punctuation out of the names in files."""
+    return "".join(_words(name))
+
+
+def _spellings(name: str) -> list[str]:
+    """Two names are taken for the same if they have one of these in common."""
+    return [_letters(name), " ".join(sorted(_words(name)))]

@@ -28,8 +28,8 @@ from gamehall.text import printable
 BOT_FOLDER = Path("/bot")
 _SYSTEM = [Path("/", name) for name in ("usr", "bin", "sbin", "lib", "lib32", "lib64", "nix/store")]
 _CURES = (
-    "On Ubuntu 24.04 and later, AppArmor is the usual cause: run `sudo sysctl -w "
-    "kernel.apparmor_restrict_unprivileged_userns=0`. In Docker, give --security-opt for each of "
+    "On Ubuntu 24.04 and later, AppArmor is the usual cause: give bubblewrap a profile, as "
+    "docs/sandbox.md shows. In Docker, give --security-opt for each of "
     "seccomp=unconfined, apparmor=unconfined and systempaths=unconfined."
 )
 _SAFE_VARIABLES = re.compile(

@@ -37,8 +37,9 @@ class Entrant(msgspec.Struct, frozen=True, kw_only=True):
     digest: str = ""  # Of those files.
     problem: str | None = None  # Why it cannot be built or run at all.
     id: str = ""  # The student's or the team's, on the learning platform.
+    email: str = ""  # The student's, where a class list has given it.
     late: bool = False
-    reply: str = ""  # How the name of a file must begin for that platform to hand it back.
+    reply: str = ""  # How the name of a file must begin for Moodle to hand it back.
     level: str | None = None  # Of a built-in bot.
     in_place: str | None = None  # The folder of a bare command, which runs without a copy.
 

@@ -17,10 +17,12 @@ class Row(NamedTuple):
 
 def parse_roster(data: bytes) -> tuple[list[Row], list[str]]:
     """The rows, and remarks on how they were read. A ValueError names what is wrong."""
-    sheet = read_sheet(
-        data, lambda titles: {"name", "command"} <= {*titles}, "'name' and 'command'"
-    )
+    sheet = read_sheet(data, _is_heading, "'name', and 'command' or 'folder'")
     return _with_bots(list(_rows(sheet)), sheet.remarks)
+
+
+def _is_heading(titles: list[str]) -> bool:
+    return "name" in titles and ("command" in titles or "folder" in titles)
 
 
 def _rows(sheet: Sheet) -> Iterator[Row]:
@@ -40,7 +42,7 @@ def _with_bots(rows: list[Row], remarks: list[str]) -> tuple[list[Row], list[str
     """A row with only a name is a student who handed nothing in, or a note under the table."""
     idle = [row for row in rows if not (row.command or row.folder)]
     left_out = [
-        f"line {row.line} ({row.name[:60]}) is left out: it has no command."
+        f"line {row.line} ({row.name[:60]}) is left out: it has no command and no folder."
         for row in idle
         if row.name
     ]
