@@ -194,7 +194,7 @@ def test_a_fault_is_marked_everywhere_and_the_address_follows_the_turn(page, sta
         one.answer("start"), two.answer("start"), two.hear('"move"'), two.close()
         one.hear('"over"'), one.close()
         page.goto(address(server, "arena/matches"))
-        page.get_by_label("Find a bot").fill("WI")
+        page.get_by_label("Find a player").fill("WI")
         page.locator(".listing").first.get_by_role("link", name="twin").click()
         expect(page.locator("main")).to_contain_text("1 match: 0 won, 1 drawn, 0 lost")
         page.get_by_role("link", name="fault").click()

@@ -4,32 +4,30 @@ import json
 import re
 from concurrent.futures import ThreadPoolExecutor
 
-import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import Seated, address, fits_the_screen, open_page
-from tests.support.commands import PATIENCE, run, start, wait_until
+from tests.support.browser import (
+    Seated,
+    address,
+    enter,
+    fits_the_screen,
+    play_out,
+    press,
+    serious_faults,
+    serve_for_play,
+)
+from tests.support.commands import PATIENCE, start, wait_until
 from tests.support.isola import naive_bot
+from tests.support.tournament import python_source
 
-PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True}
-
-
-def serve(game, *flags):
-    return start(game, "serve", "--port", 0, "--web", 0, "--play", "--db", ":memory:", *flags)
-
-
-@pytest.fixture
-def phone(browser):
-    with open_page(browser, **PHONE) as page:
-        yield page
-
-
-def enter(page, url, name, password=None):
-    page.goto(url)
-    page.get_by_label("Nickname").fill(name)
-    if password:
-        page.get_by_label("Password").fill(password)
-    page.keyboard.press("Enter")
+CRASHING_BOT = """
+import os, socket
+server = socket.create_connection(("localhost", int(os.environ["ARENA_PORT"])))
+server.recv(512)
+server.sendall(b'{"status": "OK"}')
+server.recv(512)
+raise SystemExit("lost my way")
+"""
 
 
 def record_frames(page):
@@ -49,7 +47,7 @@ def hand_of(page, room):
 def test_two_browsers_and_a_tcp_client_play_poker_with_a_reload_and_no_secret_leaks(
     page, phone, stack
 ):
-    with serve("poker", "--pause", 0, "--bet-time", 900) as server:
+    with serve_for_play("poker", "--pause", 0, "--bet-time", 900) as server:
         frames = record_frames(page)
         enter(page, address(server, "poker/play"), "anna", "secret")
         page.get_by_label("New room").fill("a b")
@@ -92,11 +90,12 @@ def test_two_browsers_and_a_tcp_client_play_poker_with_a_reload_and_no_secret_le
         phone.get_by_role("link", name="other").tap()
         assert hand_of(phone, "other") and hand_of(phone, "a_b")
         phone.get_by_role("button", name="Leave").first.tap()
+        press(phone, "Leave now")
         expect(page.locator(".chips")).not_to_contain_text("Béla")
 
 
-def test_a_guest_who_was_away_too_long_is_seated_again(page, stack):
-    with serve("poker", "--away-time", 0) as server:
+def test_a_guest_who_was_away_too_long_is_offered_her_rooms_again(page, stack):
+    with serve_for_play("poker", "--away-time", 0) as server:
         other = Seated(stack, server.port("poker"))
         other.do("HELLO", "CREATE_ROOM r 5", "JOIN_ROOM r")
         enter(page, address(server, "poker/play/r"), "anna")
@@ -104,32 +103,21 @@ def test_a_guest_who_was_away_too_long_is_seated_again(page, stack):
         page.goto("about:blank")
         other.hear("LEFT r")
         page.go_back()
+        expect(page.get_by_role("alert")).to_contain_text("Your connection has ended")
+        expect(page.get_by_role("heading", name="Play in r")).to_be_visible()
+        press(page, "Sit down")
         assert other.hear("SEATED r", "\n").endswith(":anna")
 
 
-def play_out(*pages, by_keyboard=None):
-    def step():
-        for page in pages:
-            if page.locator(".target").count():
-                for _ in ("step", "exclusion"):
-                    if page is by_keyboard:
-                        expect(page.locator(".target:focus")).to_have_count(1)
-                        page.keyboard.press("ArrowRight"), page.keyboard.press("Enter")
-                    else:
-                        page.locator(".target").first.tap()
-        return all(page.get_by_role("button", name="Play again").is_visible() for page in pages)
-
-    wait_until(step, "the end of the match")
-
-
 def test_friends_play_isola_by_touch_and_by_keyboard_with_an_undo_and_a_reload(page, phone):
-    with serve("arena", "--size", 4) as server:
+    with serve_for_play("arena", "--size", 4) as server:
         page.goto(address(server, "arena/play"))
         enter(page, page.get_by_role("link", name="A friend").evaluate("(a) => a.href"), "Anna")
         enter(phone, page.locator(".invitation a").inner_text(), "Béla")
         expect(page.locator(".target")).to_have_count(5)
         page.get_by_role("button", name="Step to 1, 1").click()
         expect(page.get_by_role("button", name="Exclude 0, 2")).to_be_visible()
+        expect(page.get_by_role("button", name="Undo the step")).to_contain_text("Esc")
         page.keyboard.press("Escape")
         page.get_by_role("button", name="Step to 1, 2").click()
         page.get_by_role("button", name="Exclude 2, 2").click()
@@ -141,12 +129,17 @@ def test_friends_play_isola_by_touch_and_by_keyboard_with_an_undo_and_a_reload(p
         play_out(page, phone, by_keyboard=page)
         assert not server.logs("fault") and server.wait_for_log("match ended")
         phone.get_by_role("button", name="Replay with analysis").tap()
+        expect(phone.get_by_role("progressbar")).to_be_visible()
         expect(phone.locator(".graph")).to_be_visible(timeout=3000 * PATIENCE)
+        assert serious_faults(phone) == []
+        phone.go_back()
+        expect(phone.get_by_role("button", name="Play again")).to_be_visible()
+        assert len(server.logs("match started")) == 1
 
 
 def test_a_person_plays_a_tcp_bot_and_a_level_and_a_stop_costs_nothing(phone):
     with (
-        serve("arena", "--size", 3, "--rounds", 1, "--drain-time", 0) as server,
+        serve_for_play("arena", "--size", 3, "--rounds", 1, "--drain-time", 0) as server,
         ThreadPoolExecutor() as pool,
     ):
         enter(phone, address(server, "arena/play/anyone"), "Anna")
@@ -154,6 +147,7 @@ def test_a_person_plays_a_tcp_bot_and_a_level_and_a_stop_costs_nothing(phone):
         play_out(phone)
         bot.result(PATIENCE)
         phone.goto(address(server, "arena/play/level/greedy"))
+        press(phone, "Play")
         expect(phone.locator(".sides")).to_contain_text("greedy")
         play_out(phone)
         phone.get_by_role("button", name="Play again").tap()
@@ -162,13 +156,25 @@ def test_a_person_plays_a_tcp_bot_and_a_level_and_a_stop_costs_nothing(phone):
         assert not server.logs("fault") and server.logs("match aborted", match=3)
 
 
-def test_ones_own_bot_is_played_in_the_browser(phone, tmp_path):
-    run("arena", "new", tmp_path / "mybot")
-    flags = ("--opponent", tmp_path / "mybot", "--size", 3, "--rounds", 1, "--web", 0)
+def test_ones_own_bot_is_built_for_each_match_and_the_page_has_its_output(phone, tmp_path):
+    (folder := tmp_path / "mybot").mkdir()
+    source = folder / "bot.py"
+    source.write_text(python_source("import sys; sys.stderr.write('<b>first</b> draft')"))
+    flags = ("--opponent", folder, "--size", 3, "--rounds", 1, "--web", 0)
     with start("arena", "play", *flags) as host:
         enter(phone, wait_until(lambda: host.stdout)[0].split()[-1], "Anna")
-        for _ in range(2):
-            expect(phone.locator(".sides")).to_contain_text("mybot")
-            play_out(phone)
-            phone.get_by_role("button", name="Play again").tap()
+        expect(phone.locator(".sides")).to_contain_text("mybot")
+        play_out(phone)
+        expect(phone.locator(".printed")).to_contain_text("<b>first</b> draft")
+
+        source.write_text(CRASHING_BOT)
+        press(phone, "Play again")
+        expect(phone.locator(".verdict")).to_contain_text("Fault of \u2068mybot")
+        expect(phone.locator(".printed")).to_contain_text("lost my way")
+        expect(phone.locator("main")).to_contain_text("mybot exited with status 1")
+
+        source.write_text("raise SystemExit('no opening book')")
+        press(phone, "Play again")
+        expect(phone.locator("main")).to_contain_text("before it connected")
+        expect(phone.locator(".printed")).to_contain_text("no opening book")
         assert host.stop() == 0

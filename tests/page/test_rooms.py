@@ -91,7 +91,7 @@ def test_the_referee_sees_the_hands_after_giving_the_right_token(page, server, s
     players[0].do("BET .. 4321")
     page.get_by_text("Raw messages").click()
     expect(page.locator(".messages")).to_contain_text("4321")
-    page.route_web_socket("**/ws/**", lambda socket: socket.close())  # Offline, from now on.
+    page.route_web_socket("**/ws/**", lambda socket: None)  # No feed answers from now on.
     page.get_by_role("button", name="Hide the hands").click()
     expect(page.locator(".card.back")).to_have_count(12)
     assert not re.search("4,?321", page.locator("main").inner_text())
@@ -144,7 +144,7 @@ def test_a_player_is_found_by_part_of_its_name_and_has_a_page(page, server, stac
     expect(page.locator("tbody tr")).to_have_count(1)
     page.get_by_role("link", name="Érsek_Annamária").click()
     expect(page.locator("main")).to_contain_text("1 game, 1 win, net +5")
-    expect(page.locator("tbody tr")).to_have_count(1)
+    expect(page.locator(".listing", has_text="Recent games").locator("tbody tr")).to_have_count(1)
     assert page.locator("td").evaluate_all(
         "(all) => all.every((c) => c.scrollWidth <= c.clientWidth)"
     )

@@ -1,4 +1,4 @@
-"""Chromium, and players who use a real server's game port from the test's own thread."""
+"""Browsers, and players who use a real server's game port from the test's own thread."""
 
 import contextlib
 import json
@@ -7,10 +7,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 from playwright.sync_api import expect, sync_playwright
 
-from tests.support.commands import PATIENCE, require
+from tests.support.commands import PATIENCE, require, start, wait_until
 from tests.support.isola import naive_bot
 
 HOSTILE = "<img/src=x/onerror=alert(1)>"
+PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True}
 _QUIET = [
     "--disable-gpu",
     "--disable-quic",
@@ -24,10 +25,18 @@ expect.set_options(timeout=PATIENCE * 1000)
 
 
 @contextlib.contextmanager
-def open_browser():
-    path = require("chromium")
+def open_browser(name="chromium"):
+    path = require(name)
     with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path, args=_QUIET)
+        if name == "chromium":
+            yield driver.chromium.launch(executable_path=path, args=_QUIET)
+        else:
+            # This channel drives an unpatched Firefox, such as Debian's, by WebDriver BiDi.
+            yield driver.firefox.launch(
+                channel="moz-firefox",
+                executable_path=path,
+                firefox_user_prefs={"network.dns.disabled": True},  # It still knows localhost.
+            )
 
 
 @contextlib.contextmanager
@@ -43,19 +52,70 @@ def open_page(browser, **options):
         if not request.url.startswith(("http://localhost:", "file:")):
             troubles.append(request.url)
 
-    with browser.new_context(reduced_motion="reduce", **options) as context:
-        page = context.new_page()
+    def supervise(page):
         page.set_default_timeout(PATIENCE * 1000)
         page.on("pageerror", lambda error: troubles.append(error.stack))
         page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
         page.on("console", on_console)
         page.on("request", on_request)
-        yield page
+
+    if browser.browser_type.name == "chromium":  # Firefox cannot be told this.
+        options["reduced_motion"] = "reduce"
+    with browser.new_context(**options) as context:
+        context.on("page", supervise)  # Also the further tabs that a test opens.
+        yield context.new_page()
     assert troubles == []
 
 
 def address(server, place=""):
     return f"http://localhost:{server.port('web')}/#/{place}"
+
+
+def serve_for_play(game, *flags):
+    return start(game, "serve", "--port", 0, "--web", 0, "--play", "--db", ":memory:", *flags)
+
+
+def enter(page, url, name, password=None):
+    page.goto(url)
+    page.get_by_label("Nickname").fill(name)
+    if password:
+        page.get_by_label("Password").fill(password)
+    page.keyboard.press("Enter")
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def play_out(*pages, by_keyboard=None):
+    """Take the first step and exclusion that are offered, until the match is over."""
+
+    def step():
+        for page in pages:
+            if page.locator(".target").count():
+                for _ in ("step", "exclusion"):
+                    if page is by_keyboard:
+                        expect(page.locator(".target:focus")).to_have_count(1)
+                        page.keyboard.press("ArrowRight"), page.keyboard.press("Enter")
+                    else:
+                        page.locator(".target").first.tap()
+        return all(page.get_by_role("button", name="Play again").is_visible() for page in pages)
+
+    wait_until(step, "the end of the match")
+
+
+def serious_faults(page):
+    """What axe finds serious or critical in the page as it is now."""
+    from axe_playwright_python.sync_playwright import Axe
+
+    # To preload the styles axe would insert them inline, which the page's policy forbids.
+    results = Axe().run(page, options={"resultTypes": ["violations"], "preload": False})
+    return [
+        (rule["id"], node["html"], node["failureSummary"])
+        for rule in results.response["violations"]
+        if rule["impact"] in ("serious", "critical")
+        for node in rule["nodes"]
+    ]
 
 
 def fits_the_screen(page):

@@ -1,10 +1,13 @@
 """Analysis that a visitor asks for: within fixed bounds, in a process, one match at a time.
 
-Run as a module, this is that process.
+Run as a module, this is that process. It prints a newline for each position that it has judged,
+and then the result.
 """
 
 import subprocess
 import sys
+from dataclasses import dataclass
+from functools import partial
 
 import msgspec
 import trio
@@ -12,9 +15,11 @@ import trio
 from arena.analysis.review import make_judge, review_round
 from arena.analysis.stored import analysis_statement
 from arena.bots.budget import Budget
+from arena.bots.evaluation import Evaluation
 from arena.bots.levels import has_engine
 from arena.match.results import MatchRecord, RoundRecord
 from arena.records import matches as records
+from arena.rules.position import Position
 from gamehall.errors import GamehallError
 from gamehall.storage.database import Database
 
@@ -25,10 +30,21 @@ _MOST_THINKING = 10.0  # For a match.
 _PATIENCE = 120.0  # The first time, the engine must be compiled.
 
 
+@dataclass
+class Progress:
+    waiting: bool = True  # For the engine, which has another match.
+    judged: int = 0
+    positions: int = 0
+
+
 class Reviewer:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._turn = trio.Lock()
+        self._in_hand: dict[int, Progress] = {}
+
+    def progress(self, match_id: int) -> Progress:
+        return self._in_hand.get(match_id, Progress(waiting=bool(self._in_hand)))
 
     @property
     def is_busy(self) -> bool:
@@ -43,32 +59,57 @@ class Reviewer:
             rounds = await self._database.read(
                 lambda db: list(records.rounds_of(db, match.id, limit=MAX_ROUNDS))
             )
-            results = await _in_a_process(match.settings.size, rounds) if rounds else []
+            progress = Progress(waiting=False, positions=_positions(rounds))
+            self._in_hand[match.id] = progress
+            try:
+                size = match.settings.size
+                results = await _in_a_process(size, rounds, progress) if rounds else []
+            finally:
+                del self._in_hand[match.id]
             pairs = zip(rounds, results, strict=True)
             await self._database.commit(
                 *(analysis_statement(match.id, r.number, a) for r, a in pairs)
             )
 
 
-async def _in_a_process(size: int, rounds: list[RoundRecord]) -> list[msgspec.Raw]:
+def _positions(rounds: list[RoundRecord]) -> int:
+    return sum(len(each.turns) + 1 for each in rounds)
+
+
+async def _in_a_process(
+    size: int, rounds: list[RoundRecord], progress: Progress
+) -> list[msgspec.Raw]:
+    run = partial(
+        trio.run_process,
+        [sys.executable, "-P", "-m", __name__],
+        stdin=msgspec.json.encode((size, rounds)),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        check=False,
+    )
+    output = bytearray()
     with trio.move_on_after(_PATIENCE):
-        done = await trio.run_process(
-            [sys.executable, "-P", "-m", __name__],
-            stdin=msgspec.json.encode((size, rounds)),
-            capture_stdout=True,
-            stderr=subprocess.DEVNULL,
-            check=False,
-        )
-        if done.returncode == 0:
-            return msgspec.json.decode(done.stdout, type=list[msgspec.Raw])
+        async with trio.open_nursery() as nursery:
+            process = await nursery.start(run)
+            async with process.stdout:
+                async for data in process.stdout:
+                    output += data
+                    progress.judged += data.count(b"\n")
+        if process.returncode == 0:
+            return msgspec.json.decode(output, type=list[msgspec.Raw])
     raise GamehallError(f"the engine failed, or took over {_PATIENCE:g} s")
 
 
 def _main() -> None:
     size, rounds = msgspec.json.decode(sys.stdin.buffer.read(), type=tuple[int, list[RoundRecord]])
-    positions = sum(len(each.turns) + 1 for each in rounds)
-    budget = Budget.within(min(_THINK, _MOST_THINKING / positions), None)
-    judge = make_judge(size, budget, use_engine=has_engine())
+    budget = Budget.within(min(_THINK, _MOST_THINKING / _positions(rounds)), None)
+    evaluate = make_judge(size, budget, use_engine=has_engine())
+
+    def judge(position: Position) -> Evaluation:
+        evaluation = evaluate(position)
+        print(flush=True)
+        return evaluation
+
     sys.stdout.buffer.write(msgspec.json.encode([review_round(r, size, judge) for r in rounds]))
 
 

@@ -1,6 +1,7 @@
 """Turning a bad answer into a fault: the rule it broke, and a hint for the usual slips."""
 
 import re
+from typing import Literal
 
 from arena.match.results import Fault, FaultKind
 from arena.rules.position import IllegalStep, IllegalTurn, Position, Turn
@@ -107,6 +108,17 @@ def unconfirmed(
         gone=True,
         received=_text(received),
         hint=_UNFINISHED if received.strip() else silent,
+    )
+
+
+def departed(player: int, departure: Literal["resigned", "stayed away"]) -> Fault:
+    """To a bot this is a disconnection like any other."""
+    if departure == "resigned":
+        detail = "the player resigned"
+    else:
+        detail = "the player left, and did not come back in time"
+    return Fault(
+        player=player, kind=FaultKind.DISCONNECTED, detail=detail, gone=True, departure=departure
     )
 
 

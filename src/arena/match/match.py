@@ -1,6 +1,7 @@
 """One referee over two seats, run by one task.
 
 The owner calls `play_round` while `can_play`, stores the result, and only then calls `conclude`.
+Where people play, it does that inside `until_forfeit`, and calls `settle_forfeit` afterwards.
 """
 
 import time
@@ -9,7 +10,7 @@ from typing import Literal
 import trio
 
 from arena.match.observer import Observer
-from arena.match.recovery import Cue
+from arena.match.recovery import Cue, Recovery
 from arena.match.referee import Referee, Round
 from arena.match.results import Fault, MatchRecord, RoundRecord, other
 from arena.match.seat import Seat
@@ -17,11 +18,24 @@ from arena.match.turns import Turns
 from arena.settings import MatchSettings
 from arena.wire import protocol
 
+_LAST_ANSWER_TIME = 3.0  # Seconds for a bot to finish the turn during which its opponent gave up.
+
 
 class Match:
     __slots__ = (
-        *("id", "players", "seats", "referee", "observer", "started", "ended", "status"),
-        *("interrupted", "_wronged", "_last_error"),
+        "_forfeit",
+        "_last_error",
+        "_wronged",
+        "ended",
+        "id",
+        "interrupted",
+        "observer",
+        "players",
+        "referee",
+        "seats",
+        "started",
+        "status",
+        "until_forfeit",
     )
 
     def __init__(
@@ -39,6 +53,8 @@ class Match:
         self.started = time.time()
         self.ended: float | None = None
         self.status: Literal["running", "finished", "aborted"] = "running"
+        self.until_forfeit = trio.CancelScope()
+        self._forfeit: Fault | None = None
         self.seat(seats)
         if observer is not None:
             observer.match_started(self)
@@ -87,6 +103,31 @@ class Match:
             await self._announce(fault)
         self._wronged = other(faults[0].player) if len(faults) == 1 else None
         record = self.referee.end_round(*faults)
+        if self.observer is not None:
+            self.observer.round_ended(self, record)
+        return record
+
+    def forfeit(self, fault: Fault) -> None:
+        """Stop the play at once, whoever's turn it is. Only the first call counts."""
+        if self._forfeit is None:
+            self._forfeit = fault
+            self.until_forfeit.cancel()
+
+    async def settle_forfeit(self) -> RoundRecord | None:
+        """The round that a forfeit has ended, if there was anything left to lose."""
+        if self._forfeit is None or not self.can_play:
+            return None
+        if (round_ := self.referee.round) is None:
+            self.referee.begin_round()
+            if self.observer is not None:
+                self.observer.round_started(self)
+        elif (mover := self.seats[round_.mover - 1]).clocked and not mover.is_person:
+            # A bot expects `error` after its answer, and might read it together with `over`.
+            await mover.reply_by(trio.current_time() + _LAST_ANSWER_TIME, move_expected=True)
+        for seat in self.seats:
+            seat.recovery = Recovery.IN_STEP  # No late answer is worth waiting for any more.
+        await self._announce(self._forfeit)
+        record = self.referee.end_round(self._forfeit)
         if self.observer is not None:
             self.observer.round_ended(self, record)
         return record

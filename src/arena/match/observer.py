@@ -16,6 +16,7 @@ class MatchView(Protocol):
     """What an observer may look at. It changes nothing."""
 
     id: int
+    players: tuple[str, str]
     referee: Referee
 
     @property

@@ -38,6 +38,7 @@ class Fault(Struct, frozen=True, kw_only=True):
     received: str | None = None  # The offending message, or its beginning.
     turn: Turn | None = None  # The illegal turn, if it was one.
     hint: str | None = None
+    departure: Literal["resigned", "stayed away"] | None = None  # Why a person is disconnected.
 
     @property
     def message(self) -> str:

@@ -35,9 +35,25 @@ class Link(Protocol):
 
 class Seat:
     __slots__ = (
-        *("link", "id", "name", "table", "clocked", "observer", "match_id", "player", "received"),
-        *("recovery", "settings", "_framer", "asked", "_asked_at", "_terminator", "_clock"),
+        "_asked_at",
+        "_clock",
+        "_framer",
+        "_terminator",
+        "asked",
         "buffer",
+        "clocked",
+        "id",
+        "is_away",
+        "is_person",
+        "link",
+        "match_id",
+        "name",
+        "observer",
+        "player",
+        "received",
+        "recovery",
+        "settings",
+        "table",
     )
 
     def __init__(
@@ -55,6 +71,8 @@ class Seat:
         self.id = bot_id  # What `init` tells it, which need not be its `player`.
         self.name = self.table = ""
         self.clocked = clocked
+        self.is_person = False
+        self.is_away = False  # A person has left the page, and may come back.
         self.observer = observer
         self.match_id: int | None = None
         self.player = bot_id

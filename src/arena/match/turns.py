@@ -25,8 +25,16 @@ _IN_STEP = Recovery.IN_STEP  # Looking up a member of an enum is slow enough to 
 
 class Turns:
     __slots__ = (
-        *("_match", "_round", "_seat", "_allowance", "_deadline", "_alarm", "_alarm_time"),
-        *("_seats", "_over", "_fault"),
+        "_alarm",
+        "_alarm_time",
+        "_allowance",
+        "_deadline",
+        "_fault",
+        "_match",
+        "_over",
+        "_round",
+        "_seat",
+        "_seats",
     )
 
     def __init__(self, seats: tuple[Seat, Seat], round_: Round, match: MatchView) -> None:

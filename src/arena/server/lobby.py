@@ -1,6 +1,7 @@
 """Giving arrivals their ids, and pairing them.
 
-Bots with different ids pair at once, so all who wait at one table have the same id.
+Bots with different ids pair at once, so all who wait at one table have the same id. A person who
+is away keeps her place, but is paired only when she is back.
 """
 
 import bisect
@@ -70,17 +71,25 @@ class Matchmaker:
             self._pair(ticket, lambda rival: rival.patient)
             await _until_closed(ticket)
 
+    def waiting_at(self, table: str) -> list[Seat]:
+        seats = [ticket.seat for ticket in self._tables.get(table, [])]
+        return [seat for seat in seats if seat is not None and not seat.is_away]
+
+    def welcome_back(self, seat: Seat) -> None:
+        """Pair a person who was away with whoever has come meanwhile."""
+        ticket = next(
+            (each for each in self._tables.get(seat.table, []) if each.seat is seat), None
+        )
+        if ticket is not None:
+            self._pair(ticket, lambda rival: rival.id != ticket.id or rival.patient)
+
     def _pair(self, ticket: Ticket, suits: Callable[[Ticket], bool]) -> None:
         assert ticket.seat is not None
-        while rival := next(
-            (
-                each
-                for each in self._tables[ticket.seat.table]
-                if each is not ticket and suits(each)
-            ),
-            None,
-        ):
-            assert rival.seat is not None
+        if ticket.seat.is_away:
+            return
+        for rival in list(self._tables[ticket.seat.table]):
+            if rival is ticket or rival.seat is None or rival.seat.is_away or not suits(rival):
+                continue
             if rival.seat.read_ahead():
                 self._seat_together(*sorted((ticket, rival), key=lambda t: (t.id, t.serial)))
                 return

@@ -14,7 +14,7 @@ from arena.bots.levels import SEARCHING_LEVELS, Level, fallback_notice, require_
 from arena.match.local import Chooser, local_seat
 from arena.match.match import Match
 from arena.match.observer import Observer
-from arena.match.results import Fault, FaultKind, MatchRecord, other
+from arena.match.results import Fault, FaultKind, MatchRecord, RoundRecord, other
 from arena.match.seat import Seat
 from arena.records import matches as records
 from arena.server.built_in import BuiltInBots
@@ -42,6 +42,7 @@ class Arrival(NamedTuple):
     newline: bool = False
     is_person: bool = False
     opponent: Level | None = None
+    table: str = ""  # It holds whatever table the client names.
     on_seat: Callable[[Seat], None] = lambda seat: None
 
 
@@ -120,16 +121,22 @@ class ArenaServer:
         )
 
     async def _play(self, match: Match) -> None:
-        while match.can_play:
-            if (record := await match.play_round()) is not None:
-                self.database.write(records.store_round(match.id, record))
-                self.turns += len(record.turns)
-                for fault in record.faults:
-                    self.faults[fault.kind] += 1
-                log_round(match, record)
-                await self.database.keep_pace()
+        with match.until_forfeit:
+            while match.can_play:
+                if (record := await match.play_round()) is not None:
+                    self._keep_round(match, record)
+                    await self.database.keep_pace()
+        if (record := await match.settle_forfeit()) is not None:
+            self._keep_round(match, record)
         await self.database.commit(store_match(match.decide()))
         await match.conclude()
+
+    def _keep_round(self, match: Match, record: RoundRecord) -> None:
+        self.database.write(records.store_round(match.id, record))
+        self.turns += len(record.turns)
+        for fault in record.faults:
+            self.faults[fault.kind] += 1
+        log_round(match, record)
 
     def _abort_if_running(self, match: Match) -> None:
         if match.status == "running":
@@ -172,12 +179,14 @@ class ArenaServer:
         seat = Seat(
             connection, ticket.id, settings, observer=self.observer, newline=arrival.newline
         )
+        seat.is_person = arrival.is_person
         arrival.on_seat(seat)
         fault = None
         try:
             with ticket.waiting:
                 if (fault := await seat.greet()) is None:
                     seat.name = seat.name or arrival.name
+                    seat.table = arrival.table or seat.table
                     await self._find_opponent(ticket, seat, arrival)
         finally:
             self.lobby.leave(ticket)
@@ -211,7 +220,8 @@ class ArenaServer:
         seat.tell(protocol.error_message(fault.message, seat.id))
 
     def _refusal(self, reason: str) -> bytes:
-        return protocol.error_message(reason, 0) + b"\n" * self.match_settings.newline
+        message = protocol.error_message(reason, 0)
+        return message + b"\n" if self.match_settings.newline else message
 
 
 @contextlib.asynccontextmanager

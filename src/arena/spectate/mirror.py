@@ -22,6 +22,7 @@ class Mirror(Observer):
         self.ended = 0
         self._channels = self.feed.channels
         self._thinking: dict[int, Round] = {}  # By match, the rounds that are past `start`.
+        self._away: dict[int, dict[int, float | None]] = {}  # By match and player, until when.
         self._arrivals = itertools.count(1)
         self._unpaired: dict[int, int] = {}  # The arrival numbers of seats, by their `id()`.
 
@@ -36,11 +37,31 @@ class Mirror(Observer):
 
     def snapshot(self, match: MatchView) -> dict[str, object]:
         round_ = match.referee.round
-        state = {"match": self.record(match), "round": round_ and _round_so_far(round_)}
+        state = {
+            "match": self.record(match),
+            "round": round_ and _round_so_far(round_),
+            "away": self._absences(match.id),
+        }
         if round_ is None or self._thinking.get(match.id) is not round_:
             return {**state, "clock": None}
         elapsed = trio.current_time() - match.seats[round_.mover - 1].asked
         return {**state, "clock": _clock(round_, elapsed)}
+
+    def presence(self, seat: SeatView, *, is_away: bool, until: float | None) -> None:
+        """A person has left the page, or is back."""
+        if seat.match_id is None or seat.match_id not in self.live:
+            return
+        away = self._away.setdefault(seat.match_id, {})
+        if is_away:
+            away[seat.player] = until
+        else:
+            away.pop(seat.player, None)
+        if self.feed.watched(seat.match_id):
+            self.feed.publish(seat.match_id, "presence", {"away": self._absences(seat.match_id)})
+
+    def _absences(self, match_id: int) -> list[dict[str, object]]:
+        away = self._away.get(match_id, {})
+        return [{"player": player, "until": until} for player, until in away.items()]
 
     def sent(self, seat: SeatView, message: bytes) -> None:
         if seat.match_id is None and message.startswith(b'{"cmd": "init"'):
@@ -99,6 +120,7 @@ class Mirror(Observer):
     def match_ended(self, match: MatchView) -> None:
         self.live.pop(match.id, None)
         self._thinking.pop(match.id, None)
+        self._away.pop(match.id, None)
         self.ended += 1
         if self.feed.watched(match.id):
             self.feed.publish(match.id, "match_ended", {"match": match.record()})

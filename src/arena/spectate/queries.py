@@ -1,13 +1,15 @@
 """Reading matches, players and rounds a page at a time, since there may be millions."""
 
+import itertools
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 
 import msgspec
 
+from arena.match.results import MatchRecord
 from arena.records import matches as records
 from gamehall.contest.records import analyses_of
-from gamehall.storage.files import search_pattern
+from gamehall.storage.search import find_names
 
 _MAX_FAULTY = 200
 
@@ -20,28 +22,45 @@ def match_page(
             connection, limit=limit + 1, before=before, player=player, ended_only=True
         )
     ]
-    matches = [
-        {
-            **msgspec.structs.asdict(each),
-            "faulty_rounds": records.faulty_rounds(connection, each.id, 1),
-        }
-        for each in found[:limit]
-    ]
+    matches = [_listed(connection, each) for each in found[:limit]]
     return {"matches": matches, "next": found[limit - 1].id if found[limit:] else None}
 
 
+def _listed(connection: sqlite3.Connection, match: MatchRecord) -> dict[str, object]:
+    faulty, departure = records.faulty_rounds(connection, match.id, 1), None
+    if faulty:
+        query = """SELECT json_extract(record, '$.faults[0].departure') FROM rounds
+            WHERE match = ? AND number = ? AND json_valid(record)"""
+        row = connection.execute(query, (match.id, faulty[0])).fetchone()
+        departure = row[0] if row else None
+    return {**msgspec.structs.asdict(match), "faulty_rounds": faulty, "departure": departure}
+
+
 def player_page(
-    connection: sqlite3.Connection, wanted: Mapping[str, str], limit: int
+    connection: sqlite3.Connection, wanted: Mapping[str, str], limit: int, playing: Set[str]
 ) -> dict[str, object]:
-    """The one `name`, or those that fit `search`."""
-    query = f"""SELECT name, matches, wins, draws, matches - wins - draws FROM players
-        WHERE {"name = :name" if "name" in wanted else "name GLOB :pattern"}
-            AND name > :after AND matches > 0 ORDER BY name LIMIT :limit"""
-    values = {"after": "", **wanted, "pattern": search_pattern(wanted.get("search", ""))}
-    rows = connection.execute(query, {**values, "limit": limit + 1}).fetchall()
-    keys = ("player", "matches", "wins", "draws", "losses")
-    players = [dict(zip(keys, row, strict=True)) for row in rows[:limit]]
-    return {"players": players, "next": rows[limit - 1][0] if rows[limit:] else None}
+    """The one `name`, those that fit `search`, or all. A search also finds who is `playing`."""
+    after = wanted.get("after", "")
+    finished = "SELECT name FROM players WHERE matches > 0"
+    if "name" in wanted:
+        rows = connection.execute(f"{finished} AND name = ?", (wanted["name"],))
+        names = [name for (name,) in rows if name > after]
+    elif "search" in wanted:
+        others = (name for (name,) in connection.execute(finished) if name not in playing)
+        known = itertools.chain(playing, others)
+        names = find_names(known, wanted["search"], after=after, limit=limit + 1)
+    else:
+        query = f"{finished} AND name > ? ORDER BY name LIMIT ?"
+        names = [name for (name,) in connection.execute(query, (after, limit + 1))]
+    players = [_totals(connection, name) for name in names[:limit]]
+    return {"players": players, "next": names[limit - 1] if names[limit:] else None}
+
+
+def _totals(connection: sqlite3.Connection, name: str) -> dict[str, object]:
+    query = "SELECT matches, wins, draws FROM players WHERE name = ?"
+    matches, wins, draws = connection.execute(query, (name,)).fetchone() or (0, 0, 0)
+    losses = matches - wins - draws
+    return {"player": name, "matches": matches, "wins": wins, "draws": draws, "losses": losses}
 
 
 def round_page(

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import OrderedDict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -18,6 +18,8 @@ from arena.records import matches as records
 from arena.server.server import ArenaServer, Arrival
 from arena.spectate import queries
 from arena.spectate.mirror import MATCH_OVER, Mirror
+from arena.spectate.people import Person
+from arena.wire.protocol import label
 from gamehall.errors import GamehallError
 from gamehall.storage.database import Database
 from gamehall.web import metrics
@@ -28,6 +30,7 @@ STATIC = Path(__file__).parent / "static"
 LOBBY_MATCHES = 12
 SNAPSHOT_MATCHES = 500
 _SEATS_KEPT, _MAX_WORD = 2000, 100
+_WAITING_SHOWN = 10
 _CELLS_PER_PAGE = 5000  # Bounds a page of rounds, since each turn takes up a cell.
 
 
@@ -65,7 +68,7 @@ class MatchesSection(Section):
             )
         if record.status == "running":  # It ended while we looked.
             record = await self._find(key)
-        snapshot = {"match": record, "round": None, "clock": None}
+        snapshot: dict[str, object] = {"match": record, "round": None, "clock": None, "away": []}
         return Subscription(mirror.feed, record.id, lambda: snapshot, lambda: MATCH_OVER)
 
     def summary(self) -> dict[str, object]:
@@ -108,6 +111,8 @@ class MatchesSection(Section):
     async def _live(self, request: Request) -> object:
         after, limit = request.number("after", 0), request.limit
         ids = sorted(each for each in self.mirror.live if each > after)
+        if (player := request.query.get("player")) is not None:
+            ids = [each for each in ids if player in self.mirror.live[each].players]
         return {
             "matches": [self._with_board(self.mirror.live[each]) for each in ids[:limit]],
             "next": ids[limit - 1] if len(ids) > limit else None,
@@ -121,7 +126,10 @@ class MatchesSection(Section):
 
     async def _players(self, request: Request) -> object:
         limit = request.limit
-        return await self._database.read(lambda db: queries.player_page(db, request.query, limit))
+        playing = {name for match in self.mirror.live.values() for name in match.players}
+        return await self._database.read(
+            lambda db: queries.player_page(db, request.query, limit, playing)
+        )
 
     async def _match(self, request: Request, key: str) -> object:
         return await self._find(key)
@@ -137,16 +145,29 @@ class MatchesSection(Section):
 class ArenaSection(MatchesSection):
     """The matches of `server`, which this starts to observe."""
 
-    def __init__(self, server: ArenaServer, *, play: bool = False) -> None:
+    def __init__(
+        self,
+        server: ArenaServer,
+        *,
+        play: bool = False,
+        invite: Callable[[Person], None] | None = None,
+    ) -> None:
+        """`invite` starts an opponent for each person who has asked for nobody in particular."""
         super().__init__(server.database)
         self._server = server
         server.observer = self.mirror
         self._reviewer = Reviewer(server.database) if play else None
-        self._seats: OrderedDict[str, Seat] = OrderedDict()
+        self._invite = invite
+        self._people: OrderedDict[str, Person] = OrderedDict()  # By the words of their seats.
 
     def routes(self) -> Mapping[str, Route]:
-        own: dict[str, Route] = {"seats/*": self._seat, "matches/*/analysis": self._analysis}
-        return {**super().routes(), **(own if self._reviewer else {})}
+        routes = dict(super().routes())
+        if self._reviewer is not None:
+            routes["seats/*"] = self._seat
+            routes["tables/*"] = self._table
+            routes["matches/*/analysis"] = self._analysis
+            routes["matches/*/analysis/progress"] = self._progress
+        return routes
 
     def door(self, request: Request) -> Door:
         word, level = request.query.get("seat", "")[:_MAX_WORD], request.query.get("opponent")
@@ -154,20 +175,53 @@ class ArenaSection(MatchesSection):
             opponent = None if level is None else require_level(level)
         except GamehallError as error:
             raise HttpError(404, str(error).rstrip(".")) from None
+        person, table = Person(self._server, self.mirror), label(request.query.get("table"))
+        invite = None if opponent or table else self._invite
+        if invite is not None:
+            person.expect_own_bot()
 
-        def remember(seat: Seat) -> None:
-            self._seats[word] = seat
-            if len(self._seats) > _SEATS_KEPT:
-                self._seats.popitem(last=False)
+        def on_seat(seat: Seat) -> None:
+            person.seat = seat
+            self._people[word] = person
+            if len(self._people) > _SEATS_KEPT:
+                self._people.popitem(last=False)
+            if invite is not None:
+                invite(person)
 
-        arrival = Arrival(is_person=True, newline=True, opponent=opponent, on_seat=remember)
-        return Door(partial(self._server.admit, arrival=arrival), self._server.nursery)
+        arrival = Arrival(
+            is_person=True,
+            newline=True,
+            opponent=opponent,
+            table=table or person.table,
+            on_seat=on_seat,
+        )
+        return Door(partial(self._server.admit, arrival=arrival), self._server.nursery, person)
 
     async def _seat(self, request: Request, word: str) -> object:
         """The protocol never names a match, and a page needs that to follow it."""
-        if (seat := self._seats.get(word)) is None:
+        if (person := self._people.get(word)) is None or person.seat is None:
             raise HttpError(404, "there is no such seat")
-        return {"match": seat.match_id, "player": seat.player if seat.match_id else None}
+        return {
+            "match": person.match_id,
+            "player": person.seat.player if person.match_id else None,
+            "own_bot": person.bot_report,
+        }
+
+    async def _table(self, request: Request, word: str) -> object:
+        table, playing = label(word), None
+        for match in self._server.matches.values():
+            if any(seat.is_person and seat.table == table for seat in match.seats):
+                playing = match.id if match.id in self.mirror.live else playing
+        waiting = self._server.lobby.waiting_at(table)[:_WAITING_SHOWN]
+        return {
+            "match": playing,
+            "waiting": [seat.name for seat in waiting],
+            "port": self._server.port,
+        }
+
+    async def _progress(self, request: Request, key: str) -> object:
+        assert self._reviewer is not None
+        return self._reviewer.progress((await self._find(key)).id)
 
     async def _analysis(self, request: Request, key: str) -> object:
         assert self._reviewer is not None

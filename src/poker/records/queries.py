@@ -2,13 +2,14 @@
 
 import itertools
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import Any
 
 import msgspec
 
 from gamehall.errors import GamehallError
-from gamehall.storage.files import in_pages, search_pattern
+from gamehall.storage.files import in_pages
+from gamehall.storage.search import find_names
 from poker.records.schema import INDEX_STEP, TALLY, game_columns, is_first_format
 from poker.records.standings import AccountStanding
 from poker.rules.results import GameRecord
@@ -73,20 +74,38 @@ def _last_indexed(db: sqlite3.Connection) -> int:
 
 
 def find_players(
-    db: sqlite3.Connection, wanted: Mapping[str, str], limit: int
+    db: sqlite3.Connection, wanted: Mapping[str, str], limit: int, seated: Set[str] = frozenset()
 ) -> list[AccountStanding]:
-    """Totals over all games, with guests too: of the one `name`, or of those that fit `search`."""
-    condition = "who = :name" if "name" in wanted else "who GLOB :pattern"
-    query = f"""
-        SELECT who, sum(played), sum(won), CAST(sum(gained) AS INTEGER) FROM (
-            SELECT * FROM ({TALLY.format("games.id > :indexed")}) WHERE {condition} AND who > :after
-            UNION ALL SELECT * FROM (
-                SELECT player AS who, games, wins, net FROM tallies
-                WHERE {condition} AND who > :after ORDER BY who LIMIT :limit))
-        GROUP BY who ORDER BY who LIMIT :limit"""
-    values = {"after": "", **wanted, "limit": limit, "indexed": _last_indexed(db)}
-    values["pattern"] = search_pattern(wanted.get("search", ""))
-    return [AccountStanding(*row) for row in db.execute(query, values).fetchall()]
+    """Totals over all games, with guests too: of the one `name`, those that fit `search`, or all.
+
+    A search also finds who is `seated` and has not finished a game yet.
+    """
+    after = wanted.get("after", "")
+    recent = {
+        name: totals
+        for name, *totals in db.execute(TALLY.format("games.id > ?"), (_last_indexed(db),))
+    }
+    if "name" in wanted:
+        rows = db.execute("SELECT player FROM tallies WHERE player = ?", (wanted["name"],))
+        known = {name for (name,) in rows} | recent.keys()
+        names = [name for name in known if name == wanted["name"] and name > after]
+    elif "search" in wanted:
+        latest = recent.keys() | seated
+        rows = db.execute("SELECT player FROM tallies")
+        everybody = itertools.chain(latest, (name for (name,) in rows if name not in latest))
+        names = find_names(everybody, wanted["search"], after=after, limit=limit)
+    else:
+        query = "SELECT player FROM tallies WHERE player > ? ORDER BY player LIMIT ?"
+        known = {name for (name,) in db.execute(query, (after, limit))} | recent.keys()
+        names = sorted(name for name in known if name > after)[:limit]
+    return [_totals(db, name, recent.get(name, [0, 0, 0])) for name in names]
+
+
+def _totals(db: sqlite3.Connection, name: str, recent: Sequence[float]) -> AccountStanding:
+    query = "SELECT games, wins, net FROM tallies WHERE player = ?"
+    tallied = db.execute(query, (name,)).fetchone() or (0, 0, 0)
+    games, wins, net = (int(old + new) for old, new in zip(tallied, recent, strict=True))
+    return AccountStanding(name, games, wins, net)
 
 
 def registered_spelling(db: sqlite3.Connection, name: str) -> str:

@@ -21,11 +21,18 @@ class Staked(Protocol):
     def left(self) -> bool: ...
 
 
+def contestants(hands: Sequence[Staked], rule: Rule) -> list[bool]:
+    """For each of `hands`, whether it can win."""
+    if rule == "original":
+        return [not hand.left for hand in hands]
+    highest = max((hand.stake for hand in hands if not hand.left), default=0)
+    return [not hand.left and hand.stake == highest for hand in hands]
+
+
 def payouts(pot: int, hands: Sequence[Staked], rule: Rule) -> list[int]:
     if rule == "original":
         return split_pot(pot, [NO_PAIR if hand.left else rank_hand(hand.cards) for hand in hands])
-    highest = max((hand.stake for hand in hands if not hand.left), default=0)
-    contesting = [not hand.left and hand.stake == highest for hand in hands]
+    contesting = contestants(hands, rule)
     if sum(contesting) == 1:
         return [pot * contests for contests in contesting]
     pairs = zip(hands, contesting, strict=True)

@@ -32,6 +32,9 @@ class Observer(Protocol):
 
     def left(self, room: RoomState, player: str) -> None: ...
 
+    def presence(self, room: RoomState, player: str) -> None:
+        """A player in a browser has gone away, or is back."""
+
     def dealt(self, room: RoomState) -> None:
         """Comes before the `GAME STARTED` lines. The hands are in `room.table.hands`."""
 

@@ -45,6 +45,7 @@ class Room:
         self._dealt_at = 0.0
         self._pausing = False
         self._removed = False
+        self._leaving: set[Player] = set()  # Those who leave when the open game is settled.
         self._changed = trio.lowlevel.ParkingLot()
 
     @property
@@ -76,6 +77,7 @@ class Room:
 
     def after_leave(self, player: Player) -> None:
         del player.rooms[self.name]
+        self._leaving.discard(player)
         self._host.note_use(self)
         if observer := self._host.observer:
             observer.left(self, player.name)
@@ -84,6 +86,10 @@ class Room:
                 other.send(f"LEFT {self.name} {player.name}\n")
         if not self.table.betting:
             self._changed.unpark()
+
+    def leave_after_game(self, player: Player) -> None:
+        """Unlike a client, the room can act between one game and the next deal."""
+        self._leaving.add(player)
 
     def unseat(self, player: Player) -> None:
         self.table.leave(player)
@@ -156,6 +162,8 @@ class Room:
     def _move_on(self, players: list[Player]) -> None:
         """Free the seats that only the game held, and deal wherever that is now possible."""
         for player in players:
+            if player in self._leaving:
+                self.unseat(player)
             if player.connection is None:
                 if self.name in player.rooms:
                     self.unseat(player)

@@ -2,7 +2,7 @@
 
 import contextlib
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 
 import trio
 
@@ -41,9 +41,17 @@ class PokerServer:
             for connection in list(self.gate.connections):
                 await connection.flushed()
 
-    def admit(self, sock: socket.socket, address: str) -> None:
+    def admit(
+        self, sock: socket.socket, address: str, on_session: Callable[[Session], None]
+    ) -> None:
         """A client that has come by another way than the port."""
-        self.gate.take(sock, address, self.nursery, self.serve_client)
+
+        async def serve(connection: Connection) -> None:
+            session = Session(connection, self.lobby, self.accounts)
+            on_session(session)
+            await session.run()
+
+        self.gate.take(sock, address, self.nursery, serve)
 
     def allow_companions(self) -> None:
         self.lobby.companions = Companions(

@@ -59,6 +59,15 @@ class Session:
                 self._lobby.disconnect(self._player)
         await self._connection.finish()
 
+    def note_presence(self, *, away: bool, until: float | None) -> None:
+        player = self._player
+        if player.connection is not self._connection:
+            return  # The account has logged in elsewhere.
+        player.away, player.away_until = away, until
+        if observer := self._lobby.observer:
+            for name in player.rooms:
+                observer.presence(self._lobby.rooms[name], player.name)
+
     async def _answer_all(self) -> None:
         while not self._ended:
             await pump(self._connection, self._read)
@@ -143,6 +152,8 @@ class Session:
                 self._join(self._lobby.find(arguments[0]))
             case "LEAVE_ROOM":
                 self._leave(self._lobby.find(arguments[0]))
+            case "LEAVE_AFTER":
+                self._leave_after_game(self._lobby.find(arguments[0]))
             case "CREATE_ROOM":
                 self._unfinished = partial(self._create, *arguments)
             case "HELLO":
@@ -189,6 +200,13 @@ class Session:
         self._answer()
         room.after_leave(self._player)
 
+    def _leave_after_game(self, room: Room) -> None:
+        if self._player in room.table.seats and room.table.plays(self._player):
+            room.leave_after_game(self._player)
+            self._answer()
+        else:
+            self._leave(room)
+
     async def _create(self, name: str, amount: str, word: str = "original") -> None:
         rule = protocol.parse_rule(word)
         rule = self._lobby.settings.rule if rule == "original" else rule
@@ -231,6 +249,8 @@ class Session:
             account.connection.close()
         account.connection, account.extended = self._connection, self._player.extended
         self._player = account
+        if account.away:
+            self.note_presence(away=False, until=None)
         self._answer()
         log.info("logged in", player=account.name, address=self._connection.address)
         for room in account.rooms:

@@ -47,7 +47,7 @@ def _describe(event: Event) -> Iterator[str]:
 
 def _room_text(room: Event) -> str:
     seats = ", ".join(room["seats"]) or "empty"
-    rule = "; high stakes" * (room.get("rule") == "high-stakes")
+    rule = "; high stakes" if room.get("rule") == "high-stakes" else ""
     return f"{seats}; minimum bet {room['min_bet']:,}{rule}" + (
         "; betting" if room["hands"] else ""
     )
@@ -67,4 +67,6 @@ def _showdown(game: Event) -> Iterator[str]:
     for seat in game["seats"]:
         cards = " ".join(f"{card:>3}" for card in seat["cards"])
         fate = f", WINS {seat['payout']:,}" if seat["payout"] else ", left" if seat["left"] else ""
+        if seat.get("outbid"):
+            fate = ", outbid"
         yield f"  {seat['player']:{width}}  {cards}  {seat['rank']}, stake {seat['stake']:,}{fate}"

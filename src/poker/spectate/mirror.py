@@ -50,6 +50,9 @@ class Mirror:
                 self._release(room)
         self._tell_state(room, "left", {"player": player})
 
+    def presence(self, room: RoomState, player: str) -> None:
+        self._tell_state(room, "presence", {"player": player})
+
     def dealt(self, room: RoomState) -> None:
         self.bettors[room.name] = set()
         self._vault.open_game(room.name, [player.name for player in room.table.hands])

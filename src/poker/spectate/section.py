@@ -4,6 +4,7 @@ import heapq
 import hmac
 import itertools
 from collections.abc import Iterator, Mapping
+from functools import partial
 from pathlib import Path
 
 import trio
@@ -11,18 +12,38 @@ from msgspec.structs import asdict
 from prometheus_client import Metric
 
 from gamehall.net.guesses import Guesses, TooManyGuesses
+from gamehall.storage.search import find_names
 from gamehall.web import metrics
 from gamehall.web.http import MAX_NUMBER, HttpError, Request, whole_number
-from gamehall.web.section import Door, Route, Section, Subscription
+from gamehall.web.section import Door, Presence, Route, Section, Subscription
 from poker.records import queries
 from poker.server.observer import RoomState
 from poker.server.server import PokerServer
+from poker.server.session import Session
 from poker.spectate.mirror import ROOM_GONE, Mirror
 from poker.spectate.settings import PokerWebSettings
 from poker.spectate.views import game_view, room_view
 
 LOBBY_ROOMS = 12
 SNAPSHOT_ROOMS = 200
+
+
+class _Visitor(Presence):
+    """Lets a session know whether anybody is looking at its page."""
+
+    def __init__(self) -> None:
+        self._session: Session | None = None
+
+    def attach(self, session: Session) -> None:
+        self._session = session
+
+    def away(self, until: float | None) -> None:
+        if self._session is not None:
+            self._session.note_presence(away=True, until=until)
+
+    def back(self) -> None:
+        if self._session is not None:
+            self._session.note_presence(away=False, until=None)
 
 
 class PokerSection(Section):
@@ -51,7 +72,9 @@ class PokerSection(Section):
         }
 
     def door(self, request: Request) -> Door:
-        return Door(self._server.admit, self._server.nursery)
+        visitor = _Visitor()
+        admit = partial(self._server.admit, on_session=visitor.attach)
+        return Door(admit, self._server.nursery, visitor)
 
     async def subscribe(self, request: Request, key: str | None) -> Subscription:
         secrets = await self._may_see_secrets(request)
@@ -124,17 +147,18 @@ class PokerSection(Section):
         return room
 
     async def _rooms(self, request: Request) -> object:
-        rooms, after, limit = (
-            self._server.lobby.rooms,
-            request.query.get("after", ""),
-            request.limit,
-        )
-        text = request.query.get("search", "").casefold()
-        # The API has always gone by code point, which is not where people look for a name.
-        order = _alphabetical if "search" in request.query else lambda name: (name, name)
-        past = order(after)
-        found = (name for name in rooms if text in name.casefold() and order(name) > past)
-        names = heapq.nsmallest(limit + 1, found, key=order)
+        rooms: Mapping[str, RoomState] = self._server.lobby.rooms
+        after, limit = request.query.get("after", ""), request.limit
+        if (player := request.query.get("player")) is not None:
+            rooms = {
+                name: room
+                for name, room in self.mirror.occupied.items()
+                if any(seat.name == player for seat in room.table.seats)
+            }
+        if "search" in request.query:
+            names = find_names(rooms, request.query["search"], after=after, limit=limit + 1)
+        else:  # Programs count on the order of code points.
+            names = heapq.nsmallest(limit + 1, (name for name in rooms if name > after))
         return {
             "rooms": [room_view(rooms[name]) for name in names[:limit]],
             "next": names[limit - 1] if names[limit:] else None,
@@ -156,8 +180,10 @@ class PokerSection(Section):
 
     async def _players(self, request: Request) -> object:
         limit, query = request.limit, request.query
+        rooms = self.mirror.occupied.values()
+        seated = {player.name for room in rooms for player in room.table.seats}
         found = await self._server.database.read(
-            lambda db: queries.find_players(db, query, limit + 1)
+            lambda db: queries.find_players(db, query, limit + 1, seated)
         )
         return {
             "players": found[:limit],
@@ -178,7 +204,3 @@ class PokerSection(Section):
         )
         rows = [{"place": n, **asdict(row)} for n, row in enumerate(found[:limit], start=first)]
         return {"standings": rows, "next": first + limit if found[limit:] else None}
-
-
-def _alphabetical(name: str) -> tuple[str, str]:
-    return name.casefold(), name

@@ -5,6 +5,7 @@ import msgspec
 from poker.rules.cards import NUMBER_OF
 from poker.rules.hands import rank_hand
 from poker.rules.results import GameRecord, SeatRecord
+from poker.rules.stakes import contestants
 from poker.rules.table import Hand
 from poker.server.observer import RoomState
 
@@ -17,6 +18,11 @@ def room_view(room: RoomState, *, secrets: bool = False) -> dict[str, object]:
         "rule": table.rule,
         "pot": table.pot,
         "seats": [player.name for player in table.seats],
+        "away": [
+            {"player": player.name, "until": player.away_until}
+            for player in table.seats
+            if player.away
+        ],
         "hands": [_hand_view(player.name, hand, secrets) for player, hand in table.hands.items()],
         "started": room.started if table.hands else None,
     }
@@ -35,11 +41,21 @@ def _hand_view(player: str, hand: Hand, secrets: bool) -> dict[str, object]:
 
 def game_view(game: GameRecord) -> dict[str, object]:
     """A game that is over."""
-    seats = [_seat_view(seat) for seat in game.seats]
+    seats = [_seat_view(seat, game) for seat in game.seats]
     return {**msgspec.structs.asdict(game), "pot": game.pot, "seats": seats}
 
 
-def _seat_view(seat: SeatRecord) -> dict[str, object]:
+def _seat_view(seat: SeatRecord, game: GameRecord) -> dict[str, object]:
     rank = rank_hand(seat.cards)
-    winning = [card for card in seat.cards if seat.payout and NUMBER_OF[card] == rank.number]
-    return {**msgspec.structs.asdict(seat), "rank": str(rank), "winning_cards": winning}
+    contesting = contestants(game.seats, game.rule)
+    # Under high stakes the only highest bet wins, and its cards are never compared.
+    cards_decided = game.rule == "original" or sum(contesting) > 1
+    winning = []
+    if seat.payout and cards_decided:
+        winning = [card for card in seat.cards if NUMBER_OF[card] == rank.number]
+    return {
+        **msgspec.structs.asdict(seat),
+        "rank": str(rank),
+        "winning_cards": winning,
+        "outbid": not seat.left and not contesting[game.seats.index(seat)],
+    }

@@ -25,6 +25,7 @@ EXTENSIONS = {
     "LOGIN": "name password",
     "RULE": "name",
     "ADD_BOT": "name level",
+    "LEAVE_AFTER": "name",
 }
 COMMANDS = ROOM_COMMANDS | EXTENSIONS
 

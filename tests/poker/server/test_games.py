@@ -215,3 +215,15 @@ async def test_a_room_short_of_credits_deals_as_soon_as_they_come_free(freed_by,
         assert waiting.arrived() == []
         await (one.do("BET r 10") if freed_by == "a lower bet" else two.do("BET r 5"))
         assert (await waiting.line()).startswith("GAME STARTED b")
+
+
+async def test_leaving_after_the_game_keeps_its_win_and_misses_the_next_deal(monkeypatch):
+    stack_deck(monkeypatch, FIRST_WINS)
+    async with open_rig(pause=0) as rig:
+        one, two = await rig.pair()
+        await one.do("LEAVE_AFTER r", "BET r 5")
+        await two.do("BET r 5")
+        assert [await one.line(), await two.line()] == ["GAME_WON r 10", "GAME_LOST r 5"]
+        assert await one.ask("LEAVE_AFTER r") == "ERROR you are not in this room"
+        await two.do("LEAVE_AFTER r")  # It has no hand, so it leaves at once.
+        assert await two.ask("ROOMS") == "OK r 0 5"

@@ -8,16 +8,22 @@ import { createBoard, pieceIcon } from "arena/board.js";
 import { latestView } from "arena/latest.js";
 import { matchView } from "arena/match.js";
 import { playView } from "arena/play.js";
+import { faultWord } from "arena/rounds.js";
+import { ownSeatAddress } from "arena/sitting.js";
 
 const STANDARD_PORT = 10000;
 
 const PAST_THE_END = 9999; // No round has so many turns.
 
-const matchLink = ({ id, started, ended, faulty_rounds: [faulty] = [] }) => [
+const matchLink = ({ id, started, ended, departure, faulty_rounds: [faulty] = [] }) => [
   h("a", { href: `#/arena/${id}`, "aria-label": `Match ${id}` }, `#${id}`),
   h("small", { class: "soft when-beneath" }, when(ended ?? started)),
   faulty &&
-    h("a", { class: "badge bad", href: `#/arena/${id}/${faulty}/${PAST_THE_END}` }, "fault"),
+    h(
+      "a",
+      { class: "badge bad", href: `#/arena/${id}/${faulty}/${PAST_THE_END}` },
+      faultWord(departure).toLowerCase(),
+    ),
 ];
 
 const botLink = (name) =>
@@ -58,11 +64,11 @@ const resultListing = (signal, size, filter) =>
 
 const botListing = (signal) =>
   createListing({
-    title: "Bots",
+    title: "Bots and people",
     path: "arena/players",
     field: "players",
     cursor: "after",
-    search: "Find a bot",
+    search: "Find a player",
     size: 6,
     signal,
     columns: [["Name"], ["Won", "num narrow"], ["Drawn", "num narrow"], ["Lost", "num narrow"]],
@@ -74,16 +80,18 @@ function botView(player, signal) {
   const describe = ({ matches, wins, draws, losses }) =>
     `${counted(matches, "match", "matches")}: ${amount(wins)} won, ${amount(draws)} drawn, ${amount(losses)} lost`;
   const heading = recordHeading("arena", player, userName(player), describe, signal);
-  return stillView(player, [resultListing(signal, 50, { player })], signal, heading);
+  const listings = [liveListing(signal, { player }), resultListing(signal, 50, { player })];
+  return stillView(player, listings, signal, heading);
 }
 
-function createTile({ id, players, settings }) {
+function createTile({ id, started, players, settings }) {
+  const ownSeat = canPlay && ownSeatAddress({ id, started });
   const board = createBoard(settings.size, { labelled: false });
   const scores = players.map(() => h("strong"));
   const progress = h("span", { class: "soft progress" });
   const element = h(
     "a",
-    { class: "panel tile match-tile", href: `#/arena/${id}` },
+    { class: "panel tile match-tile", href: ownSeat || `#/arena/${id}` },
     board.element,
     progress,
     players.map((name, index) =>
@@ -96,7 +104,8 @@ function createTile({ id, players, settings }) {
     element.classList.toggle("no-round", !match.board && !progress.textContent);
     if (!match.board) return;
     board.show(match.board);
-    setText(progress, `#${id} · round ${amount(match.board.round)} of ${amount(settings.rounds)}`);
+    const round = `round ${amount(match.board.round)} of ${amount(settings.rounds)}`;
+    setText(progress, ownSeat ? "Your match: return to your seat" : `#${id} · ${round}`);
   }
 
   return { element, update };
@@ -121,7 +130,7 @@ export function front(signal) {
   const element = h(
     "section",
     { class: "block" },
-    h("header", {}, h("h2", {}, "Kutyaszorító"), counts),
+    h("header", {}, h("h2", {}, "Kutyaszorító (Isola)"), counts),
     h(
       "nav",
       {},
@@ -150,15 +159,30 @@ export function front(signal) {
   return { element, update };
 }
 
-const liveListing = (signal) =>
+const liveListing = (signal, filter) =>
   matchListing({
     title: "Live matches",
     path: "arena/live",
     cursor: "after",
+    filter,
     size: 50,
     signal,
     empty: "No match is being played.",
   });
+
+// Whoever opens her own match as a spectator is shown the way back to her seat.
+function withWayToSeat(watched, id, signal) {
+  if (!ownSeatAddress({ id })) return watched;
+  const way = h("p", { hidden: true });
+  function offer(match) {
+    const href = match.status === "running" && ownSeatAddress(match);
+    way.hidden = !href;
+    put(way, h("a", { class: "button", href }, "Return to your seat"));
+  }
+  // If there is no such match, the view below says so.
+  getJson(`arena/matches/${id}`, signal).then(offer, () => {});
+  return { ...watched, element: h("div", { class: "stack" }, way, watched.element) };
+}
 
 export function view(segments, signal) {
   const [kind, ...rest] = segments;
@@ -170,5 +194,6 @@ export function view(segments, signal) {
   if (segments.join() === "latest") return latestView(signal);
   if (!/^\d+(,[1-9]\d{0,14}(,\d+)?)?$/.test(segments.join())) return undefined;
   const [round, step] = segments.slice(1).map(Number);
-  return matchView(segments[0], { round, step }, signal);
+  const watched = matchView(segments[0], { round, step }, signal);
+  return canPlay ? withWayToSeat(watched, Number(segments[0]), signal) : watched;
 }

@@ -6,6 +6,8 @@ import {
   cellText,
   clockAt,
   endingText,
+  faultHeading,
+  faultWord,
   moverOf,
   nameOf,
   resultText,
@@ -18,13 +20,14 @@ export function createSide(match, player) {
   const took = h("span");
   const left = h("span");
   const bar = h("span");
+  const absence = h("strong", { class: "absence", role: "timer", hidden: true });
   const element = h(
     "div",
     { class: `panel side p${player}` },
     pieceIcon(player),
     h("h2", { class: "name" }, userName(match.players[player - 1])),
     score,
-    h("div", { class: "clock" }, took, left, h("span", { class: "bar" }, bar)),
+    h("div", { class: "clock" }, took, left, h("span", { class: "bar" }, bar), absence),
   );
 
   // `bank` is null for a bot that is off the clock.
@@ -46,11 +49,15 @@ export function createSide(match, player) {
         clock.took == null ? "" : `took ${timeText(clock.took)}`,
       );
     },
-    showThinking(seconds, bank) {
+    showAbsence(text) {
+      absence.hidden = !text;
+      setText(absence, text);
+    },
+    showThinking(seconds, bank, isAway) {
       const spent = Math.max(0, seconds - moveTime);
       showClock(
         bank === null ? null : Math.max(0, bank - spent),
-        `thinking ${seconds.toFixed(1)} s`,
+        `${isAway ? "turn" : "thinking"} ${seconds.toFixed(1)} s`,
       );
     },
   };
@@ -63,7 +70,7 @@ export function createTurnList(seek) {
   const headings = [["Turn"], ["Step"], ["Exclusion"], ["Time", "num"]];
   const element = h(
     "div",
-    { class: "turns" },
+    { class: "turns", tabindex: 0, role: "group", "aria-label": "Turns" },
     h(
       "table",
       {},
@@ -99,12 +106,13 @@ export function createTurnList(seek) {
     );
   }
 
+  const faultText = ({ kind, departure }) => (departure ? faultWord(departure) : `Fault: ${kind}`);
   const faultRow = (round) =>
     h(
       "tr",
       { class: "faulty", onclick: () => seek?.(round.turns.length + 1) },
       h("td", {}, pieceIcon(round.faults[0].player), round.turns.length + 1),
-      h("td", { colspan: 3 }, `Fault: ${round.faults[0].kind}`),
+      h("td", { colspan: 3 }, faultText(round.faults[0])),
     );
 
   function show(round, step) {
@@ -132,8 +140,8 @@ const faultReport = (match, fault) =>
   h(
     "div",
     { class: "fault-report" },
-    h("strong", {}, `Fault of ${nameOf(match, fault.player)}: ${fault.kind}`),
-    h("p", {}, fault.detail),
+    h("strong", {}, faultHeading(match, fault)),
+    !fault.departure && h("p", {}, fault.detail),
     fault.received &&
       h("p", { class: "soft" }, "It sent ", h("code", {}, fault.received.slice(0, 200))),
     fault.hint && h("p", { class: "soft" }, fault.hint),

@@ -1,233 +1,229 @@
 // Playing: `#/arena/play`, then `.../level/LEVEL`, `.../table/WORD` or `.../anyone`.
 //
-// Answers go out in the game's own protocol. That tells no names, clocks or last turns, so what is
-// shown comes from the match's public feed.
+// Each of these is a place. It shows the seat or the result that this browser has there, or else
+// the entrance. Only a button starts a match.
 
 import { h, put, setText } from "shared/dom.js";
-import { follow, getJson, sleep } from "shared/net.js";
-import { notice, sentence } from "shared/parts.js";
+import { getJson, sleep } from "shared/net.js";
 import {
-  GameLink,
-  TAKEN_OVER,
   button,
   field,
+  forgetState,
   form,
   invitation,
   nameInput,
   randomWord,
+  savedState,
 } from "shared/playing.js";
-import { lastStep } from "arena/rounds.js";
-import { MatchScreen } from "arena/screen.js";
-import { MatchSource } from "arena/source.js";
-import { createTurnPicker } from "arena/turn.js";
+import { botReport, seatPath, tablePath } from "arena/ending.js";
+import { matchView } from "arena/match.js";
+import { seatView } from "arena/seat.js";
+import { Sitting, stateName } from "arena/sitting.js";
 
 const LEVELS = ["random", "greedy", "search", "strong"];
-const VERDICT_TIME = 3500; // The next round waits for our acknowledgement.
 const PAIRING_GAP = 400;
+const TABLE_GAP = 1000;
+const STANDARD_PORT = 10000;
+const TITLE = "Play Isola (Kutyaszorító)";
 const RULES =
   "Step to a neighbouring free cell, then exclude any free cell. Whoever has no step left loses.";
 
 const panel = (...children) => h("div", { class: "panel stack lone" }, ...children);
-const linkButton = (place, label) =>
-  h("a", { class: "button", href: `#/arena/play/${place}` }, label);
+
+function placeLink(place, label) {
+  // Whoever chooses an opponent wants a new match, and not the last result there.
+  function onclick() {
+    if (!savedState(stateName(place))?.key) forgetState(stateName(place));
+  }
+  return h("a", { class: "button", href: `#/arena/play/${place.join("/")}`, onclick }, label);
+}
 
 const chooser = () =>
   panel(
-    h("h1", {}, "Play Kutyaszorító"),
+    h("h1", {}, TITLE),
     h("p", {}, RULES),
     h("h2", { class: "caption" }, "A built-in level, from weak to strong"),
     h(
       "div",
       { class: "fields" },
-      LEVELS.map((level) => linkButton(`level/${level}`, level)),
+      LEVELS.map((level) => placeLink(["level", level], level)),
     ),
     h("h2", { class: "caption" }, "Somebody else"),
     h(
       "div",
       { class: "fields" },
-      linkButton(`table/${randomWord(3)}`, "A friend, by link"),
-      linkButton("anyone", "The next bot or person"),
+      placeLink(["table", randomWord(3)], "A friend, by link"),
+      placeLink(["anyone"], "The next bot or person"),
     ),
   );
 
-function waitingRoom(kind, word, signal) {
-  if (kind === "level") return panel(h("h1", {}, "Starting…"));
-  const command = `arena connect ${location.hostname} --name NAME --table ${word}`;
-  return panel(
-    h("h1", {}, "Waiting for an opponent"),
-    kind === "table" && invitation(location.hash, signal),
-    h(
-      "p",
-      { class: "soft" },
-      kind === "table"
-        ? ["A bot joins through ", h("code", {}, command), "."]
-        : "The next bot that connects, or the next person, plays you.",
-    ),
-  );
+// How a bot comes to this table. `link` has the host by which other machines reach the server.
+function relayAdvice({ link, local }, port, word) {
+  if (!/^\w[\w-]*$/.test(word)) return []; // Shells differ in how anything else is quoted.
+  const host = new URL(link).hostname.replace(/^\[|\]$/g, "");
+  let command = `arena connect ${host} --port ${port} --name NAME --table ${word}`;
+  let botPort = STANDARD_PORT;
+  if (local && port === STANDARD_PORT) {
+    botPort += 1; // The server itself has the usual one.
+    command += ` --local-port ${botPort}`;
+  }
+  return ["For a bot, run ", h("code", {}, command), `, and let it connect to port ${botPort}.`];
 }
 
-// One match, from connecting to `over`. It goes on while other views are shown.
-class Sitting {
-  onChange = () => {};
-  problem = "";
-  ended = false;
-  sent = false; // The turn in hand has gone out.
+class Place {
+  element = h("div", { class: "own-match" });
+  #scene = new AbortController();
 
-  constructor(place, kind, word) {
-    this.link = new GameLink(`arena ${place}`, {});
-    const { state } = this.link;
-    if (!state.key) this.link.state = { seat: randomWord(8) };
-    this.table = kind === "table" ? word : undefined;
-    this.run({ seat: this.link.state.seat, ...(kind === "level" && { opponent: word }) });
+  constructor(place, signal) {
+    this.place = place;
+    [this.kind, this.word] = place;
+    signal.addEventListener("abort", () => this.#scene.abort());
   }
 
-  async run(query) {
-    const onOpen = () => {
-      this.sent = false;
-      this.acknowledge();
-      this.onChange();
-    };
-    const code = await this.link.run("arena", query, {
-      onOpen,
-      onLine: (line) => this.hear(JSON.parse(line)),
-    });
-    this.ended = true;
-    if (code === TAKEN_OVER) this.problem = "You now play in another tab.";
-    this.onChange();
+  // Ends what is shown, and gives the signal for what comes next.
+  #nextScene() {
+    this.#scene.abort();
+    this.#scene = new AbortController();
+    return this.#scene.signal;
   }
 
-  hear({ cmd, id, msg }) {
-    const { state } = this.link;
-    if (cmd === "init") state.id = id;
-    if (cmd === "init" || cmd === "start") {
-      state.owesAck = true;
-      setTimeout(() => this.acknowledge(), state.hasPlayed ? VERDICT_TIME : 0);
-      state.hasPlayed = cmd === "start";
-    }
-    if (cmd === "error" && !state.hasPlayed) this.problem = sentence(msg);
-    // After a loss on time the server waits for the late answer, and then ignores it.
-    if (cmd === "error" && id === state.id && state.due && !this.sent) this.move([0, 0], [0, 0]);
-    [state.due, this.sent] = [cmd === "move", false];
-    this.onChange();
+  #table(signal) {
+    const empty = { match: null, waiting: [] };
+    if (this.kind !== "table") return empty;
+    return getJson(tablePath(this.word), signal).catch(() => empty);
   }
 
-  acknowledge() {
-    const answer = { status: "OK", name: localStorage.nickname, table: this.table };
-    if (this.link.state.owesAck) this.link.state.owesAck = !this.link.send(JSON.stringify(answer));
-    this.link.save();
+  open() {
+    if (savedState(stateName(this.place))) this.#sit();
+    else this.#showEntrance();
   }
 
-  move(move, exclude) {
-    this.sent = this.link.send(JSON.stringify({ move, exclude }));
+  #leave(remark) {
+    forgetState(stateName(this.place));
+    this.#showEntrance(remark);
   }
-}
 
-function createEnding(id, signal) {
-  const problem = h("p", { class: "problem" });
-  const review = button("Replay with analysis", analyse, { class: "primary" });
-  async function analyse() {
-    setText(review, "Analysing…");
-    review.disabled = true;
-    await getJson(`arena/matches/${id}/analysis`, signal).then(
-      () => (location.hash = `#/arena/${id}/1/0`),
-      (error) =>
-        put(
-          problem,
-          sentence(error.message),
-          " ",
-          h("a", { href: `#/arena/${id}` }, "Replay without it"),
-        ),
+  async #showEntrance(remark) {
+    const signal = this.#nextScene();
+    const name = nameInput((text) =>
+      /\(built-in\)$/i.test(text) ? "Only the server's own bots are called built-in." : "",
     );
-  }
-  const again = button("Play again", () => dispatchEvent(new Event("hashchange")));
-  return h("div", { class: "fields", hidden: true }, review, again, problem);
-}
-
-function showMatch(element, sitting, { match: id, player }, signal) {
-  const source = new MatchSource(signal);
-  const ending = createEnding(id, signal);
-  let screen = null;
-  let answered = null; // The clock of the turn that was sent, until the feed has caught up.
-  const picker = createTurnPicker(player, draw, (step, exclusion) => {
-    sitting.move(step, exclusion);
-    answered = sitting.sent && source.clock;
-    draw();
-  });
-
-  function draw() {
-    if (!screen) return;
-    const live = source.match.status === "running";
-    const newest = source.cached(source.count);
-    const begun = source.clock || newest?.turns.length || newest?.ending;
-    const round = begun ? newest : (source.cached(source.count - 1) ?? newest);
-    screen.show({ round, step: round ? lastStep(round) : 0, live, finished: !live });
-    const mine = source.clock?.player === player && source.clock !== answered;
-    const due = mine && sitting.link.state.due && !sitting.sent && sitting.link.online;
-    const otherwise =
-      sitting.problem ||
-      (source.clock ? "Your opponent is thinking." : "The next round is about to begin.");
-    picker.show(screen.board, source.match.settings.size, due ? round : null, otherwise);
-    [picker.element.hidden, ending.hidden] = [!live, live];
-  }
-
-  async function onEvents(events) {
-    events.forEach((event) => source.apply(event));
-    if (!screen) {
-      screen = new MatchScreen(source, {}, h("div", {}, picker.element, ending));
-      put(element, screen.element);
+    const opponent = h("p", { role: "status" });
+    const begin = () => {
+      localStorage.nickname = name.value.trim();
+      this.#begin();
+    };
+    let table = await this.#table(signal);
+    put(
+      this.element,
+      panel(
+        h("h1", {}, TITLE),
+        remark,
+        h("p", {}, RULES),
+        opponent,
+        form(begin, field("Nickname", name), h("button", { class: "primary" }, "Play")),
+      ),
+    );
+    if (this.kind === "level") setText(opponent, `You will play the level ${this.word}.`);
+    while (this.kind === "table" && !table.match) {
+      const first = table.waiting[0] || "Somebody";
+      setText(opponent, table.waiting.length ? `\u2068${first}\u2069 is waiting for you.` : "");
+      await sleep(TABLE_GAP);
+      table = await this.#table(signal);
     }
-    if (events[0].type === "snapshot" && !events[0].round) await source.load(source.count || 1);
-    draw();
+    if (table.match) this.#watch(table.match);
   }
 
-  sitting.onChange = draw;
-  signal.addEventListener("abort", () => screen?.destroy());
-  const onRefused = () =>
-    put(element, notice("The match is gone", "The server has been restarted."));
-  follow(`arena/${id}`, { signal, onEvents, onRefused });
-}
-
-const sittings = new Map();
-
-async function sitDown(element, [kind, word], signal) {
-  const place = `${kind}/${word}`;
-  if (sittings.get(place)?.ended !== false) sittings.set(place, new Sitting(place, kind, word));
-  const sitting = sittings.get(place);
-  // Whoever has stopped waiting must not be given an opponent.
-  const giveUp = () => sittings.delete(place) && sitting.link.close();
-  if (!sitting.link.state.hasPlayed)
-    signal.addEventListener("abort", () => sitting.link.state.hasPlayed || giveUp());
-  put(element, waitingRoom(kind, word, signal));
-  for (let last = false; !last; await sleep(PAIRING_GAP)) {
-    last = sitting.ended || sitting.problem;
-    const seat = await getJson(`arena/seats/${sitting.link.state.seat}`, signal).catch(() => ({}));
-    if (seat.match) return showMatch(element, sitting, seat, signal);
+  // Another tab may have sat down here since this one was drawn, and then that seat is taken up.
+  #begin(finishedSeat) {
+    const saved = savedState(stateName(this.place));
+    if (!saved?.key || saved.seat === finishedSeat) forgetState(stateName(this.place));
+    this.#sit();
   }
-  put(
-    element,
-    notice("No match", sitting.problem || "The connection has ended. Reload to try again."),
-  );
+
+  #watch(id) {
+    const signal = this.#nextScene();
+    const view = matchView(id, {}, signal);
+    const remark = h("p", {}, "This table has its two players, so you are watching.");
+    const timer = setInterval(() => {
+      if (!view.isOver()) return;
+      clearInterval(timer);
+      const sitDown = button("Play at this table", () => this.open());
+      put(remark, "The match is over. ", sitDown);
+    }, TABLE_GAP);
+    signal.addEventListener("abort", () => {
+      clearInterval(timer);
+      view.destroy();
+    });
+    put(this.element, h("div", { class: "stack" }, remark, view.element));
+  }
+
+  async #sit() {
+    const signal = this.#nextScene();
+    const sitting = new Sitting(this.place, signal);
+    if (!sitting.state.match && !(await this.#awaitOpponent(sitting, signal))) return;
+    const ways = {
+      playAgain: () => this.#begin(sitting.state.seat),
+      changeName: () => this.#leave(),
+      reopen: () => this.open(),
+      forget: () => this.#leave(h("p", {}, "The server no longer has your last match here.")),
+    };
+    put(this.element, seatView(sitting, this.place, ways, signal));
+  }
+
+  // False if something else is shown instead of a match.
+  async #awaitOpponent(sitting, signal) {
+    let instead = null; // What to show once the server has let go of our seat.
+    const giveUp = (next) => {
+      if (sitting.link.giveUp()) instead = next;
+    };
+    const heading = h("h1", {}, this.kind === "level" ? "Starting…" : "Waiting for an opponent");
+    const about = this.#aboutWaiting(signal);
+    const stop = button("Stop waiting", () => giveUp(() => this.#leave()));
+    put(this.element, panel(heading, about, h("div", { class: "fields" }, stop)));
+    for (let last = false; !last; await sleep(PAIRING_GAP)) {
+      last = sitting.ended;
+      // The table is asked first, so that a match which is there before our own is not ours.
+      const table = await this.#table(signal);
+      const seat = await getJson(seatPath(sitting.state.seat), signal).catch(() => ({}));
+      if (seat.match) {
+        sitting.remember({ match: seat.match, player: seat.player });
+        return true;
+      }
+      if (seat.own_bot) {
+        setText(heading, "Building and starting your bot…");
+        put(about);
+      }
+      if (seat.own_bot?.done) giveUp(() => this.#leave(botReport(seat.own_bot)));
+      if (table.match) giveUp(() => this.#leave());
+    }
+    if (instead) instead();
+    else if (sitting.takenOver) this.#showOtherTab();
+    else this.#leave(h("p", { class: "problem" }, sitting.problem || "Your wait here has ended."));
+    return false;
+  }
+
+  #aboutWaiting(signal) {
+    const advice = h("p", { class: "soft" });
+    if (this.kind === "anyone") put(advice, "The next bot that connects, or person, plays you.");
+    const onLink = async (found) =>
+      put(advice, relayAdvice(found, (await this.#table(signal)).port, this.word));
+    const link = this.kind === "table" && invitation(location.hash, signal, onLink);
+    return h("div", { class: "stack" }, link, advice);
+  }
+
+  #showOtherTab() {
+    const here = button("Play here", () => this.open(), { class: "primary" });
+    put(this.element, panel(h("h1", {}, "You now play in another tab"), here));
+  }
 }
 
 export function playView(segments, signal) {
   const [kind, word] = segments;
   const known = { level: LEVELS.includes(word), table: word, anyone: !word }[kind];
-  if (!kind) return { element: chooser(), title: "Play" };
+  if (!kind) return { element: chooser(), title: "Play Isola" };
   if (!known) return undefined;
-  const [element, name] = [h("div", { class: "own-match" }), nameInput()];
-  function begin() {
-    localStorage.nickname = name.value.trim();
-    sitDown(element, segments, signal);
-  }
-  if (localStorage.nickname) begin();
-  else
-    put(
-      element,
-      panel(
-        h("h1", {}, "Play Kutyaszorító"),
-        h("p", {}, RULES),
-        form(begin, field("Nickname", name), h("button", { class: "primary" }, "Play")),
-      ),
-    );
-  return { element, title: "Play" };
+  const place = new Place(segments.slice(0, 2), signal);
+  place.open();
+  return { element: place.element, title: "Play Isola" };
 }

@@ -58,6 +58,19 @@ export function timeText(seconds) {
 export const nameOf = ({ players }, player) =>
   `\u2068${players[player - 1]}\u2069${players[0] === players[1] ? ` (player ${player})` : ""}`;
 
+export const secondsUntil = (deadline, now) => Math.max(0, Math.ceil((deadline - now) / 1000));
+
+const DEPARTURES = { resigned: "resigned", "stayed away": "left, and did not come back in time" };
+const SHORT_DEPARTURES = { resigned: "Resigned", "stayed away": "Left" };
+
+// A person who resigns or leaves has broken no rule, so the page does not call that a fault.
+export const faultHeading = (match, { player, kind, departure }) =>
+  departure
+    ? `${nameOf(match, player)} ${DEPARTURES[departure]}`
+    : `Fault of ${nameOf(match, player)}: ${kind}`;
+
+export const faultWord = (departure) => SHORT_DEPARTURES[departure] ?? "Fault";
+
 export function endingText(match, round) {
   if (round.ending === "aborted") return `Round ${round.number} was cut short.`;
   if (!round.winner) return `Nobody wins round ${round.number}.`;

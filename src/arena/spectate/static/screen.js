@@ -4,7 +4,16 @@ import { ICONS, amount, h, iconButton, put, setText } from "shared/dom.js";
 import { createBoard } from "arena/board.js";
 import { createGraph } from "arena/graph.js";
 import { adviceText, createSide, createTurnList, verdictOf } from "arena/panels.js";
-import { boardAt, isEnd, moverOf, other, resultText, scoreAfter } from "arena/rounds.js";
+import {
+  boardAt,
+  faultWord,
+  isEnd,
+  moverOf,
+  other,
+  resultText,
+  scoreAfter,
+  secondsUntil,
+} from "arena/rounds.js";
 
 const CLOCK_TICK = 100;
 
@@ -61,7 +70,10 @@ export class MatchScreen {
     this.advice = h("p", { class: "advice" });
     this.graph.element.append(this.advice);
     this.element = this.#layOut(controls, extra);
-    this.ticker = setInterval(() => this.#showRunningClock(), CLOCK_TICK);
+    this.ticker = setInterval(() => {
+      this.#showRunningClock();
+      this.#showAbsences();
+    }, CLOCK_TICK);
   }
 
   show(state) {
@@ -156,14 +168,26 @@ export class MatchScreen {
   // How the match has ended, and the way to each of its faults.
   #showSummary({ live }) {
     const faulty = [...this.source.faulty].sort((a, b) => a - b);
-    if (this.#drawnSummary === (this.#drawnSummary = `${live} ${faulty}`)) return;
+    const word = (number) => faultWord(this.source.cached(number)?.faults[0]?.departure);
+    const key = `${live} ${faulty} ${faulty.map(word)}`;
+    if (key === this.#drawnSummary) return;
+    this.#drawnSummary = key;
     const mark = (number) =>
       h(
         "button",
         { type: "button", class: "fault-mark", onclick: () => this.goToFault?.(number) },
-        `Fault in round ${number}`,
+        `${word(number)} in round ${number}`,
       );
     put(this.summary, !live && h("strong", {}, resultText(this.source.match)), faulty.map(mark));
+  }
+
+  #showAbsences() {
+    for (const [index, side] of this.sides.entries()) {
+      const deadline = this.source.away?.get(index + 1);
+      if (deadline === undefined) side.showAbsence("");
+      else if (deadline === null) side.showAbsence("away");
+      else side.showAbsence(`has left, waiting ${secondsUntil(deadline, this.source.now())} s`);
+    }
   }
 
   #showRunningClock() {
@@ -171,6 +195,7 @@ export class MatchScreen {
     const { clock } = this.source;
     if (!clock || !round || round.ending || step < round.turns.length) return;
     const seconds = Math.max(0, this.source.now() - clock.since) / 1000;
-    this.sides[clock.player - 1].showThinking(seconds, clock.banks[clock.player - 1]);
+    const isAway = this.source.away?.has(clock.player);
+    this.sides[clock.player - 1].showThinking(seconds, clock.banks[clock.player - 1], isAway);
   }
 }

@@ -1,6 +1,6 @@
 // One match as the page knows it: what the feed has told, and stored rounds fetched on demand.
 
-import { getJson, serverTime } from "shared/net.js";
+import { absences, getJson, serverTime } from "shared/net.js";
 import { prepareRounds } from "arena/rounds.js";
 
 const MAX_ROUNDS_KEPT = 200;
@@ -11,6 +11,7 @@ export class MatchSource {
   count = 0;
   clock = null;
   clocked = [true, true];
+  away = new Map(); // People who have left the page, and when they lose by that.
   faulty = new Set(); // The numbers of rounds.
   now = serverTime;
   #rounds = new Map();
@@ -42,6 +43,10 @@ export class MatchSource {
         this.match = event.match;
         this.#begin(event.round, event.match.score);
         this.#setClock(event.clock);
+        this.away = absences(event.away, event.time);
+        break;
+      case "presence":
+        this.away = absences(event.away, event.time);
         break;
       case "round_started":
         this.#begin(event.round, event.score);
@@ -59,6 +64,7 @@ export class MatchSource {
         break;
       case "match_ended":
         this.match = event.match;
+        this.away = new Map();
         if (this.#current && event.match.status === "aborted") this.#end({ ending: "aborted" });
         if (this.#current) this.count -= 1; // It never got past its start.
         this.#current = null;

@@ -13,14 +13,15 @@ function freeCells(size, { pieces, excluded }) {
 }
 
 // `onChange` is called when the board must be drawn again, and `onTurn` with a whole turn.
-export function createTurnPicker(player, onChange, onTurn) {
+// `remark` is an element to show below the prompt.
+export function createTurnPicker(player, onChange, onTurn, remark) {
   let step = null;
   const text = h("strong", { role: "status" });
-  const undo = button("Undo the step", () => pick(null), { hidden: true });
+  const undo = button(["Undo the step", h("kbd", {}, "Esc")], () => pick(null), { hidden: true });
   const element = h(
     "div",
     { class: "fields prompt" },
-    h("p", {}, pieceIcon(player), " ", text),
+    h("p", {}, pieceIcon(player), " ", text, remark),
     undo,
   );
 

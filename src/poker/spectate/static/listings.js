@@ -51,7 +51,7 @@ export const allGames = (signal, filter, size = 8) =>
     ],
     row: (game) => [
       gameLink(game),
-      userName(game.room),
+      roomLink(game.room),
       winnerCell(game),
       potCell(game),
       when(game.ended),
@@ -122,15 +122,36 @@ export const allPlayers = (signal) =>
     empty: "Nobody has played yet.",
   });
 
-export const allRooms = (signal, addressOf = roomAddress, size = 50) =>
+// With `onPick`, a click on a room calls that instead of following the link.
+function roomLink(name, { addressOf = roomAddress, onPick } = {}) {
+  function onclick(event) {
+    event.preventDefault();
+    onPick(name);
+  }
+  return h("a", { href: addressOf(name), onclick: onPick && onclick }, userName(name));
+}
+
+export const allRooms = (signal, { size = 50, ...links } = {}) =>
+  roomListing(
+    { title: "Rooms", search: "Find a room", empty: "There is no room.", size, signal },
+    links,
+  );
+
+export const roomsOf = (player, signal) =>
+  roomListing({
+    title: "Sits in",
+    filter: { player, search: "" }, // A search, even an empty one, is sorted for people.
+    empty: "No room at the moment.",
+    size: 8,
+    signal,
+  });
+
+const roomListing = (options, links) =>
   createListing({
-    title: "Rooms",
+    ...options,
     path: "poker/rooms",
     field: "rooms",
     cursor: "after",
-    search: "Find a room",
-    size,
-    signal,
     columns: [
       ["Room"],
       ["Players", "num narrow"],
@@ -139,12 +160,11 @@ export const allRooms = (signal, addressOf = roomAddress, size = 50) =>
     ],
     row: (room) => [
       [
-        h("a", { href: addressOf(room.name) }, userName(room.name)),
+        roomLink(room.name, links),
         room.rule === "high-stakes" && [" ", h("span", { class: "badge" }, "high stakes")],
       ],
       room.seats.length,
       amount(room.min_bet),
       roomState(room),
     ],
-    empty: "There is no room.",
   });

@@ -3,9 +3,17 @@
 import { amount, counted, h, put, setText, userName } from "shared/dom.js";
 import { polledView, recordHeading, stillView } from "shared/listing.js";
 import { createTiles } from "shared/parts.js";
-import { canPlay, foldedInvitation } from "shared/playing.js";
+import { canPlay, foldedInvitation, savedState } from "shared/playing.js";
 import { gameView } from "poker/game.js";
-import { allGames, allPlayers, allRooms, netText, roomState, standings } from "poker/listings.js";
+import {
+  allGames,
+  allPlayers,
+  allRooms,
+  netText,
+  roomState,
+  roomsOf,
+  standings,
+} from "poker/listings.js";
 import { playAddress, roomAddress } from "poker/live.js";
 import { playView } from "poker/play.js";
 import { playerName } from "poker/table.js";
@@ -14,13 +22,19 @@ import { roomView } from "poker/room.js";
 const STANDARD_PORT = 3000;
 const SEATS = 6;
 
+function hasSeatIn(room) {
+  const own = canPlay && savedState("poker");
+  return Boolean(own?.key) && own.rooms.some(({ name }) => name === room);
+}
+
 function createTile({ name }) {
+  const isOwn = hasSeatIn(name);
   const state = h("span", { class: "badge" });
   const places = Array.from({ length: SEATS }, () => h("span"));
   const facts = h("span", { class: "soft" });
   const element = h(
     "a",
-    { class: "panel tile room-tile", href: roomAddress(name) },
+    { class: "panel tile room-tile", href: isOwn ? playAddress(name) : roomAddress(name) },
     h("strong", { class: "name" }, userName(name)),
     state,
     h("span", { class: "places" }, places),
@@ -33,7 +47,7 @@ function createTile({ name }) {
       const player = room.seats[index];
       place.className = bettors.includes(player) ? "taken ready" : player ? "taken" : "";
     });
-    setText(state, roomState(room));
+    setText(state, isOwn ? "your seat" : roomState(room));
     state.classList.toggle("good", room.hands.length > 0);
     const rule = room.rule === "high-stakes" ? " · high stakes" : "";
     const pot = room.pot ? ` · pot ${amount(room.pot)}` : "";
@@ -94,7 +108,8 @@ function playerView(player, signal) {
     netText(net),
   ];
   const heading = recordHeading("poker", player, playerName(player), describe, signal);
-  return stillView("Player", [allGames(signal, { player }, 25)], signal, heading);
+  const listings = [roomsOf(player, signal), allGames(signal, { player }, 25)];
+  return stillView("Player", listings, signal, heading);
 }
 
 export function view([kind, ...rest], signal) {

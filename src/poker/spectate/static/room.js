@@ -84,7 +84,8 @@ export function roomView(name, signal) {
   function draw() {
     const { room, lastGame } = live;
     const between = lastGame && !room.hands.length && room.seats.length > 1;
-    table.show(between ? showdownScene(lastGame) : roomScene(room));
+    const absenceOf = (player) => live.absenceOf(player);
+    table.show(between ? showdownScene(lastGame) : roomScene(room, absenceOf));
     table.showCountdown(live.secondsLeft, live.betTime);
     result.show(lastGame);
   }

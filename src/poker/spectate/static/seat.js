@@ -2,7 +2,7 @@
 
 import { amount, h, put, setText, userName } from "shared/dom.js";
 import { follow } from "shared/net.js";
-import { button, invitation } from "shared/playing.js";
+import { bringIntoView, button, confirmFirst, invitation } from "shared/playing.js";
 import { numberOf } from "poker/cards.js";
 import { LiveRoom, createResult, feedPath, playAddress, ruleText } from "poker/live.js";
 import { session } from "poker/session.js";
@@ -18,10 +18,11 @@ function rankText(cards) {
   return size > 1 ? `${GROUPS[size]} ${number}s` : "No pair";
 }
 
-function chip(room, player) {
+function chip(room, player, absence) {
   const hand = room.hands.find((each) => each.player === player && !each.left);
-  const state = hand?.has_bet ? " ✓ has bet" : hand ? " …" : "";
-  return h("li", { class: hand?.has_bet && "ready" }, playerName(player), state);
+  const state = hand?.has_bet ? " ✓ has bet" : hand && !absence ? " …" : "";
+  const remark = absence && h("strong", { class: "absence" }, ` · ${absence}`);
+  return h("li", { class: hand?.has_bet && "ready" }, playerName(player), state, remark);
 }
 
 export function createSeat(name, signal) {
@@ -38,10 +39,11 @@ export function createSeat(name, signal) {
   const bets = h("div", { class: "bets", role: "group", "aria-label": "Your bet" });
   const [countdown, result] = [createCountdown(), createResult()];
   const invite = h("div", { hidden: true }, invitation(playAddress(name), signal));
+  const leave = button("Leave", askToLeave);
   const tools = [
-    button("Invite", () => (invite.hidden = !invite.hidden)),
+    button("Invite", toggleInvitation),
     button("Add a bot", () => session.do("ADD_BOT", name, "strong")),
-    button("Leave", () => session.do("LEAVE_ROOM", name)),
+    leave,
   ];
   const element = h(
     "section",
@@ -59,7 +61,25 @@ export function createSeat(name, signal) {
     ),
     h("div", { class: "stack" }, result.element, h("div", { class: "fields" }, tools), invite),
   );
-  let [drawnCards, drawnPlayers] = [];
+  const ownSeat = () => session.state.rooms.find((each) => each.name === name);
+  let [drawnCards, drawnPlayers, question] = [];
+
+  function toggleInvitation() {
+    invite.hidden = !invite.hidden;
+    if (!invite.hidden) bringIntoView(invite);
+  }
+
+  // Without a hand `LEAVE_AFTER` leaves at once, and a deal that crosses it costs nothing.
+  function askToLeave() {
+    const { cards: hand, stake, leaving } = ownSeat();
+    const afterHand = () => session.do("LEAVE_AFTER", name);
+    if (!hand) return afterHand();
+    const atStake = amount(stake ?? live.room.min_bet);
+    const cost = `If you leave now, your stake of ${atStake} stays in the pot and you cannot win.`;
+    const actions = leaving ? {} : { "Leave after this hand": afterHand };
+    actions["Leave now"] = () => session.do("LEAVE_ROOM", name);
+    question = confirmFirst("Leave in mid-hand?", cost, actions, "Stay", signal);
+  }
 
   function drawBets(room, own) {
     const stakes = MULTIPLES[room.rule].map((times) => times * room.min_bet);
@@ -75,8 +95,11 @@ export function createSeat(name, signal) {
     });
   }
 
-  function headlineOf(room, { cards: hand, stake, result: last }) {
-    if (hand) return `${rankText(hand)}. ${stake ? `You bet ${amount(stake)}.` : "Your bet?"}`;
+  function headlineOf(room, { cards: hand, stake, result: last, leaving }) {
+    if (hand) {
+      const bet = stake ? `You bet ${amount(stake)}.` : "Your bet?";
+      return `${rankText(hand)}. ${bet}${leaving ? " You leave after this hand." : ""}`;
+    }
     if (room.seats.length < 2) return "Waiting for players: invite one, or add a bot.";
     return last
       ? `You ${last.won ? "won" : "lost"} ${amount(last.credits)}.`
@@ -84,19 +107,28 @@ export function createSeat(name, signal) {
   }
 
   function draw() {
-    const [{ room }, own] = [live, session.state.rooms.find((each) => each.name === name)];
+    const [{ room }, own] = [live, ownSeat()];
+    leave.disabled = !room;
     if (!room || !own) return;
     setText(facts, ruleText(room));
-    if (drawnCards !== (drawnCards = `${own.cards}`)) put(cards, drawCards(own));
+    if (drawnCards !== `${own.cards}`) {
+      drawnCards = `${own.cards}`;
+      put(cards, drawCards(own));
+      question?.close(); // The cost that it names was that of the last hand.
+    }
     setText(headline, headlineOf(room, own));
     setText(pot, room.pot ? `${amount(room.pot)} carried over` : "");
     drawBets(room, own);
     countdown.show(live.secondsLeft, live.betTime);
-    if (drawnPlayers !== (drawnPlayers = JSON.stringify([room.seats, room.hands])))
+    const absent = room.seats.map((player) => live.absenceOf(player));
+    const shown = JSON.stringify([room.seats, room.hands, absent]);
+    if (shown !== drawnPlayers) {
+      drawnPlayers = shown;
       put(
         players,
-        room.seats.map((player) => chip(room, player)),
+        room.seats.map((player, index) => chip(room, player, absent[index])),
       );
+    }
     result.show(live.lastGame);
   }
 

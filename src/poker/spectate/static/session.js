@@ -1,44 +1,83 @@
-// This tab's connection to the game. It goes on while other views are shown.
+// This browser's connection to the game. It goes on while other views are shown.
 
+import { amount } from "shared/dom.js";
 import { sentence } from "shared/parts.js";
 import { GameLink, TAKEN_OVER } from "shared/playing.js";
 
 const GREETING = "OK gamehall";
+const REFUSAL_TIME = 8000; // What was refused then may well be possible later.
 
-// `rooms` lists { name, cards, stake, result }. `pending` has the commands not yet answered.
+// `rooms` lists { name, cards, stake, result, leaving }. `pending` has the commands not yet answered.
 const link = new GameLink("poker", { name: null, account: false, rooms: [], pending: [] });
 const { state } = link;
 let password = null; // Never stored, so an account that was away too long is asked again.
 let running = false;
+let watched = false;
+let signingOut = false;
+let refusalTimer = null;
 let onChange = () => {};
 
 export const session = {
   state,
   problem: "",
+  news: "", // How the last room was left.
+  takenOver: false,
   get ready() {
     return running && state.greeted;
   },
   get online() {
     return link.online;
   },
+  // While nothing watches, the other players are told that this one is away.
   watch(listener, signal) {
-    onChange = listener;
-    signal.addEventListener("abort", () => (onChange = () => {}));
-    if (state.key) connect();
+    [onChange, watched] = [listener, true];
+    signal.addEventListener("abort", () => {
+      [onChange, watched, this.problem, this.news] = [() => {}, false, "", ""];
+      link.reconnect();
+    });
+    if (running) link.reconnect();
+    else this.resume();
   },
-  begin(name, secret) {
+  resume() {
+    link.load();
+    [this.takenOver, this.problem] = [false, ""];
+    if (state.key) connect();
+    onChange();
+  },
+  // `rooms` are the names of those to sit down in.
+  begin(name, secret, rooms) {
+    if (!running) link.load();
+    if (!running && state.key) return this.resume(); // Another tab has sat down meanwhile.
     [state.name, state.account, password, this.problem] = [name, Boolean(secret), secret, ""];
+    state.rooms = rooms.map((room) => ({ name: room }));
     if (running) greet();
     else connect();
+    link.save();
   },
   do(...words) {
-    this.problem = ask(...words) ? "" : "You are offline, so that was not sent.";
+    this.news = "";
+    showRefusal(ask(...words) ? "" : "You are offline, so that was not sent.");
     link.save();
+    onChange();
+  },
+  signOut() {
+    signingOut = link.giveUp();
+    if (!signingOut) showRefusal("You are offline, so that was not sent.");
     onChange();
   },
 };
 
 const roomNamed = (wanted) => state.rooms.find(({ name }) => name === wanted);
+
+function showRefusal(text) {
+  session.problem = text;
+  clearTimeout(refusalTimer);
+  refusalTimer = setTimeout(() => {
+    if (!session.ready) return; // At the entrance it says why one is there.
+    session.problem = "";
+    onChange();
+  }, REFUSAL_TIME);
+}
 
 function ask(...words) {
   const sent = link.send(words.join(" "));
@@ -48,21 +87,25 @@ function ask(...words) {
 
 function greet() {
   ask("HELLO", state.name);
-  if (state.account) ask("LOGIN", state.name, password);
+  if (state.account && password) ask("LOGIN", state.name, password);
 }
 
 async function connect() {
   if (running) return;
   running = true;
-  const code = await link.run("poker", {}, { onOpen, onLine });
-  const wasIn = state.greeted;
-  [running, state.greeted, state.pending] = [false, false, []];
-  for (const room of state.rooms) room.cards = null;
-  if (code === TAKEN_OVER) session.problem = "You now play in another tab.";
-  else if (wasIn && !state.account)
-    connect(); // As a new guest, in the same rooms.
-  else session.problem ||= "The connection has ended. Sit down again.";
-  link.save();
+  const query = () => (watched ? {} : { away: 1 });
+  const code = await link.run("poker", { query, onOpen, onLine });
+  running = false;
+  session.takenOver = code === TAKEN_OVER;
+  if (!session.takenOver) {
+    if (signingOut) [state.rooms, session.problem] = [[], ""];
+    else if (state.greeted) session.problem ||= "Your connection has ended, and your seats with it.";
+    else session.problem ||= "The connection has ended. Sit down again.";
+    state.rooms = state.rooms.filter((room) => !room.leaving).map(({ name }) => ({ name }));
+    [state.greeted, state.pending, state.balance, password] = [false, [], 0, null];
+    link.save();
+  }
+  [signingOut, session.news] = [false, ""];
   onChange();
 }
 
@@ -88,12 +131,20 @@ function onLine(line) {
   else if (verb === "ERROR") refused(state.pending.shift() ?? [], line.slice(6));
   else if (verb === "BYE") session.problem = "You have logged in elsewhere.";
   else if (verb === "DEAL") Object.assign(seat(name), { cards: words.slice(3), stake: null });
-  else if (verb === "GAME_WON" || verb === "GAME_LOST") {
-    const result = { won: verb === "GAME_WON", credits: Number(credits) };
-    Object.assign(roomNamed(name) ?? {}, { cards: null, stake: null, result });
-    ask("BALANCE");
-  }
+  else if (verb === "GAME_WON" || verb === "GAME_LOST")
+    settle(name, { won: verb === "GAME_WON", credits: Number(credits) });
   onChange();
+}
+
+function settle(name, result) {
+  const room = roomNamed(name);
+  if (room) Object.assign(room, { cards: null, stake: null, result });
+  if (room?.leaving) unseat(name);
+  if (!roomNamed(name)) {
+    const outcome = `${result.won ? "won" : "lost"} ${amount(result.credits)}`;
+    session.news = `You have left \u2068${name}\u2069. You ${outcome} in your last hand there.`;
+  }
+  ask("BALANCE");
 }
 
 function seat(name) {
@@ -112,7 +163,8 @@ function accepted([verb, name, credits], answer) {
     ask("BALANCE");
   } else if (verb === "CREATE_ROOM") ask("JOIN_ROOM", name);
   else if (verb === "JOIN_ROOM") seat(name);
-  else if (verb === "LEAVE_ROOM") unseat(name);
+  else if (verb === "LEAVE_AFTER" && roomNamed(name)?.cards) seat(name).leaving = true;
+  else if (verb === "LEAVE_AFTER" || verb === "LEAVE_ROOM") unseat(name);
   else if (verb === "BET") seat(name).stake = credits;
   else if (verb === "BALANCE") state.balance = Number(answer);
 }
@@ -121,5 +173,5 @@ function refused([verb, name], reason) {
   if (verb === "JOIN_ROOM" && reason.includes("already")) return seat(name);
   if (verb === "JOIN_ROOM") unseat(name);
   const plain = reason.replace(/; create it with .*/, "");
-  session.problem = verb?.includes("_") || verb === "BET" ? `${name}: ${plain}.` : sentence(plain);
+  showRefusal(verb?.includes("_") || verb === "BET" ? `${name}: ${plain}.` : sentence(plain));
 }

@@ -5,6 +5,7 @@ import { amount, h, put, setText, userName } from "shared/dom.js";
 import { cardBack, cardFace, numberOf } from "poker/cards.js";
 
 const HAND_SIZE = 6;
+const THINKING = "thinking…";
 
 // `guest#7:ann` is a guest who calls itself ann.
 function splitName(player) {
@@ -28,21 +29,27 @@ export const winnersOf = (game) => game.seats.filter((seat) => seat.payout);
 
 function openSeat({ player, has_bet: hasBet, left, cards, stake }) {
   const bet = stake == null ? "has bet" : `bets ${amount(stake)}`;
-  const [status, tone] = left ? ["left", "gone"] : hasBet ? [`✓ ${bet}`, "ready"] : ["thinking…"];
+  const [status, tone] = left ? ["left", "gone"] : hasBet ? [`✓ ${bet}`, "ready"] : [THINKING];
   return { player, cards, hidden: !cards, status, tone };
 }
 
-export function roomScene(room) {
+export function roomScene(room, absenceOf = () => "") {
   const dealt = new Set(room.hands.map((hand) => hand.player));
   const waiting = room.seats.filter((player) => !dealt.has(player));
   const live = room.hands.filter((hand) => !hand.left);
   const leastStake = (hand) => (hand.has_bet && hand.stake) || room.min_bet;
   const idle = room.seats.length < 2 ? "Waiting for players" : "Waiting for the next deal";
+  const seats = [
+    ...room.hands.map(openSeat),
+    ...waiting.map((player) => ({ player, status: dealt.size ? "next game" : "seated" })),
+  ];
+  function withAbsence(seat) {
+    const note = absenceOf(seat.player);
+    if (!note) return seat;
+    return { ...seat, note, status: seat.status === THINKING ? "no bet" : seat.status };
+  }
   return {
-    seats: [
-      ...room.hands.map(openSeat),
-      ...waiting.map((player) => ({ player, status: dealt.size ? "next game" : "seated" })),
-    ],
+    seats: seats.map(withAbsence),
     pot: room.hands.reduce((pot, hand) => pot + leastStake(hand), room.pot),
     caption: `${dealt.size ? "or more " : ""}in the pot${room.pot ? `, ${amount(room.pot)} carried over` : ""}`,
     headline: dealt.size
@@ -54,22 +61,46 @@ export function roomScene(room) {
 export const potText = ({ pot, carried_in: carried }) =>
   `in the pot${carried ? `: ${amount(pot - carried)} staked and ${amount(carried)} carried in` : ""}`;
 
+// Why the winners have won, or why nobody has.
+function reasonOf(game) {
+  const [winner] = winnersOf(game);
+  const stayed = game.seats.filter((seat) => !seat.left);
+  const rivals = stayed.filter((seat) => !seat.outbid);
+  const among = rivals.length < stayed.length ? ` among the ${rivals.length} highest bets` : "";
+  if (!stayed.length) return "everybody has left";
+  const someLeft = stayed.length < game.seats.length;
+  if (!winner && among) return `there is no pair${among}`;
+  if (!winner) return someLeft ? "nobody who stayed has a pair" : "nobody has a pair";
+  if (game.rule === "high-stakes" && stayed.length === 1) return "as all the others have left";
+  if (game.rule === "high-stakes" && rivals.length === 1) {
+    const wasMatched = game.seats.some((seat) => seat.left && seat.stake >= winner.stake);
+    return `with the highest bet${wasMatched ? " of those who stayed" : ""}`;
+  }
+  const rank = winner.rank.replace(/^pair/, "a pair");
+  if (among) return `with ${rank}, the best hand${among}`;
+  return `with ${rank}${someLeft ? ", the best hand of those who stayed" : ""}`;
+}
+
 export function outcomeText(game) {
   const winners = winnersOf(game);
-  const rivals = game.seats.filter((seat) => !seat.left && seat.stake === winners[0]?.stake);
-  if (!winners.length) return "Nobody wins: the pot carries over";
+  if (!winners.length) return `Nobody wins, since ${reasonOf(game)}: the pot carries over`;
   const names = new Intl.ListFormat("en").format(winners.map((seat) => isolated(seat.player)));
-  const rank = winners[0].rank.replace(/^pair/, "a pair");
   const rest = game.carried_out ? `; ${amount(game.carried_out)} carried over` : "";
-  const why = game.rule === "high-stakes" && rivals.length === 1 ? "the highest bet" : rank;
-  return `${winners.length === 1 ? `${names} wins` : `Split between ${names}`} with ${why}${rest}`;
+  const who = winners.length === 1 ? `${names} wins` : `Split between ${names}`;
+  return `${who} ${reasonOf(game)}${rest}`;
+}
+
+export function fateOf({ payout, left, outbid }) {
+  if (payout) return `wins ${amount(payout)}`;
+  if (left) return "left";
+  return outbid ? "outbid" : "";
 }
 
 export const showdownScene = (game) => ({
   seats: game.seats.map((seat) => ({
     ...seat,
-    status: seat.payout ? `wins ${amount(seat.payout)}` : seat.left ? "left" : null,
-    tone: seat.payout ? "winner" : seat.left ? "gone" : null,
+    status: fateOf(seat),
+    tone: seat.payout ? "winner" : seat.left || seat.outbid ? "gone" : null,
     note: `${seat.rank} · ${seat.bet_ms == null ? "no bet, stake" : "bet"}\u00a0${amount(seat.stake)}`,
   })),
   pot: game.pot,

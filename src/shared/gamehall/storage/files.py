@@ -106,13 +106,6 @@ def in_pages(
         start, left = rows[-1][0], left - len(rows)
 
 
-def search_pattern(text: str) -> str:
-    """For GLOB: `text` anywhere, in either case. LIKE knows the cases of ASCII letters only."""
-    cases = ({each for each in (c, c.lower(), c.upper()) if len(each) == 1} for c in text[:100])
-    parts = ("^" if "^" in each else f"[{''.join(each)}]" for each in cases)
-    return f"*{''.join(parts)}*"
-
-
 def side_files(path: str) -> tuple[Path, Path, Path]:
     """SQLite's log and its index, and our lock."""
     file = Path(path).resolve()

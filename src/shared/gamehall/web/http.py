@@ -173,7 +173,11 @@ def _parse(head: h11.Request, address: str) -> Request:
             target = urllib.parse.urlsplit(target)._replace(scheme="", netloc="").geturl()
         path, _, query = target.partition("?")
         segments = [urllib.parse.unquote(part, errors="strict") for part in path.split("/")[1:]]
-        pairs = urllib.parse.parse_qsl(query, errors="strict", max_num_fields=32)
+        pairs = urllib.parse.parse_qsl(
+            query, keep_blank_values=True, errors="strict", max_num_fields=32
+        )
     except ValueError:
         raise HttpError(400, "the address is not percent-encoded UTF-8, or is too long") from None
-    return Request(head.method.decode(), tuple(segments), dict(pairs), headers, address)
+    # A blank value counts as none, but a blank search still asks for the order of a search.
+    values = {name: value for name, value in pairs if value or name == "search"}
+    return Request(head.method.decode(), tuple(segments), values, headers, address)

@@ -4,7 +4,7 @@ import socket
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import trio
 from prometheus_client import Metric
@@ -16,11 +16,29 @@ from gamehall.web.http import HttpError, Request
 Route = Callable[..., Awaitable[object]]
 
 
+# Why a connection has ended: its player said so, stayed away too long, or neither.
+Ending = Literal["gave up", "stayed away", "closed"]
+
+
+class Presence:
+    """What a game may learn of the person behind a connection. Override what you need."""
+
+    def away(self, until: float | None) -> None:
+        """Nobody is looking. The connection ends at this Unix time, if there is one."""
+
+    def back(self) -> None:
+        pass
+
+    def ended(self, ending: Ending) -> None:
+        """This comes before the game can read the end of the input."""
+
+
 class Door(NamedTuple):
     """How a browser gets into a game."""
 
     admit: Callable[[socket.socket, str], None]  # Takes a socket and the client's address.
     nursery: trio.Nursery  # The game's own. A connection that ended sooner would lose its match.
+    presence: Presence
 
 
 @dataclass(frozen=True, slots=True)

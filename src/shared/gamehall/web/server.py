@@ -50,7 +50,7 @@ class WebServer:
         self._host = host
         self._visits: Visits | None = None
         if isinstance(settings, VisitorSettings) and settings.play:
-            self._visits = Visits(settings.away_time)
+            self._visits = Visits(settings.away_time, settings.ping_time)
         self._one_at_a_time = trio.Lock()
         self._sections = {section.name: section for section in sections}
         self._origins = Origins(settings.allow_origin)

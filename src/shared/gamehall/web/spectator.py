@@ -22,6 +22,8 @@ from gamehall.web.settings import WebSettings
 
 MAX_MESSAGE = 4096  # What a spectator sends is thrown away.
 INPUT_RATE = 16 * 1024  # Bytes a second, so that a flood of frames takes no time from games.
+# A phone that sleeps or loses its network closes nothing, so only its silence tells.
+_PROBE_GAP, _PROBE_TIME = 2.0, 3.0
 _KEY = re.compile(r"[A-Za-z0-9+/]{22}==")
 
 
@@ -135,7 +137,9 @@ class Spectator:
         while_open: Callable[[], contextlib.AbstractContextManager[None]],
         hear: Callable[[str | bytes], None],
         max_message: int,
+        on_probe: Callable[[bool], None] | None = None,
     ) -> None:
+        """`on_probe` is told every few seconds whether the peer has answered a ping."""
         stream = _Stream(self._connection, opening, self._scope.cancel)
         try:
             with self._scope:
@@ -147,6 +151,8 @@ class Spectator:
                     with while_open():
                         nursery.start_soon(self._listen, socket, hear)
                         nursery.start_soon(self._ping, socket)
+                        if on_probe is not None:
+                            nursery.start_soon(self._probe, socket, on_probe)
                         await self._send_queued(socket)
                     self._scope.cancel()
         except* (trio_websocket.ConnectionClosed, ProtocolError):
@@ -173,6 +179,16 @@ class Spectator:
         except trio_websocket.ConnectionClosed:
             if self._farewell is None:
                 raise
+
+    async def _probe(
+        self, socket: trio_websocket.WebSocketConnection, on_probe: Callable[[bool], None]
+    ) -> None:
+        await trio.sleep(_PROBE_GAP)
+        while self._farewell is None:
+            with trio.move_on_after(_PROBE_TIME) as waiting:
+                await socket.ping()
+            on_probe(not waiting.cancelled_caught)
+            await trio.sleep(_PROBE_GAP)
 
     async def _ping(self, socket: trio_websocket.WebSocketConnection) -> None:
         patience = self._settings.ping_time

@@ -25,7 +25,11 @@ export function setText(element, text) {
 }
 
 // A user's name, kept from reordering the text around it if it is written right to left.
-export const userName = (name) => h("bdi", { class: "name", title: name }, name);
+// A line may break after each `_`, which stands for a space in poker's names.
+export function userName(name) {
+  const words = name.split(/(?<=_)/).flatMap((word) => [h("wbr"), word]);
+  return h("bdi", { class: "name", title: name }, words.slice(1));
+}
 
 export const iconButton = (label, path, onclick) =>
   h(

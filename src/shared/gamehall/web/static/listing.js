@@ -119,7 +119,7 @@ export function stillView(title, listings, signal, heading) {
 export function recordHeading(game, name, shownName, describe, signal) {
   const record = h("p", { class: "soft" });
   getJson(`${game}/players?${new URLSearchParams({ name })}`, signal).then(({ players: [own] }) =>
-    put(record, own ? describe(own) : "Nobody of this name has played here."),
+    put(record, own ? describe(own) : "Nobody of this name has finished a game here."),
   );
   return h("div", { class: "panel stack" }, h("h1", {}, shownName), record);
 }

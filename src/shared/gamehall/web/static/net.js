@@ -16,6 +16,13 @@ let lostAt = null;
 // Like `performance.now`, but it stands still while the server is out of reach.
 export const serverTime = () => lostAt ?? performance.now();
 
+// Who is away, from an event: a map from each such player to the `serverTime` at which its seat is
+// lost, or to null. The event's own time is the reference, since a phone's clock may be wrong.
+export function absences(away, eventTime) {
+  const deadline = (until) => (until === null ? null : serverTime() + (until - eventTime) * 1000);
+  return new Map(away.map(({ player, until }) => [player, deadline(until)]));
+}
+
 export class Refused extends Error {}
 
 function showState() {
