@@ -44,7 +44,8 @@ def populate(db: sqlite3.Connection, course: Course) -> list[Invitation]:
     listed = [
         Listed(f"Student {n}", f"{n}@example.org", "", "", "") for n in range(1, len(BOTS) + 1)
     ]
-    invited = enrolment.enrol(db, [*listed, Listed("Staff", "staff@example.org", "", "", "staff")])
+    listed.append(Listed("Staff", "staff@example.org", "", "", "staff"))
+    invited = enrolment.enrol(db, course, listed, time.time()).invitations
     for number, (alias, source) in enumerate(BOTS.items(), start=1):
         aliases.set_alias(db, number, alias, ())
         if source:

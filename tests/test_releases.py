@@ -156,6 +156,8 @@ def test_the_course_of_release_2_shows_every_upload(course):
     _, people, _ = course
     for upload in COURSE["uploads"]:
         expected = upload["receipt"]
+        if expected["late"]:  # Release 2 left the penalty of 10% out of the points that it showed.
+            expected = expected | {"points": 0.9 * expected["points"]}
         visitor = people["teacher" if upload["author"] == "gone" else upload["author"]]
 
         def is_as_before(visitor=visitor, expected=expected):

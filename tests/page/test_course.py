@@ -103,11 +103,12 @@ def test_a_semester_of_isola(browser, tmp_path):
             assert Visitor(server, tokens["dani"]).hand_in(bot("PICK = 2"))["late"]
             sign_in(page, server, tokens["anna"], "Isola")
             page.get_by_label("Choose files").set_input_files(work / "bot.py")
-            expect(page.locator("main header")).to_contain_text("passed active late")
-            visit(page, "Isola")
-            page.get_by_role("link", name="2: files.zip").click()
+            expect(page.locator("main header")).to_contain_text(re.compile(r"passed late\s*$"))
+            page.get_by_label("I accept fewer points").check()
             press(page, "Make this one active")
-            expect(page.locator("main header")).to_contain_text(re.compile(r"passed active\s*$"))
+            expect(page.locator("main header")).to_contain_text("passed active late")
+            press(page, "End the choice")
+            expect(page.locator("main")).to_contain_text("Version 2 is the one that counts.")
 
             sign_in(staff, server, tokens["teacher"], "Isola")
             export = "Student,ID,Section,Isola (5)\nPoints Possible,,,70\nBéla,1,A,\nCili,2,A,\n"

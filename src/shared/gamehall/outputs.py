@@ -61,7 +61,13 @@ def write_text(path: Path, text: str) -> None:
         unfinished.write_bytes(text.encode(errors="replace"))
 
 
-def write_sheet(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def sheet_text(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Excel needs a byte order mark to read accents, and plain ASCII is better off without one."""
-    write_csv(text := io.StringIO(), header, rows)
-    write_text(path, "\ufeff" * (not text.getvalue().isascii()) + text.getvalue())
+    file = io.StringIO()
+    write_csv(file, header, rows)
+    text = file.getvalue()
+    return text if text.isascii() else f"\ufeff{text}"
+
+
+def write_sheet(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    write_text(path, sheet_text(header, rows))

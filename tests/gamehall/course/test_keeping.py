@@ -1,5 +1,6 @@
 """What a course keeps through kills, a full disk, a backup and troubles of the machine."""
 
+import contextlib
 import hashlib
 import http.client
 import json
@@ -31,21 +32,33 @@ def test_what_was_acknowledged_survives_a_kill_and_is_in_a_backup(tmp_path):
             except (OSError, http.client.HTTPException):
                 return
 
+    def correct_until_it_is_gone():
+        staff = Visitor(server, tokens["teacher"])
+        with contextlib.suppress(OSError, http.client.HTTPException):
+            for number in range(300):
+                fields = {"add": 1, "reason": f"Reason {number}.", "seen": 10**9}
+                assert staff.post("/staff/arena/teams/1/corrections", **fields).status == 303
+                reasons.append(fields["reason"])
+
+    reasons = []
     with serving(folder) as server, ThreadPoolExecutor() as pool:
+        assistant = pool.submit(correct_until_it_is_gone)
         working = Visitor(server, tokens["dani"]).upload(bot()).json["id"]
         uploaders = [pool.submit(upload_until_it_is_gone, name) for name in ("anna", "bela")]
-        wait_until(lambda: len(receipts) > 20)
-        before = list(receipts)
+        wait_until(lambda: len(receipts) > 20 and reasons)
+        before = list(receipts), list(reasons)
         assert run("gamehall", "backup", folder, tmp_path / "copy").returncode == 0
         children = psutil.Process(server.process.pid).children()
         server.process.kill()
         server.wait()
-        assert [each.result() for each in uploaders] == [None, None]
+        assert [each.result() for each in (*uploaders, assistant)] == [None] * 3
     wait_until(lambda: not any(map(is_alive, children)), "the worker to end")
     assert "exists" in run("gamehall", "backup", folder, tmp_path / "copy").stderr
-    for place, promised in [(folder, receipts), (tmp_path / "copy", before)]:
+    for place, (promised, decided) in [(folder, (receipts, reasons)), (tmp_path / "copy", before)]:
         with serving(place) as server:
             staff = Visitor(server, tokens["teacher"])
+            history = staff.get("/staff/arena/people/1").text
+            assert all(reason in history for reason in decided)
             for each in promised:
                 content = staff.get(f"/submissions/{each['id']}/file").body
                 assert hashlib.sha256(content).hexdigest() == each["digest"]

@@ -81,7 +81,10 @@ async def test_it_rests_when_all_is_known_and_wakes_for_a_new_version(tmp_path):
     ):
         listed = [Listed(name, f"{name}@b.hu", "", None, None) for name in "abc"]
         opened.transact(
-            lambda db: [enrolment.enrol(db, listed), *(hand_in(db, n) for n in (1, 2, 3))]
+            lambda db: [
+                enrolment.enrol(db, course, listed, 0),
+                *(hand_in(db, n) for n in (1, 2, 3)),
+            ]
         )
         async with trio.open_nursery() as nursery:
             nursery.start_soon(contest.keep_ladder, assignment, opened)
@@ -101,12 +104,13 @@ async def test_it_rests_when_all_is_known_and_wakes_for_a_new_version(tmp_path):
 
 async def test_a_challenge_outlasts_a_lost_cluster_and_a_failed_match(tmp_path, monkeypatch):
     monkeypatch.setattr("gamehall.course.ladder.RETRY_PAUSE", 0)
-    assignment = parse_course(tmp_path, first_text("", date.today())).assignments["arena"]
+    course = parse_course(tmp_path, first_text("", date.today()))
+    assignment = course.assignments["arena"]
     notes, in_play = [], trio.Event()
 
     class Unreliable(Simulated):
         async def play(self, *arguments):
-            notes.append(rows(tmp_path, "SELECT note FROM orders")[0][0])
+            notes.append(rows(tmp_path, "SELECT note FROM jobs")[0][0])
             if len(notes) == 1:
                 in_play.set()
                 await trio.sleep_forever()
@@ -130,7 +134,7 @@ async def test_a_challenge_outlasts_a_lost_cluster_and_a_failed_match(tmp_path, 
         store.open_store(tmp_path) as opened,
     ):
         contest = Unreliable()
-        opened.transact(lambda db: enrolment.enrol(db, [Listed("a", "a@b.hu", "", None, None)]))
+        opened.transact(enrolment.enrol, course, [Listed("a", "a@b.hu", "", None, None)], 0)
         await opened.write(jobs.add_challenge, "arena", 1, ("random", "greedy"), 0)
         async with trio.open_nursery() as nursery:
             nursery.start_soon(contest.keep_ladder, assignment, opened, open_contest)
@@ -154,7 +158,8 @@ async def test_a_bot_that_cannot_be_built_holds_up_no_other(tmp_path, monkeypatc
             return await super().play(match)
 
     def hand_in_two(db):
-        enrolment.enrol(db, [Listed(name, f"{name}@b.hu", "", None, None) for name in "ab"])
+        listed = [Listed(name, f"{name}@b.hu", "", None, None) for name in "ab"]
+        enrolment.enrol(db, course, listed, 0)
         for team in (1, 2):
             version = handing_in.accept(
                 db, course, assignment, handing_in.Upload(team, 0, "b", b"x")

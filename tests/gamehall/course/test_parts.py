@@ -8,9 +8,8 @@ import pytest
 import trio
 
 from gamehall.contest.ladder import RatedMatch, rate_ladder
-from gamehall.course import aliases, enrolment, handing_in, store
+from gamehall.course import aliases, enrolment, store
 from gamehall.course.class_list import Listed, parse_class_list
-from gamehall.course.queries import versions
 from gamehall.course.refusal import Refusal
 from gamehall.course.settings import first_text, parse_course
 from gamehall.course.shares import FairShare, Priority, Urgency
@@ -92,35 +91,11 @@ def test_a_doubtful_class_list_is_refused(rows, message):
 @pytest.fixture
 def db():
     db = sqlite3.connect(":memory:")
-    db.row_factory = sqlite3.Row
     db.executescript(";".join(store.SCHEMA.migrations))
-    enrolment.enrol(db, [Listed(name, f"{name}@b.hu", "", None, None) for name in "ab"])
+    listed = [Listed(name, f"{name}@b.hu", "", None, None) for name in "ab"]
+    enrolment.enrol(db, course_with(), listed, now=0)
     yield db
     db.close()
-
-
-def hand_in(db, team, arrived, status, points=0):
-    upload, course = handing_in.Upload(team, arrived, "bot.py", b"x"), course_with()
-    version = handing_in.accept(db, course, course.assignments["arena"], upload)
-    query = "UPDATE versions SET status = ?, checked_points = ? WHERE id = ?"
-    db.execute(query, (status, points, version))
-    versions.settle_active(db, "arena", team)
-    return [row["id"] for row in db.execute("SELECT id FROM versions WHERE active ORDER BY id")]
-
-
-def test_the_last_version_that_passes_counts_and_until_then_the_best(db):
-    uploads = [(1, "queued", 0), (2, "failed", 30), (3, "failed", 0), (6, "passed", 20)]
-    uploads += [(7, "failed", 35), (5, "passed", 40), (8, "passed", 10)]
-    assert [hand_in(db, 1, *each) for each in uploads] == [[], [2], [2], [4], [4], [4], [7]]
-
-
-def test_students_who_form_a_team_bring_their_uploads(db):
-    assert (hand_in(db, 1, 2, "passed"), hand_in(db, 2, 1, "passed")) == ([1], [1, 2])
-    assert (
-        enrolment.enrol(db, [Listed(name, f"{name}@b.hu", "", "Duo", None) for name in "ab"]) == []
-    )
-    query = "SELECT name, number, active FROM versions JOIN named_teams ON named_teams.id = team"
-    assert sorted(map(tuple, db.execute(query))) == [("Duo", 1, 1), ("Duo", 2, 0)]
 
 
 @pytest.mark.parametrize("alias", ["", "x" * 31, "OWL", "greedy", "bot 9"])

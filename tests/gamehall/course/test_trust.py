@@ -24,6 +24,7 @@ STATUSES = {
     "GET /": _ALL,
     "GET /assignments/{name}": _ALL,
     "GET /assignments/{name}/feedback": (401, 404, 200, 200, 200, 404),
+    "GET /assignments/{name}/history": _ALL,
     "GET /assignments/{name}/ladder": _ALL,
     "GET /assignments/{name}/projector": _ALL,
     "GET /assignments/{name}/matches": _ALL,
@@ -32,6 +33,10 @@ STATUSES = {
     "GET /submissions/{id:int}": _OWN,
     "GET /submissions/{id:int}/file": _OWN,
     "GET /api/submissions/{id:int}": _OWN,
+    "GET /submissions/{id:int}/matches": _OWN,
+    "GET /submissions/{id:int}/matches/{match:int}": _OWN,
+    "GET /submissions/{id:int}/files/{index:int}": _STAFF,
+    "POST /submissions/{id:int}/set-aside": _STAFF_CHANGE,
     "POST /submissions/{id:int}/activate": _OWN_CHANGE,
     "POST /teams/{id:int}/alias": _OWN_CHANGE,
     "POST /assignments/{name}/challenges": (401, 409, 303, 303, 403, 409),
@@ -40,6 +45,18 @@ STATUSES = {
     "GET /staff/{name}/teams/{id:int}": _STAFF,
     "GET /staff/{name}/files/{file}": _STAFF,
     "POST /staff/{name}/teams/{id:int}/extension": _STAFF_CHANGE,
+    "GET /staff/{name}/grades": _STAFF,
+    "GET /staff/{name}/marks": _STAFF_CHANGE,
+    "GET /staff/{name}/teams/{id:int}/marks": _STAFF,
+    "POST /staff/{name}/teams/{id:int}/marks": _STAFF_CHANGE,
+    "POST /staff/{name}/teams/{id:int}/corrections": _STAFF_CHANGE,
+    "POST /staff/{name}/corrections": (401, 403, 403, 403, 403, 400),
+    "GET /staff/{name}/people/{id:int}": _STAFF,
+    "GET /staff/{name}/people/{id:int}/feedback": _STAFF,
+    "POST /staff/{name}/people/{id:int}/publish": _STAFF_CHANGE,
+    "POST /staff/{name}/people/{id:int}/team": _STAFF_CHANGE,
+    "POST /staff/{name}/people/{id:int}/withdraw": _STAFF_CHANGE,
+    "POST /staff/{name}/jobs/{id:int}/cancel": _STAFF_CHANGE,
     "POST /staff/{name}/compare": _STAFF_CHANGE,
     "POST /staff/{name}/publish": _STAFF_CHANGE,
     "POST /staff/{name}/grade": _STAFF_CHANGE,
@@ -73,16 +90,34 @@ def test_every_route_against_every_role(site):
     visitors["author"].post("/assignments/arena/challenges", opponent="random")
     match = wait_until(lambda: rows(site.folder, against_a_level, version))[0][0]
     visitors["staff"].post("/staff/arena/grade")
-    wait_until(lambda: rows(site.folder, "SELECT 1 FROM orders WHERE kind = 'grade' AND done"))
+    wait_until(lambda: rows(site.folder, "SELECT 1 FROM jobs WHERE kind = 'grade' AND done"))
     visitors["staff"].post("/staff/arena/publish", shown="yes")
-    numbers = {"matches": match, "submissions": version, "teams": 2, "people": 4}
+    numbers = {"matches": match, "submissions": version, "teams": 2, "people": 4, "jobs": 1}
+    listed = visitors["author"].get(f"/submissions/{version}/matches").text
+    values = {
+        "token": site.tokens["dani"],
+        "name": "arena",
+        "file": "grades.csv",
+        "id": "ID",
+        "match": re.search(r"/matches/(\d+)", listed)[1],
+        "index": 0,
+    }
+    fields = {
+        "alias": "Pear",
+        "opponent": "random",
+        "shown": "yes",
+        "deadline": "2999-01-01T00:00",
+        "undo": "yes",
+        "add": 1,
+        "reason": "A secret",
+        "team": "Pair",
+        "correction": 0,
+    }
 
     for route, expected in STATUSES.items():
-        method, path = route.format_map(
-            {"token": site.tokens["dani"], "name": "arena", "file": "grades.csv", "id": _Id()}
-        ).split()
+        method, path = route.replace(":int", "").format_map(values).split()
+        path = path.replace("arena/people/ID", "arena/people/2")
         path = re.sub(r"(\w+)/ID", lambda found: f"{found[1]}/{numbers[found[1]]}", path)
-        fields = {"alias": "Pear", "opponent": "random", "shown": "yes"}
         answers = {
             role: each.get(path) if method == "GET" else each.post(path, **fields)
             for role, each in visitors.items()
@@ -95,11 +130,6 @@ def test_every_route_against_every_role(site):
             assert "my secret output" in answers["teammate"].text
     assert visitors["author"].get("/").status == 401
     assert visitors["viewing"].get("/staff/arena").status == 200
-
-
-class _Id:
-    def __format__(self, _kind):
-        return "ID"
 
 
 def test_an_opponent_reads_nothing_that_a_bot_printed_or_sent(site):

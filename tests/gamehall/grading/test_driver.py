@@ -4,6 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from gamehall.grading.comparison import sources_of_entrants
+from gamehall.grading.corrections import read_students
 from gamehall.grading.driver import ClassToGrade, grade_class
 from gamehall.grading.exercise import Assessment, GradePart, Score
 from gamehall.grading.rubric import Rubric
@@ -29,9 +31,10 @@ async def graded(tmp_path, entrants, assessment):
         out=tmp_path / "out",
         handed_out=[],
         read_gradebook=lambda: None,
-        read_corrections=dict,
+        read_students=lambda: read_students(None, Rubric({}), entrants),
+        sources=sources_of_entrants(entrants),
     )
-    await grade_class(job, SimpleNamespace(assess=assess), show=print)
+    await grade_class(job, SimpleNamespace(assess=assess), print)
     return (tmp_path / "out/remarks.txt").read_text("utf-8").splitlines()
 
 

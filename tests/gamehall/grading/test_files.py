@@ -6,10 +6,11 @@ import re
 import pytest
 
 from gamehall.grading import similarity
-from gamehall.grading.comparison import compare_sources
+from gamehall.grading.comparison import compare_sources, sources_of_entrants
+from gamehall.grading.corrections import read_students
 from gamehall.grading.exercise import Assessment, GradePart, Score
 from gamehall.grading.gradebook import Gradebook
-from gamehall.grading.grades import grade, parse_corrections
+from gamehall.grading.grades import grade
 from gamehall.grading.rubric import Rubric, default_rubric, parse_rubric, rubric_text
 from gamehall.submissions.entrants import Entrant, entrant_at
 from tests.support.tournament import python_source, read_csv, write_files
@@ -36,6 +37,9 @@ def test_the_rubric_that_is_shown_reads_back():
         ("late_penalty = 101", "from 0 to 100"),
         ("[points]", "no part has any points"),
         ("", "it is empty"),
+        ("[points]\nreport = 20", r"belongs below \[by_hand\]"),
+        ("[by_hand]\nTotal = 20", "the name of another column"),
+        ("[by_hand]\nreport = -1", "must be a number"),
     ],
 )
 def test_a_wrong_rubric_names_the_cause(text, cause):
@@ -55,7 +59,38 @@ def test_a_wrong_rubric_names_the_cause(text, cause):
 )
 def test_a_wrong_correction_names_its_line(row, cause):
     with pytest.raises(ValueError, match=f"line 2.*{cause}"):
-        parse_corrections(f"name,add,total,late,reason\n{row}".encode(), [Entrant(name="ann")])
+        students_of(f"name,add,total,late,reason\n{row}", Rubric({}))
+
+
+def students_of(text, rubric):
+    return read_students(text.encode(), rubric, [Entrant(name="ann"), Entrant(name="bo", id="7")])
+
+
+BY_HAND = Rubric({"protocol": 40}, by_hand={"Report": 20, "védés": 5})
+
+
+def test_marks_come_from_the_column_of_their_part_and_count_towards_full_marks():
+    ann, bo = students_of("name;report;Védés;reason\nann;17,5;5;Clear\n7;0;;\nbo;;;", BY_HAND)
+    assessment = Assessment({"protocol": Score(1, "")})
+    late = grade(Entrant(name="ann", late=True), assessment, BY_HAND, (), ann.marks)
+    assert (late.total, BY_HAND.full_marks, ann.marks["Report"].comment) == (56.25, 65, "Clear")
+    unmarked = grade(bo.team, assessment, BY_HAND, (), bo.marks)
+    assert (unmarked.total, unmarked.lacking) == (None, "The mark for 'védés' is missing.")
+    assert parse_rubric(rubric_text(BY_HAND, PARTS), PARTS) == BY_HAND
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("name,report\nann,21", "line 2: 'Report' must be from 0 to 20"),
+        ("name,report\nann,17/20", "must be a number"),
+        ("name,reprot,add,reason\nann,5,1,why", "Did you mean 'report'"),
+        ("name,report,report\nann,5,6", "two columns"),
+    ],
+)
+def test_a_wrong_mark_names_the_cause(text, cause):
+    with pytest.raises(ValueError, match=cause):
+        students_of(text, BY_HAND)
 
 
 def filled(export, *owners, column=None):
@@ -116,7 +151,7 @@ def test_canvas_gets_a_new_column_unless_one_is_named():
         filled(export, column="C")
 
 
-def test_a_disguised_copy_is_found_and_what_was_handed_out_is_not(tmp_path):
+async def test_a_disguised_copy_is_found_and_what_was_handed_out_is_not(tmp_path):
     handed_out, own = python_source(), inspect.getsource(similarity)
     disguised = re.sub(r"\b(runs|owners|tokens|line)\b", r"my_\1", own).replace(
         "\n\n\n", "\n# <b>Mine\n"
@@ -125,7 +160,8 @@ def test_a_disguised_copy_is_found_and_what_was_handed_out_is_not(tmp_path):
     for name, source in sources.items():
         write_files(tmp_path / name, {"bot.py": handed_out, "work.py": source})
     template = write_files(tmp_path, {"template.py": handed_out}) / "template.py"
-    compare_sources(tmp_path, [entrant_at(tmp_path / name) for name in sources], [template])
+    entrants = [entrant_at(tmp_path / name) for name in sources]
+    await compare_sources(tmp_path, sources_of_entrants(entrants), [template])
     assert read_csv(tmp_path / "similarity.csv") == [
         {"first": "a", "second": "b", "similarity": "1.0"}
     ]

@@ -2,6 +2,7 @@
 
 import contextlib
 import sqlite3
+import time
 from functools import partial
 from pathlib import Path
 
@@ -16,6 +17,12 @@ from gamehall.text import printable
 @click.command()
 @course_argument
 @click.argument("file", required=False)
+@click.option(
+    "--assignment",
+    metavar="NAME",
+    help="Set the teams of this assignment alone, also after its deadline.",
+)
+@click.option("--dry-run", is_flag=True, help="Print the moves between teams, and change nothing.")
 @click.option(
     "--renew",
     metavar="EMAIL",
@@ -32,6 +39,8 @@ from gamehall.text import printable
 def command(
     folder: Path,
     file: str | None,
+    assignment: str | None,
+    dry_run: bool,
     renew: tuple[str, ...],
     name_column: tuple[str, ...],
     email_column: str | None,
@@ -40,6 +49,8 @@ def command(
 
     FILE has the columns name and email, and optionally team and role (student, staff or left).
     An export of Canvas or Moodle works too. A link is shown once, so keep the output.
+
+    Its teams are for the assignments that are neither past their deadline nor graded.
     """
     from gamehall.course import enrolment, links, store
     from gamehall.course.class_list import parse_class_list
@@ -48,29 +59,43 @@ def command(
 
     if file is None and not renew:
         raise click.UsageError("Give a class list, or --renew EMAIL.")
-    course, path = read_course(folder), str(folder / store.FILE)
+    course = read_course(folder)
     parse = partial(parse_class_list, name_columns=name_column, email_column=email_column)
     listed, remarks = read_file("Class list", file, parse) if file else ([], [])
+    if assignment is not None and assignment not in course.assignments:
+        there = ", ".join(course.assignments)
+        raise click.UsageError(
+            f"There is no assignment '{printable(assignment)}'. This course has: {there}."
+        )
+    if assignment is not None and all(each.team is None for each in listed):
+        raise click.UsageError("--assignment needs a class list with a column 'team'.")
+    only = None if assignment is None else course.assignments[assignment]
     wanted = {each.casefold() for each in renew}
 
     def change(db: sqlite3.Connection) -> list[links.Invitation]:
         known = [each for each in people.everybody(db) if each.role != "left"]
-        if unknown := wanted - {"all", *(each.email.casefold() for each in known)}:
+        unknown = wanted - {"all"} - {each.email.casefold() for each in known}
+        if unknown:
             raise click.UsageError(f"--renew: nobody has the address {printable(min(unknown))}.")
-        new = enrolment.enrol(db, listed)
+        new, moves = enrolment.enrol(db, course, listed, time.time(), only=only)
+        remarks.extend(moves)
         if listed:
             remarks.append(f"{len(new):,} of the {len(listed):,} in the list are new.")
-        renewed = (each for each in known if wanted & {"all", each.email.casefold()})
-        return [*new, *(links.renew(db, each) for each in renewed)]
+        if dry_run:
+            db.rollback()
+            remarks.append("Nothing was changed, since this is a dry run.")
+            return []
+        to_renew = [each for each in known if "all" in wanted or each.email.casefold() in wanted]
+        return new + [links.renew(db, each) for each in to_renew]
 
+    path = str(folder / store.FILE)
     with (
         contextlib.nullcontext() if is_served(path) else open_for_writing(path, store.SCHEMA),
         store.open_store(folder) as opened,
     ):
         invited = opened.transact(change)
-    print_csv(
-        ("name", "email", "link"),
-        [(each.name, each.email, course.link(each.token)) for each in invited],
-    )
+    if not dry_run:
+        rows = [(each.name, each.email, course.link(each.token)) for each in invited]
+        print_csv(("name", "email", "link"), rows)
     for remark in remarks:
         click.echo(remark, err=True)

@@ -18,12 +18,13 @@ from gamehall.cli.output import print_json, print_table
 from gamehall.cli.sources import read_file
 from gamehall.documents import read_text
 from gamehall.errors import GamehallError, lone_errors_unwrapped
-from gamehall.grading import results
+from gamehall.grading import corrections, results
+from gamehall.grading.comparison import sources_of_entrants
 from gamehall.grading.driver import ClassToGrade, grade_class
 from gamehall.grading.exercise import Exercise, Score
 from gamehall.grading.gradebook import Gradebook
 from gamehall.grading.grader import Grader, open_grader
-from gamehall.grading.grades import Correction, grade, parse_corrections
+from gamehall.grading.grades import Student, grade
 from gamehall.grading.gradescope import write_autograder
 from gamehall.grading.rubric import Rubric, default_rubric, parse_rubric, rubric_text
 from gamehall.launch.requirements import requirements_of
@@ -57,7 +58,9 @@ def run_grading(
         click.echo(rubric_text(rubric, exercise.parts), nl=False)
         return
     if settings.gradescope is not None:
-        _write_autograder(exercise, _without_class(rubric, exercise), Path(settings.gradescope))
+        _write_autograder(
+            exercise, _without_class(rubric, exercise).without_marks(), Path(settings.gradescope)
+        )
         return
     if path is None:
         raise click.UsageError("Give the class's folder or download, or one submission.")
@@ -75,7 +78,9 @@ def run_grading(
     elif is_class or settings.gradebook or settings.redo:
         raise click.UsageError("Give --out DIR for the results, or --dry-run to only look.")
     else:
-        _grade_one(exercise, entrants[0], _without_class(rubric, exercise), as_json=as_json)
+        _grade_one(
+            exercise, entrants[0], _without_class(rubric, exercise).without_marks(), as_json=as_json
+        )
 
 
 def _write_autograder(exercise: Exercise, rubric: Rubric, path: Path) -> None:
@@ -114,37 +119,43 @@ def _grade_class(
             lambda data: Gradebook(data, settings.column, exercise.titles),
         )
 
-    def read_corrections() -> dict[str, list[Correction]]:
-        file = out / results.CORRECTIONS
+    def read_students() -> list[Student]:
+        file = out / corrections.FILE
         if not file.exists():
-            return {}
-        return read_file("Corrections", str(file), lambda data: parse_corrections(data, entrants))
+            return corrections.read_students(None, rubric, entrants)
+        return read_file(
+            "Corrections", str(file), lambda data: corrections.read_students(data, rubric, entrants)
+        )
 
     job = ClassToGrade(
         exercise=exercise,
         rubric=rubric,
         entrants=entrants,
         out=out,
+        sources=sources_of_entrants(entrants),
         handed_out=templates,
         read_gradebook=read_gradebook,
-        read_corrections=read_corrections,
+        read_students=read_students,
         redo=[_entrant_named(name, entrants) for name in settings.redo],
     )
     hidden = [path, *sources_of(entrants)]
     graded = _with_grader(
         exercise, out, hidden, lambda grader, show: grade_class(job, grader, show)
     )
-    rows = [results.grade_row(each) for each in graded.grades]
+    rows = [results.grade_row(each, rubric) for each in graded.grades]
     if as_json:
         print_json({"full_marks": rubric.full_marks, "grades": rows, "remarks": graded.remarks})
         return
-    columns = ["name", "late", *rubric.points, "total"]
+    columns = ["name", "late", *rubric.points, *rubric.by_hand, "total"]
     print_table(
         columns, [["" if row[key] is None else row[key] for key in columns] for row in rows]
     )
     click.echo()
     for remark in graded.remarks:
         click.echo(remark)
+    for part in rubric.by_hand:
+        if any(row[part] is None and row["total"] is None for row in rows):
+            click.echo(f"Give the marks in a column '{part}' of {out / corrections.FILE}.")
     written = "grades.csv, feedback.zip"
     if settings.gradebook is not None:
         written += ", gradebook.csv"
@@ -186,7 +197,7 @@ def _grade_one(exercise: Exercise, entrant: Entrant, rubric: Rubric, *, as_json:
             for name, worth in rubric.points.items()
         ]
         more = {"full_marks": rubric.full_marks, "parts": parts, "first_fix": advice}
-        print_json(results.grade_row(given) | more)
+        print_json(results.grade_row(given, rubric) | more)
         return
     print_table(
         ("Part", "Points", "Of", "Why"),

@@ -62,6 +62,9 @@ def command(assignment: str, path: Path, link: str | None, no_wait: bool, as_jso
             click.echo(
                 "\n".join(["", *details(score.verdicts), f"{part}: {printable(score.summary)}"])
             )
-        counts = " It is the version that counts." if receipt["active"] else ""
-        click.echo(f"Its status is: {receipt['status']}.{counts}")
+        click.echo(f"Its status is: {receipt['status']}.")
+        if receipt["active"]:
+            click.echo("It is the version that counts.")
+        elif receipt["status"] in ("passed", "failed"):
+            click.echo(f"Another version counts. To see why, open {page}")
     sys.exit(receipt["status"] == "failed")

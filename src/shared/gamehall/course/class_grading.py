@@ -1,37 +1,57 @@
-"""The staff's jobs for a whole class: grading it, and comparing its sources."""
+"""The staff's jobs for a whole class: grading it, and comparing its sources.
+
+A grading stores what it found out about each version. It changes no published grade.
+"""
 
 import contextlib
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from sqlite3 import Connection
+from typing import NamedTuple
 
 import trio
 from msgspec.structs import replace
 
+from gamehall.course import marking, platform_export
 from gamehall.course.backoff import POLL
-from gamehall.course.queries import grades, jobs, teams, versions
+from gamehall.course.queries import decisions, grades, jobs, teams, versions
 from gamehall.course.queries.jobs import StaffJob
 from gamehall.course.queries.people import Person
+from gamehall.course.queries.versions import Version
+from gamehall.course.review import settings_of, student_of
 from gamehall.course.settings import Assignment, Course
 from gamehall.course.store import CourseStore
+from gamehall.course.stored_files import stored_parts
 from gamehall.course.unpacking import UnpackedVersions
 from gamehall.errors import GamehallError
-from gamehall.grading import results
-from gamehall.grading.comparison import compare_sources
+from gamehall.grading.comparison import Source, compare_sources
 from gamehall.grading.driver import ClassToGrade, grade_class
+from gamehall.grading.exercise import Assessment
 from gamehall.grading.gradebook import Gradebook
 from gamehall.grading.grader import Grader
-from gamehall.grading.grades import Correction, parse_corrections
+from gamehall.grading.grades import Student
 from gamehall.lifecycle import first_of
 from gamehall.submissions.entrants import Entrant
 from gamehall.text import counted
 
-T = TypeVar("T")
-
-EXPORT = "export.csv"  # The platform's gradebook, as staff gave it.
 TEMPLATE = "template"  # A folder in the course's, with code that was handed out.
+
+
+class _Team(NamedTuple):
+    """A team of students as it was when the job began."""
+
+    name: str  # No other team of the class has it.
+    key: str  # Its id in grades.csv.
+    students: list[Person]
+    versions: list[Version]  # The oldest first.
+    extension: float | None
+
+    @property
+    def active(self) -> Version | None:
+        return next((each for each in self.versions if each.active), None)
 
 
 class ClassGrading:
@@ -53,124 +73,161 @@ class ClassGrading:
 
     async def carry_out(self, job: StaffJob) -> None:
         self._progress = "Begun."
-        work = self._grade if job.kind == "grade" else self._compare
-        outcome = await first_of(work, lambda: self._report_progress(job))
+        work = partial(self._grade, job) if job.kind == "grade" else self._compare
+        outcome = await first_of(work, partial(self._report_until_cancelled, job))
         await self._store.write(jobs.finish, job.id, outcome)
 
-    async def _report_progress(self, job: StaffJob) -> str:
+    async def _report_until_cancelled(self, job: StaffJob) -> str:
         reported = None
-        while True:
+        while self._store.read(jobs.is_open, job.id):
             if self._progress != reported:
                 reported = self._progress
                 await self._store.write(jobs.set_note, job.id, reported)
             await trio.sleep(1)
+        return ""
 
     def _show(self, done: int, total: int, what: str) -> None:
         self._progress = f"{done:,} of {total:,} {what}."
 
     async def _compare(self) -> str:
-        async with contextlib.AsyncExitStack() as stack:
-            entrants = list((await self._entrants(stack)).values())
-            handed_out = [self._assignment.exercise.starters, *self._handed_out()]
-            found = await trio.to_thread.run_sync(compare_sources, self._out, entrants, handed_out)
-        return " ".join([f"{counted(found.pairs, 'pair')} with similar sources.", *found.remarks])
+        all_teams = await self._store.read_in_thread(_teams, self._assignment)
+        handed_out = [self._assignment.exercise.starters, *self._handed_out()]
+        found = await compare_sources(self._out, self._sources(all_teams), handed_out)
+        outcome = f"{counted(found.pairs, 'pair')} with similar sources."
+        if found.remarks:
+            outcome += f" {counted(len(found.remarks), 'source')} could not be read."
+        return outcome
 
-    async def _grade(self) -> str:
+    async def _grade(self, job: StaffJob) -> str:
         assignment = self._assignment
-        while waiting := self._store.read(versions.in_queue, assignment):
-            self._progress = f"Waiting for {counted(len(waiting), 'upload')} to be checked."
+        await self._store.write(marking.import_from_results, self._course, assignment, time.time())
+        while waiting := self._store.read(_undecided, assignment, job.time):
+            self._progress = f"Waiting for {counted(waiting, 'upload')} to be checked."
             await trio.sleep(POLL)
+        self._progress = "Grading."
+        all_teams = await self._store.read_in_thread(_teams, assignment)
+        active = [(team, team.active) for team in all_teams if team.active is not None]
+        if not active:
+            raise GamehallError("No student has a checked upload.")
+
+        async def keep(assessments: Sequence[Assessment]) -> None:
+            ids = [version.id for _, version in active]
+            await self._store.write(
+                grades.replace_assessments,
+                assignment.name,
+                dict(zip(ids, assessments, strict=True)),
+                settings_of(assignment),
+                time.time(),
+            )
+            self._progress = "The grades are ready. Comparing the sources."
+
         async with contextlib.AsyncExitStack() as stack:
-            entrants = await self._entrants(stack)
-            everybody = list(entrants.values())
-            members = {
-                entrant.name: [
-                    Entrant(name=each.name, id=each.platform_id) for each in self._students(team)
-                ]
-                for team, entrant in entrants.items()
-            }
-            job = ClassToGrade(
+            entrants = []
+            for team, version in active:
+                entrant = await stack.enter_async_context(self._unpacked.entrant(version.id))
+                entrants.append(replace(entrant, name=team.name))
+            to_grade = ClassToGrade(
                 exercise=assignment.exercise,
                 rubric=assignment.rubric,
-                entrants=everybody,
+                entrants=entrants,
                 out=self._out,
+                sources=self._sources(all_teams),
                 handed_out=self._handed_out(),
                 read_gradebook=self._gradebook,
-                read_corrections=lambda: self._corrections(everybody),
-                members=members,
-                remarks=self._remarks(entrants),
+                read_students=lambda: self._store.read_apart(self._students, all_teams),
+                remarks=self._remarks(all_teams),
+                keep=keep,
+                reword=platform_export.for_the_site,
             )
-            graded = await grade_class(job, self._grader, self._show)
-        stored = {
-            team: (each.total, results.feedback_page(each, assignment.rubric, assignment.exercise))
-            for team, each in zip(entrants, graded.grades, strict=True)
-        }
-        await self._store.write(grades.replace_all, assignment.name, stored)
+            graded = await grade_class(to_grade, self._grader, self._show)
         return (
-            f"{counted(len(stored), 'grade')}, {counted(len(graded.remarks), 'remark')}, "
+            f"{counted(len(graded.grades), 'grade')}, {counted(len(graded.remarks), 'remark')}, "
             f"{counted(graded.similar_pairs, 'pair')} with similar sources."
         )
+
+    def _students(self, db: Connection, all_teams: Sequence[_Team]) -> list[Student]:
+        return [
+            student_of(
+                person,
+                Entrant(name=team.name, id=team.key),
+                team.versions,
+                decisions.on_person(db, self._assignment.name, person.id),
+                self._course.url,
+            )
+            for team in all_teams
+            for person in team.students
+        ]
+
+    def _sources(self, all_teams: Sequence[_Team]) -> dict[str, list[Source]]:
+        """Every version, since a copy is one also after it has been replaced."""
+        return {
+            team.name: [
+                Source(
+                    open=partial(stored_parts, self._store, each.id),
+                    version=each.number,
+                    arrived=each.arrived,
+                    arrived_text=self._course.moment(each.arrived),
+                )
+                for each in team.versions
+            ]
+            for team in all_teams
+        }
 
     def _handed_out(self) -> list[Path]:
         template = self._course.folder / TEMPLATE
         return [template] if template.exists() else []
 
     def _gradebook(self) -> Gradebook | None:
-        titles = column_titles(self._assignment)
-        return _read(self._out / EXPORT, lambda data: Gradebook(data, None, titles))
+        try:
+            return platform_export.kept_gradebook(self._assignment, self._out)
+        except ValueError as error:
+            raise GamehallError(f"The gradebook cannot be used: {error}") from None
 
-    def _corrections(self, entrants: Sequence[Entrant]) -> dict[str, list[Correction]]:
-        path = self._out / results.CORRECTIONS
-        return _read(path, lambda data: parse_corrections(data, entrants)) or {}
-
-    async def _entrants(self, stack: contextlib.AsyncExitStack) -> dict[int, Entrant]:
-        """The active version of each team of students, by the team's id."""
-        all_teams = self._store.read(teams.of_students)
-        active = self._store.read(versions.active, self._assignment)
-        namesakes = Counter(team.name for team in all_teams)
-        entrants = {}
-        for team in all_teams:
-            if team.id not in active:
-                continue
-            version = active[team.id]
-            first = self._students(team.id)[0]
-            key = first.platform_id or first.email
-            name = team.name if namesakes[team.name] == 1 else f"{team.name} ({key})"
-            entrant = await stack.enter_async_context(self._unpacked.entrant(version.id))
-            entrants[team.id] = replace(entrant, name=name, id=key, late=version.late)
-        if not entrants:
-            raise GamehallError("No student has a checked upload.")
-        return entrants
-
-    def _students(self, team: int) -> list[Person]:
-        return [each for each in self._store.read(teams.members, team) if each.role == "student"]
-
-    def _remarks(self, entrants: dict[int, Entrant]) -> list[str]:
+    def _remarks(self, all_teams: Sequence[_Team]) -> list[str]:
         moment = self._course.moment
-        extensions = self._store.read(teams.extensions, self._assignment.name)
         remarks = []
-        for team in self._store.read(teams.of_students):
-            if team.id not in entrants:
+        for team in all_teams:
+            if not team.versions:
                 remarks.append(f"{team.name} has handed in nothing.")
-            if extensions.get(team.id, 0) > time.time():
-                remarks.append(f"{team.name} has an extension until {moment(extensions[team.id])}.")
-        closes = self._assignment.deadline + self._assignment.late_time
+            for each in team.versions:
+                if each.is_waiting:
+                    why = each.delay or "It arrived after the grading was started."
+                    remarks.append(
+                        f"Version {each.number} of {team.name} is not checked, and was left out. "
+                        f"{platform_export.for_the_site(why)}"
+                    )
+                elif each.status == "set aside":
+                    remarks.append(f"Version {each.number} of {team.name} is set aside.")
+            if team.extension is not None and team.extension > time.time():
+                remarks.append(f"{team.name} has an extension until {moment(team.extension)}.")
+        closes = self._assignment.closing(self._assignment.deadline)
         if closes > time.time():
             remarks.append(f"Late uploads are taken until {moment(closes)}.")
         return remarks
 
 
-def column_titles(assignment: Assignment) -> Sequence[str]:
-    """The words by which the assignment's column in a gradebook is known."""
-    if assignment.title in assignment.exercise.titles:
-        return assignment.exercise.titles
-    return [assignment.title]
+def _undecided(db: Connection, assignment: Assignment, before: float) -> int:
+    """How many uploads may still change which version counts, and are not held up by trouble."""
+    waiting = versions.in_queue(db, assignment)
+    in_doubt = versions.teams_in_doubt(db, assignment.name)
+    waiting += [each for each in versions.to_score(db, assignment) if each.team in in_doubt]
+    return sum(each.arrived <= before and not each.delay for each in waiting)
 
 
-def _read(path: Path, parse: Callable[[bytes], T]) -> T | None:
-    if not path.exists():
-        return None
-    try:
-        return parse(path.read_bytes())
-    except ValueError as error:
-        raise GamehallError(f"Nothing was graded. {path.name}: {error}") from None
+def _teams(db: Connection, assignment: Assignment) -> list[_Team]:
+    found = teams.of_students(db, assignment.name)
+    namesakes = Counter(team.name for team in found)
+    all_teams = []
+    for team in found:
+        students = teams.students(db, assignment.name, team.id)
+        key = students[0].platform_id or students[0].email
+        all_teams.append(
+            _Team(
+                name=team.name if namesakes[team.name] == 1 else f"{team.name} ({key})",
+                key=key,
+                students=students,
+                versions=versions.of_team(db, assignment, team.id)[::-1],
+                extension=teams.extension(db, assignment.name, team.id),
+            )
+        )
+    return all_teams

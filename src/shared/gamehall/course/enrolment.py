@@ -1,69 +1,196 @@
-"""Bringing the course's people and teams into line with a class list."""
+"""The course's people, and their teams in each assignment.
 
-from collections.abc import Iterable
+A move changes nothing but the team of one person in one assignment. Whose versions are whose
+follows from that, so moving back restores what was.
+"""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from sqlite3 import Connection
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from gamehall.course import counting
 from gamehall.course.class_list import Listed
 from gamehall.course.links import Invitation, hashed, new_secret
-from gamehall.course.queries import people, teams, versions
+from gamehall.course.queries import assignments, decisions, grades, people, teams, versions
+from gamehall.course.queries.decisions import Moved, Signature
 from gamehall.course.queries.people import Person
+from gamehall.course.settings import Assignment, Course
+from gamehall.text import counted
 
 
-def enrol(db: Connection, listed: Iterable[Listed]) -> list[Invitation]:
-    """Those who are known keep their links, and take the list's name, team and role."""
+class Enrolment(NamedTuple):
+    invitations: list[Invitation]  # Of those who are new.
+    remarks: list[str]  # Each move, and the moves that were not made.
+
+
+def add_assignments(db: Connection, course: Course) -> None:
+    """An assignment that is new in `course.toml` begins with everybody in her default team."""
+    for name in course.assignments:
+        assignments.add(db, name)
+        teams.add_default_members(db, name)
+
+
+def enrol(
+    db: Connection,
+    course: Course,
+    listed: Sequence[Listed],
+    now: float,
+    *,
+    only: Assignment | None = None,
+) -> Enrolment:
+    """Those who are known keep their links, and take the list's name and role.
+
+    The list's teams are for the assignment `only`, or else for all that are still open.
+    """
+    add_assignments(db, course)
+    names = _TeamNames(db)
     everybody = people.everybody(db)
     by_id = {each.platform_id: each for each in everybody if each.platform_id}
     by_email = {each.email.casefold(): each for each in everybody if each.email}
     invitations = []
+    wanted: dict[int, int] = {}  # The team that the list gives to each person.
     for row in listed:
-        known = by_id.get(row.platform_id) or by_email.get(row.email.casefold())
-        if known is None:
-            invitations.append(_add(db, row))
+        person = by_id.get(row.platform_id) or by_email.get(row.email.casefold())
+        is_new = person is None
+        if person is None:
+            invitations.append(Invitation(row.name, row.email, new_secret()))
+            person = _add(db, row, invitations[-1].token)
+        if row.team is not None or is_new:
+            wanted[person.id] = names.team_for(person.id, row.team or "")
+        if only is None and person.id in wanted:
+            person = replace(person, default_team=wanted[person.id])
+        elif is_new:
+            person = replace(person, default_team=teams.own_team(db, person.id))
+        people.update(db, _as_listed(person, row))
+
+    remarks = []
+    signature = Signature(None, now, "By a class list.")
+    for name in assignments.names(db):
+        assignment = course.assignments.get(name)
+        if assignment is None or (only is not None and name != only.name):
+            _seat_newcomers(db, name, {} if only else wanted)
+        elif only is None and (now > assignment.deadline or grades.is_graded(db, name)):
+            remarks += _keep_teams(db, name, wanted)
         else:
-            _update(db, known, row)
-    return invitations
+            remarks += move(db, assignment, wanted, signature)
+    return Enrolment(invitations, remarks)
 
 
-def _add(db: Connection, row: Listed) -> Invitation:
-    token = new_secret()
-    people.add(
+def _add(db: Connection, row: Listed, token: str) -> Person:
+    """Her default team is set afterwards, since a team of one needs her id."""
+    number = people.add(
         db,
         name=row.name,
         email=row.email,
         platform_id=row.platform_id,
-        role=row.role or "student",
-        team=_team_named(db, row.team),
+        role="student",
+        team=0,
         token=hashed(token),
     )
-    return Invitation(row.name, row.email, token)
+    return Person(number, row.name, row.email, row.platform_id, "student", default_team=0)
 
 
-def _update(db: Connection, known: Person, row: Listed) -> None:
-    team = known.team
-    old_name = teams.given_names(db).get(team, "")
-    if row.team is not None and row.team.casefold() != old_name.casefold():
-        team = _team_named(db, row.team)
-    updated = replace(
-        known,
+def _as_listed(person: Person, row: Listed) -> Person:
+    return replace(
+        person,
         name=row.name,
-        email=row.email or known.email,
-        platform_id=row.platform_id or known.platform_id,
-        role=row.role or known.role,
-        team=team,
+        email=row.email or person.email,
+        platform_id=row.platform_id or person.platform_id,
+        role=row.role or person.role,
     )
-    people.update(db, updated)
-    if not teams.members(db, known.team):  # The last member takes the uploads along.
-        teams.merge(db, known.team, team)
-        versions.renumber(db, team)
 
 
-def _team_named(db: Connection, name: str | None) -> int:
-    """Without a name, a new team of one."""
-    if not name:
-        return teams.add(db, None)
-    for team, given in teams.given_names(db).items():
-        if given.casefold() == name.casefold():
-            return team
-    return teams.add(db, name)
+class _TeamNames:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+        self._ids = {name.casefold(): team for team, name in teams.given_names(db).items()}
+
+    def team_for(self, person: int, name: str) -> int:
+        """Without a name, she works alone."""
+        if not name:
+            return teams.own_team(self._db, person)
+        if name.casefold() not in self._ids:
+            self._ids[name.casefold()] = teams.add_named(self._db, name)
+        return self._ids[name.casefold()]
+
+
+def _seat_newcomers(db: Connection, assignment: str, wanted: Mapping[int, int]) -> None:
+    """Newcomers may form a team of their own, but join none that has members or work."""
+    current = teams.memberships(db, assignment)
+    taken = {*current.values(), *versions.first_teams(db, assignment)}
+    for person in people.everybody(db):
+        if person.id not in current:
+            team = wanted.get(person.id)
+            if team is None or team in taken:
+                team = teams.own_team(db, person.id)
+            teams.set_member(db, assignment, person.id, team)
+
+
+def _keep_teams(db: Connection, assignment: str, wanted: Mapping[int, int]) -> list[str]:
+    _seat_newcomers(db, assignment, wanted)
+    current = teams.memberships(db, assignment)
+    elsewhere = sum(current[person] != team for person, team in wanted.items())
+    if not elsewhere:
+        return []
+    return [
+        f"{assignment}: its teams stay, since it is past its deadline or graded. To move "
+        f"{counted(elsewhere, 'person', 'people')} there too, give --assignment {assignment}."
+    ]
+
+
+def move_one(
+    db: Connection, assignment: Assignment, person: int, team_name: str, signature: Signature
+) -> list[str]:
+    return move(db, assignment, {person: _TeamNames(db).team_for(person, team_name)}, signature)
+
+
+def move(
+    db: Connection, assignment: Assignment, wanted: Mapping[int, int], signature: Signature
+) -> list[str]:
+    """`wanted` has the team for each person. Returns a line that describes each move."""
+    before = teams.memberships(db, assignment.name)
+    moves = {person: team for person, team in wanted.items() if before.get(person) != team}
+    if not moves:
+        return []
+    versions_before = versions.of_class(db, assignment)
+    for person, team in moves.items():
+        teams.set_member(db, assignment.name, person, team)
+    versions.follow_members(db, assignment.name)
+    counting.settle_class(db, assignment)
+
+    team_after = {each.id: each.team for each in versions.of_class(db, assignment)}
+    # How many versions went from one team to another, or stayed: then both teams are the same.
+    flows = Counter((each.team, team_after[each.id]) for each in versions_before)
+    had = Counter(each.team for each in versions_before)
+    has = Counter(team_after.values())
+    team_names = teams.given_names(db)
+    person_names = {each.id: each.name for each in people.everybody(db)}
+    lines = []
+    for person, new in moves.items():
+        old = before.get(person, 0)  # A newcomer has had no team, and no team has the id 0.
+        what = Moved(team_names.get(old, ""), team_names.get(new, ""))
+        if old or what.new:
+            decisions.add(db, assignment.name, [person], what, signature)
+        # That a newcomer is where the list says needs no word, unless she gains others' work.
+        if old or has[new]:
+            kept = flows[old, new]
+            line = f"{assignment.name}: {person_names[person]} {describe_move(what)}."
+            if kept:
+                line += f" Takes along {counted(kept, 'version')}."
+            if had[old] > kept:
+                line += f" Leaves behind {counted(had[old] - kept, 'version')}."
+            if has[new] > kept:
+                line += f" Gains {counted(has[new] - kept, 'version')} of that team."
+            lines.append(line)
+    return lines
+
+
+def describe_move(move: Moved) -> str:
+    if move.old and move.new:
+        return f"moves from {move.old} to {move.new}"
+    if move.new:
+        return f"joins {move.new}"
+    return f"leaves {move.old} to work alone"

@@ -20,13 +20,14 @@ class Upload(NamedTuple):
 
 
 def deadline_of(db: Connection, assignment: Assignment, team: int) -> float:
-    return teams.extension(db, assignment.name, team) or assignment.deadline
+    """The later of the class's deadline and the team's extension."""
+    return max(assignment.deadline, teams.extension(db, assignment.name, team) or 0)
 
 
 def require_open(
     db: Connection, course: Course, assignment: Assignment, team: int, now: float
 ) -> None:
-    closed = deadline_of(db, assignment, team) + assignment.late_time
+    closed = assignment.closing(deadline_of(db, assignment, team))
     if now > closed:
         raise Refusal(
             403,

@@ -27,6 +27,11 @@ def hashed(secret: str) -> bytes:
     return hashlib.sha256(secret.encode(errors="replace")).digest()
 
 
+def tag_of(db: Connection, person: int) -> str:
+    """It tells one of her links from the next, and gives nothing of either away."""
+    return hashlib.sha256(people.token_hash(db, person)).hexdigest()[:12]
+
+
 def renew(db: Connection, person: Person) -> Invitation:
     """The old link stops working, and every browser is signed out."""
     token = new_secret()

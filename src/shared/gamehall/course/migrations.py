@@ -62,3 +62,102 @@ CREATE TABLE grades (
     PRIMARY KEY (assignment, team)
 )
 """
+
+# Format 2 appends what people decide to `decisions`, gives each assignment teams of its own, and
+# keeps a grade for each student. `members`, `extensions`, and the columns `team`, `chosen`,
+# `active` and `candidate` of `versions` hold what follows from the decisions so far.
+#
+# `people.team` is now only the team in which a person begins an assignment that is new.
+# Format 1 did not record who decided or when, so its decisions have neither. Nor did it record
+# which version a grade was for: such a grade has no `record`, and names the version that was
+# active when the course was upgraded.
+FORMAT_2 = """
+DROP VIEW named_teams;
+ALTER TABLE teams ADD COLUMN owner INTEGER;
+UPDATE teams SET owner = (SELECT id FROM people WHERE team = teams.id) WHERE name IS NULL;
+CREATE INDEX own_teams ON teams (owner);
+CREATE VIEW named_teams AS SELECT
+    id, coalesce(name, (SELECT name FROM people WHERE id = teams.owner)) AS name,
+    coalesce(alias, 'bot ' || id) AS alias, owner
+FROM teams;
+
+CREATE TABLE assignments (name TEXT PRIMARY KEY, points TEXT NOT NULL DEFAULT '', imported TEXT);
+INSERT INTO assignments (name)
+    SELECT assignment FROM versions UNION SELECT assignment FROM extensions
+    UNION SELECT assignment FROM grades;
+UPDATE assignments SET imported = 'format 1';
+
+DROP INDEX members;
+CREATE TABLE members (
+    assignment TEXT, person INTEGER, team INTEGER NOT NULL, PRIMARY KEY (assignment, person)
+);
+CREATE INDEX members_of_team ON members (team, assignment);
+INSERT INTO members (assignment, person, team)
+    SELECT assignments.name, people.id, people.team FROM assignments, people;
+
+ALTER TABLE versions ADD COLUMN first_team INTEGER;
+ALTER TABLE versions ADD COLUMN candidate INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE versions ADD COLUMN score_again INTEGER NOT NULL DEFAULT 0;
+UPDATE versions SET first_team = team, candidate = active;
+CREATE INDEX of_first_team ON versions (first_team, assignment);
+CREATE INDEX to_score ON versions (assignment) WHERE candidate AND (points IS NULL OR score_again);
+CREATE TABLE owners (person INTEGER, version INTEGER, PRIMARY KEY (person, version));
+INSERT INTO owners (person, version)
+    SELECT author, id FROM versions
+    UNION SELECT people.id, versions.id FROM versions JOIN people USING (team);
+
+ALTER TABLE orders RENAME TO jobs;
+ALTER TABLE jobs ADD COLUMN outcome TEXT NOT NULL DEFAULT '';
+UPDATE jobs SET outcome = 'failed'
+    WHERE done AND kind != 'challenge' AND note NOT LIKE '% with similar sources.';
+
+CREATE TABLE assessments (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, assignment TEXT NOT NULL, version INTEGER NOT NULL,
+    time REAL NOT NULL, latest INTEGER NOT NULL, settings BLOB NOT NULL, shares BLOB NOT NULL,
+    withheld TEXT NOT NULL, assessment BLOB NOT NULL
+);
+CREATE INDEX assessments_of_version ON assessments (version);
+CREATE INDEX latest_assessments ON assessments (assignment) WHERE latest;
+
+ALTER TABLE grades RENAME TO team_grades;
+CREATE TABLE grades (
+    id INTEGER PRIMARY KEY, assignment TEXT NOT NULL, person INTEGER NOT NULL, total REAL,
+    version INTEGER, assessment INTEGER, record BLOB, page BLOB NOT NULL
+);
+CREATE INDEX grades_of_person ON grades (assignment, person);
+INSERT INTO grades (assignment, person, total, version, page)
+    SELECT assignment, people.id, total,
+        (SELECT id FROM versions
+            WHERE assignment = team_grades.assignment AND team = team_grades.team AND active),
+        page
+    FROM team_grades JOIN people USING (team);
+
+CREATE TABLE decisions (
+    id INTEGER PRIMARY KEY, assignment TEXT NOT NULL, person INTEGER NOT NULL, decider INTEGER,
+    time REAL, reason TEXT NOT NULL DEFAULT '', what TEXT NOT NULL
+);
+CREATE INDEX decisions_on_person ON decisions (assignment, person);
+INSERT INTO decisions (assignment, person, what)
+    SELECT assignment, people.id, printf('{"kind":"extension","deadline":%.6f}', deadline)
+    FROM extensions JOIN people USING (team);
+INSERT INTO decisions (assignment, person, time, what)
+    SELECT assignment, people.id, chosen,
+        printf('{"kind":"choice","version":%d,"number":%d,"holds":true}', versions.id, number)
+    FROM versions JOIN people USING (team) WHERE chosen NOT NULL ORDER BY chosen;
+INSERT INTO decisions (assignment, person, reason, what)
+    SELECT assignment, people.id, 'A later upload took its place.',
+        printf('{"kind":"choice","version":%d,"number":%d,"holds":false}', versions.id, number)
+    FROM versions JOIN people USING (team)
+    WHERE NOT active AND chosen = (
+        SELECT max(chosen) FROM versions AS others
+        WHERE others.team = versions.team AND others.assignment = versions.assignment
+    );
+UPDATE versions SET chosen = NULL WHERE NOT active;
+INSERT INTO decisions (assignment, person, what)
+    SELECT grades.assignment, person,
+        printf('{"kind":"publication","grade":%d,"total":%.2f}', grades.id, grades.total)
+    FROM grades JOIN people ON people.id = person
+    JOIN team_grades USING (assignment, team)
+    WHERE shown;
+DROP TABLE team_grades
+"""

@@ -6,6 +6,7 @@ import socket
 import ssl
 import subprocess
 import sys
+import time
 from collections import Counter
 from collections.abc import AsyncIterator
 from typing import Any, cast
@@ -20,7 +21,7 @@ from hypercorn.trio.worker_context import WorkerContext
 from msgspec.structs import replace
 
 from gamehall import system
-from gamehall.course import store
+from gamehall.course import starting, store
 from gamehall.course.settings import Course
 from gamehall.course.site.app import make_app
 from gamehall.course.site.requests import Site
@@ -112,7 +113,10 @@ async def open_course(
         store.open_store(course.folder) as opened,
         Listener(host, port) as listener,
     ):
-        server = Server(Site(course, opened), listener, tls)
+        warnings = await opened.write(starting.prepare, course, time.time())
+        for warning in warnings:
+            log.warning("course needs attention", hint=warning)
+        server = Server(Site(course, opened, warnings), listener, tls)
         async with trio.open_nursery() as nursery:
             nursery.start_soon(server.run)
             nursery.start_soon(_keep_worker, instructions, server.site)

@@ -21,7 +21,6 @@ from gamehall.settings import COURSE_PORT, Count, about
 FILE = "course.toml"
 FORMAT = 1
 MEGABYTE = 1024**2
-_DAY = 86_400
 _WEEKS = 10  # From `init` to the deadlines that it proposes.
 
 S = TypeVar("S", bound=Struct)
@@ -42,6 +41,7 @@ class _WrittenAssignment(Struct, frozen=True):
     late_days: Annotated[float, Meta(ge=0, le=1000)] = 0
     late_penalty: float = LATE_PENALTY
     points: dict[str, Any] | None = None
+    by_hand: dict[str, Any] = {}
     settings: dict[str, Any] = {}
 
 
@@ -61,14 +61,25 @@ class Assignment:
     name: str
     title: str
     deadline: float
-    late_time: float  # Seconds after the deadline in which uploads are still taken.
+    late_days: float  # For so long after the deadline, uploads are still taken.
+    zone: tzinfo
     rubric: Rubric
     exercise: Exercise
 
     @property
     def own_rubric(self) -> Rubric:
         """The parts that a version earns by itself, and which are shown before the deadline."""
-        return self.rubric.without_class(self.exercise.parts)
+        return self.rubric.without_class(self.exercise.parts).without_marks()
+
+    def closing(self, deadline: float) -> float:
+        """When late uploads end. Days are the calendar's, so summer time moves no hour."""
+        if not self.late_days:
+            return deadline
+        local = datetime.fromtimestamp(deadline, self.zone)
+        return max(deadline, (local + timedelta(days=self.late_days)).timestamp())
+
+    def after_penalty(self, points: float, *, late: bool) -> float:
+        return round(points - self.rubric.penalty(points, late=late), 2)
 
     @property
     def levels(self) -> Mapping[str, float]:
@@ -150,8 +161,12 @@ def _assignment(
         name,
         written.title or exercise.titles[0],
         deadline.timestamp(),
-        written.late_days * _DAY,
-        rubric_of({"late_penalty": written.late_penalty, **points}, exercise.parts),
+        written.late_days,
+        zone,
+        rubric_of(
+            {"late_penalty": written.late_penalty, "by_hand": written.by_hand, **points},
+            exercise.parts,
+        ),
         exercise,
     )
 
@@ -188,6 +203,7 @@ def first_text(title: str, today: date) -> str:
             f"deadline = {deadline.isoformat()}",
             "late_days = 2 # For so long after it, uploads are taken and marked late.",
             rubric.replace("[points]", f"[assignments.{name}.points]"),
+            f"[assignments.{name}.by_hand] # Parts that staff mark, such as: report = 20\n",
             f"[assignments.{name}.settings] # Also the other flags of `{name} grade`.",
             *usual.values(),
         ]

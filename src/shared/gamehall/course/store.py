@@ -1,4 +1,4 @@
-"""`course.db`: everybody, every upload and every ladder match of a course.
+"""`course.db`: the people, uploads, decisions, grades and ladder matches of a course.
 
 The site, its worker and `gamehall enrol` all write to it, each in short transactions. A write
 that fails is refused to whoever asked for it, and stops nothing else. The SQL is in `queries/`.
@@ -21,7 +21,7 @@ T = TypeVar("T")
 Query = Callable[Concatenate[sqlite3.Connection, P], T]
 
 FILE = "course.db"
-SCHEMA = Schema("course", "C", (migrations.FORMAT_1,))
+SCHEMA = Schema("course", "C", (migrations.FORMAT_1, migrations.FORMAT_2))
 
 
 class CourseStore:
@@ -37,14 +37,15 @@ class CourseStore:
         with explained(self._path):
             return query(self._reader, *args, **kwargs)
 
+    def read_apart(self, query: Query[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """For any thread. All that `query` reads is of one moment."""
+        with explained(self._path), connect_read_only(self._path) as db:
+            db.execute("BEGIN")
+            return query(db, *args, **kwargs)
+
     async def read_in_thread(self, query: Query[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """For what grows with the class or with an upload, and would hold up the event loop."""
-
-        def read() -> T:
-            with explained(self._path), connect_read_only(self._path) as db:
-                return query(db, *args, **kwargs)
-
-        return await trio.to_thread.run_sync(read)
+        """For what grows with the class, and so would hold up the event loop."""
+        return await trio.to_thread.run_sync(lambda: self.read_apart(query, *args, **kwargs))
 
     async def write(self, change: Query[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """`transact` in a thread, since a commit waits for the disk."""

@@ -1,89 +1,120 @@
-"""Points: from the assessments, the rubric and the instructor's corrections."""
+"""A student's grade: a pure function of the assessment, the rubric and what staff decided."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from gamehall.grading.exercise import Assessment
+from msgspec import Struct
+from msgspec.structs import replace
+
+from gamehall.grading.exercise import Assessment, Score
 from gamehall.grading.rubric import Rubric
-from gamehall.submissions.entrants import Entrant, clean_name
-from gamehall.tables import read_sheet, records_of
-
-CORRECTION_COLUMNS = ("name", "add", "total", "late", "reason")
-_ANSWERS = {"": None, "yes": True, "true": True, "no": False, "false": False}
+from gamehall.submissions.entrants import Entrant
 
 
-class Correction(NamedTuple):
+class Correction(Struct, frozen=True):
     reason: str
-    add: float | None
-    total: float | None
-    late: bool | None
+    add: float | None = None
+    total: float | None = None
+    late: bool | None = None
+
+
+class Mark(Struct, frozen=True):
+    """For a part that is graded by hand."""
+
+    points: float
+    comment: str = ""
+
+
+class Student(NamedTuple):
+    name: str
+    id: str  # On the learning platform.
+    team: Entrant  # Under this name her work is assessed. Alone, she is a team of one.
+    corrections: Sequence[Correction] = ()
+    marks: Mapping[str, Mark] = {}
+    email: str = ""
+    # These are known only on a course site.
+    version: int | None = None  # The number of the version that counts.
+    link: str = ""  # To that version's page.
+    awaits_check: bool = False  # Whether an upload of her team is not checked yet.
 
 
 class Grade(NamedTuple):
     entrant: Entrant
     assessment: Assessment
-    points: dict[str, float]
+    points: dict[str, float]  # By part of the exercise.
+    marks: dict[str, Mark]  # By part that is graded by hand and has been marked.
     late: bool
     penalty: float
     correction: float
     reasons: list[str]
-    total: float | None  # `None` while the grade is withheld.
+    total: float | None  # `None` until the grade is final.
+    lacking: str  # Why it is not final.
+    version: int | None = None
+    link: str = ""
 
 
 def grade(
-    entrant: Entrant, assessment: Assessment, rubric: Rubric, corrections: Sequence[Correction]
+    entrant: Entrant,
+    assessment: Assessment,
+    rubric: Rubric,
+    corrections: Sequence[Correction],
+    marks: Mapping[str, Mark] = {},
 ) -> Grade:
     points = {
         part: round(worth * assessment.scores[part].share, 2)
         for part, worth in rubric.points.items()
     }
-    late = next((each.late for each in corrections[::-1] if each.late is not None), entrant.late)
-    penalty = round(sum(points.values()) * rubric.late_penalty / 100 * late, 2)
-    total = earned = sum(points.values()) - penalty
+    counted_marks = {part: marks[part] for part in rubric.by_hand if part in marks}
+    late = entrant.late
     for each in corrections:
-        total = (total if each.total is None else each.total) + (each.add or 0)
-    total = round(max(0, total), 2)
-    withheld = assessment.withheld and all(each.total is None for each in corrections)
-    reasons = [each.reason for each in corrections]
+        if each.late is not None:
+            late = each.late
+    earned = sum(points.values()) + sum(mark.points for mark in counted_marks.values())
+    penalty = rubric.penalty(earned, late=late)
+    total = earned - penalty
+    lacking = _lacking(assessment, rubric, counted_marks)
+    for each in corrections:
+        if each.total is not None:
+            total = each.total
+            lacking = ""
+        if each.add is not None:
+            total += each.add
+    total = round(max(0.0, total), 2)
     return Grade(
-        entrant,
-        assessment,
-        points,
-        late,
-        penalty,
-        round(total - earned, 2) + 0.0,
-        reasons,
-        None if withheld else total,
+        entrant=entrant,
+        assessment=assessment,
+        points=points,
+        marks=counted_marks,
+        late=late,
+        penalty=penalty,
+        correction=round(total - (earned - penalty), 2) + 0.0,  # Adding 0.0 turns -0.0 into 0.0.
+        reasons=[each.reason for each in corrections],
+        total=None if lacking else total,
+        lacking=lacking,
     )
 
 
-def parse_corrections(data: bytes, entrants: Sequence[Entrant]) -> dict[str, list[Correction]]:
-    """By the entrant's name, in the order of the rows. Raises ValueError."""
-    names = {each.id: each.name for each in entrants if each.id} | {
-        e.name: e.name for e in entrants
-    }
-    sheet = read_sheet(data, lambda titles: {"name", "reason"} <= {*titles}, "'name' and 'reason'")
-    corrections: dict[str, list[Correction]] = {}
-    for line, row in records_of(sheet):
-        # A name that begins like a formula has a ' before it in grades.csv.
-        written = clean_name(row.get("name", ""))
-        if (name := names.get(written) or names.get(written.removeprefix("'"))) is None:
-            raise ValueError(f"line {line}: '{written}' is no name or id in grades.csv.")
-        if (late := row.get("late", "").lower()) not in _ANSWERS:
-            raise ValueError(f"line {line}: 'late' is yes, no or empty, not '{late}'.")
-        numbers = (_number(row, column, line) for column in ("add", "total"))
-        correction = Correction(row.get("reason", ""), next(numbers), next(numbers), _ANSWERS[late])
-        if correction[1:] == (None, None, None):
-            raise ValueError(f"line {line} has nothing under 'add', 'total' or 'late'.")
-        if not correction.reason:
-            raise ValueError(f"line {line} has no reason.")
-        corrections.setdefault(name, []).append(correction)
-    return corrections
+def _lacking(assessment: Assessment, rubric: Rubric, marks: Mapping[str, Mark]) -> str:
+    sentences = [assessment.withheld] if assessment.withheld else []
+    for part, worth in rubric.by_hand.items():
+        if part not in marks:
+            sentences.append(f"The mark for '{part}' is missing.")
+        elif marks[part].points > worth:  # The rubric has changed since it was given.
+            sentences.append(f"The mark for '{part}' is above its {worth:g} points.")
+    return " ".join(sentences)
 
 
-def _number(row: dict[str, str], column: str, line: int) -> float | None:
-    text = row.get(column, "").replace("−", "-").removeprefix("'")
-    if text and not re.fullmatch(r"[-+]?\d{1,6}([.,]\d{1,2})?", text):
-        raise ValueError(f"line {line}: '{column}' must be a number such as -2.5, not '{text}'.")
-    return float(text.replace(",", ".")) if text else None
+def grade_student(student: Student, assessment: Assessment | None, rubric: Rubric) -> Grade | None:
+    """Who has handed in nothing has no assessment, and a grade only if staff have given points."""
+    if assessment is None:
+        gives_points = [
+            each for each in student.corrections if (each.add, each.total) != (None, None)
+        ]
+        if not gives_points and not student.marks.keys() & rubric.by_hand.keys():
+            return None
+        scores = dict.fromkeys(rubric.points, Score(0, "Nothing was handed in."))
+        withheld = "An upload is not checked yet." if student.awaits_check else ""
+        assessment = Assessment(scores, withheld)
+    entrant = replace(student.team, name=student.name, id=student.id, email=student.email)
+    given = grade(entrant, assessment, rubric, student.corrections, student.marks)
+    return given._replace(version=student.version, link=student.link)

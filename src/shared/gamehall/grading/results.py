@@ -8,15 +8,15 @@ import jinja2
 from click import unstyle
 
 from gamehall.check.verdicts import Status, Verdict, details
+from gamehall.grading import corrections
 from gamehall.grading.exercise import Exercise, Score
 from gamehall.grading.gradebook import Gradebook
-from gamehall.grading.grades import CORRECTION_COLUMNS, Grade
+from gamehall.grading.grades import Grade
 from gamehall.grading.rubric import Rubric
 from gamehall.outputs import page_names, replacing, write_sheet, write_text
 from gamehall.tables import read_sheet, records_of
 from gamehall.text import printable, spreadsheet_text
 
-CORRECTIONS = "corrections.csv"
 GRADES = "grades.csv"
 templates = jinja2.Environment(
     loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
@@ -29,7 +29,7 @@ templates.filters["points"] = lambda number: f"{number:g}"
 templates.filters["findings"] = lambda verdicts: unstyle("\n".join(details(verdicts)))
 
 
-def grade_row(grade: Grade) -> dict[str, object]:
+def grade_row(grade: Grade, rubric: Rubric) -> dict[str, object]:
     scores = grade.assessment.scores.values()
     unseen = [verdict.scenario for score in scores for verdict in _unseen(score)]
     return {
@@ -37,11 +37,17 @@ def grade_row(grade: Grade) -> dict[str, object]:
         "id": grade.entrant.id,
         "late": "yes" if grade.late else "no",
         **grade.points,
+        **{
+            part: grade.marks[part].points if part in grade.marks else None
+            for part in rubric.by_hand
+        },
         "penalty": grade.penalty,
         "correction": grade.correction,
         "total": grade.total,
         "not_observed": " ".join(dict.fromkeys(unseen)),
-        "note": " ".join([grade.assessment.withheld, *grade.reasons]).strip(),
+        "note": " ".join([grade.lacking or grade.assessment.withheld, *grade.reasons]).strip(),
+        "version": grade.version,
+        "digest": grade.entrant.digest,
     }
 
 
@@ -65,7 +71,7 @@ def doubts(grades: Sequence[Grade]) -> Iterator[str]:
     """Remarks on grades that staff should look at."""
     for each in grades:
         if each.total is None:
-            yield f"{each.entrant.name} has no grade yet. {each.assessment.withheld}"
+            yield f"{each.entrant.name} has no grade yet. {each.lacking}"
     for each in grades:
         for remark in each.assessment.remarks:
             yield f"{each.entrant.name}: {remark}"
@@ -146,10 +152,14 @@ def feedback_page(grade: Grade, rubric: Rubric, exercise: Exercise) -> bytes:
 
 def write_grades(out: Path, grades: Sequence[Grade], rubric: Rubric, exercise: Exercise) -> None:
     """`grades.csv`, `feedback.zip`, and an empty file for corrections unless there is one."""
-    if not (out / CORRECTIONS).exists():
-        write_sheet(out / CORRECTIONS, CORRECTION_COLUMNS, [])
-    rows = [grade_row(each) for each in grades]
-    write_sheet(out / GRADES, list(rows[0]), [list(row.values()) for row in rows])
+    if not (out / corrections.FILE).exists():
+        write_sheet(out / corrections.FILE, corrections.columns(rubric), [])
+    rows = [grade_row(each, rubric) for each in grades]
+    write_sheet(
+        out / GRADES,
+        list(rows[0]) if rows else ["name", "total"],
+        [list(row.values()) for row in rows],
+    )
     pages = page_names(each.entrant.name for each in grades)
     with (
         replacing(out / "feedback.zip") as path,

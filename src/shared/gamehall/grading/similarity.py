@@ -5,6 +5,7 @@ as similar as the share of the smaller one's runs of tokens that the other has t
 """
 
 import contextlib
+import functools
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -22,7 +23,7 @@ from gamehall.submissions.sources import text_of
 
 RUN = 16  # Tokens. Shorter runs are idioms, which everybody writes.
 THRESHOLD = 0.4
-_FEWEST_RUNS = 40  # With less of its own, a submission is like any other by chance.
+FEWEST_RUNS = 40  # With less of its own, a submission is like any other by chance.
 _MAX_SOURCE = 200_000  # Characters. Beyond that a file is a library or a table.
 _CROWD = 20  # What more than this many have, and half of the class, was handed out.
 _IGNORED = (Token.Comment, Token.String.Doc)
@@ -33,12 +34,6 @@ class Listing(NamedTuple):
     path: str
     lines: list[str]
     runs: list[tuple[int, int, int]]  # Each with its first and its last line.
-
-
-class Likeness(NamedTuple):
-    similarity: float
-    first: int
-    second: int
 
 
 def listings_of(parts: Iterable[Part]) -> Iterator[Listing]:
@@ -58,31 +53,23 @@ def runs_of(parts: Iterable[Part]) -> set[int]:
     return {run for listing in listings_of(parts) for run, _, _ in listing.runs}
 
 
-def alike(submissions: Sequence[set[int]]) -> tuple[list[Likeness], set[int]]:
-    """The pairs from `THRESHOLD` up, the most alike first, and the runs that are too common."""
+def count_shared(submissions: Sequence[Iterable[int]]) -> tuple[Counter[tuple[int, int]], set[int]]:
+    """How many runs each two submissions share, and the runs that are too common to count."""
     owners: defaultdict[int, list[int]] = defaultdict(list)
     for number, runs in enumerate(submissions):
         for run in runs:
             owners[run].append(number)
     common = {run for run, own in owners.items() if len(own) > max(_CROWD, len(submissions) / 2)}
-    sizes, shared = [len(runs - common) for runs in submissions], Counter[tuple[int, int]]()
+    shared = Counter[tuple[int, int]]()
     for group, count in Counter(
         tuple(own) for run, own in owners.items() if run not in common
     ).items():
         for pair in itertools.combinations(group, 2):
             shared[pair] += count
-    smaller = {pair: min(sizes[pair[0]], sizes[pair[1]]) for pair in shared}
-    found = (
-        Likeness(shared[pair] / size, *pair)
-        for pair, size in smaller.items()
-        if size >= _FEWEST_RUNS
-    )
-    return sorted(
-        (each for each in found if each.similarity >= THRESHOLD),
-        key=lambda each: (-each.similarity, each[1:]),
-    ), common
+    return shared, common
 
 
+@functools.lru_cache(maxsize=64)  # Most files of a version are those of the version before.
 def _listing(path: str, text: str) -> Listing:
     tokens, lines, line = list[str](), list[int](), 0
     for kind, value in get_lexer_for_filename(path.lower(), stripnl=False).get_tokens(text):

@@ -24,17 +24,18 @@ class StaffJob(Struct, frozen=True):
     kind: str  # "grade" or "compare".
     time: float
     done: bool
-    note: str  # Its progress, and then its outcome.
+    outcome: str  # "failed", "cancelled", or empty.
+    note: str  # Its progress, and then its result.
 
 
 def open_challenges(db: Connection, assignment: str) -> list[Challenge]:
-    query = f"SELECT * FROM orders WHERE {_OPEN_CHALLENGES} ORDER BY id"
+    query = f"SELECT * FROM jobs WHERE {_OPEN_CHALLENGES} ORDER BY id"
     return select(db, Challenge, query, assignment=assignment)
 
 
 def recent_challenges(db: Connection, team: int, since: float) -> int:
     """Those that still wait count too, however old they are."""
-    query = "SELECT count(*) FROM orders WHERE team = :team AND (time > :since OR NOT done)"
+    query = "SELECT count(*) FROM jobs WHERE team = :team AND (time > :since OR NOT done)"
     return count(db, query, team=team, since=since)
 
 
@@ -43,7 +44,7 @@ def add_challenge(
 ) -> int:
     return insert(
         db,
-        "orders",
+        "jobs",
         assignment=assignment,
         kind="challenge",
         team=team,
@@ -54,37 +55,50 @@ def add_challenge(
 
 
 def note_open_challenges(db: Connection, assignment: str, note: str) -> None:
-    query = f"UPDATE orders SET note = :note WHERE {_OPEN_CHALLENGES}"
+    query = f"UPDATE jobs SET note = :note WHERE {_OPEN_CHALLENGES}"
     db.execute(query, {"note": note, "assignment": assignment})
 
 
 def next_staff_job(db: Connection, assignment: str) -> StaffJob | None:
-    query = """SELECT * FROM orders WHERE assignment = :assignment AND kind != 'challenge'
+    query = """SELECT * FROM jobs WHERE assignment = :assignment AND kind != 'challenge'
         AND NOT done ORDER BY id LIMIT 1"""
     return select_one(db, StaffJob, query, assignment=assignment)
 
 
 def latest_staff_jobs(db: Connection, assignment: str, limit: int) -> list[StaffJob]:
-    query = """SELECT * FROM orders WHERE team = :staff AND assignment = :assignment
+    query = """SELECT * FROM jobs WHERE team = :staff AND assignment = :assignment
         ORDER BY id DESC LIMIT :limit"""
     return select(db, StaffJob, query, staff=_STAFF, assignment=assignment, limit=limit)
 
 
 def add_staff_job(db: Connection, assignment: str, kind: str, now: float) -> None:
     """Nothing is added while the same job is open, so a second click does no harm."""
-    query = """SELECT count(*) FROM orders
+    query = """SELECT count(*) FROM jobs
         WHERE assignment = :assignment AND kind = :kind AND NOT done"""
     if not count(db, query, assignment=assignment, kind=kind):
-        insert(db, "orders", assignment=assignment, kind=kind, team=_STAFF, time=now)
+        insert(db, "jobs", assignment=assignment, kind=kind, team=_STAFF, time=now)
 
 
 def set_note(db: Connection, job: int, note: str) -> None:
-    db.execute("UPDATE orders SET note = ? WHERE id = ? AND NOT done", (note, job))
+    db.execute("UPDATE jobs SET note = ? WHERE id = ? AND NOT done", (note, job))
+
+
+def is_open(db: Connection, job: int) -> bool:
+    return count(db, "SELECT count(*) FROM jobs WHERE id = :id AND NOT done", id=job) > 0
 
 
 def finish(db: Connection, job: int, note: str = "") -> None:
-    db.execute("UPDATE orders SET done = 1, note = ? WHERE id = ?", (note, job))
+    db.execute("UPDATE jobs SET done = 1, note = ? WHERE id = ? AND NOT done", (note, job))
 
 
 def fail(db: Connection, job: int, reason: str) -> None:
-    finish(db, job, reason)
+    query = "UPDATE jobs SET done = 1, outcome = 'failed', note = ? WHERE id = ? AND NOT done"
+    db.execute(query, (reason, job))
+
+
+def cancel(db: Connection, assignment: str, job: int, note: str) -> None:
+    db.execute(
+        """UPDATE jobs SET done = 1, outcome = 'cancelled', note = ?
+        WHERE id = ? AND assignment = ? AND team = ? AND NOT done""",
+        (note, job, assignment, _STAFF),
+    )

@@ -2,7 +2,7 @@
 
 from sqlite3 import Connection
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from gamehall.course.queries.rows import insert, select, select_one
 
@@ -13,7 +13,7 @@ class Person(Struct, frozen=True):
     email: str
     platform_id: str
     role: str  # "student", "staff" or "left".
-    team: int
+    default_team: int = field(name="team")  # In which she begins an assignment that is new.
 
 
 class Session(Struct, frozen=True):
@@ -59,8 +59,19 @@ def add(
 def update(db: Connection, person: Person) -> None:
     db.execute(
         "UPDATE people SET name = ?, email = ?, platform_id = ?, role = ?, team = ? WHERE id = ?",
-        (person.name, person.email, person.platform_id, person.role, person.team, person.id),
+        (
+            person.name,
+            person.email,
+            person.platform_id,
+            person.role,
+            person.default_team,
+            person.id,
+        ),
     )
+
+
+def token_hash(db: Connection, person: int) -> bytes:
+    return bytes(db.execute("SELECT token FROM people WHERE id = ?", (person,)).fetchone()[0])
 
 
 def replace_token(db: Connection, person: int, token: bytes) -> None:

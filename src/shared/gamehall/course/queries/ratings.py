@@ -13,7 +13,10 @@ _ON_LADDER = """
     FROM versions
     JOIN named_teams AS teams ON teams.id = versions.team
     LEFT JOIN ratings ON ratings.version = versions.id
-    WHERE versions.assignment = :assignment AND active AND status = 'passed' AND present
+    WHERE versions.assignment = :assignment AND active AND status = 'passed' AND EXISTS (
+        SELECT 1 FROM members JOIN people ON people.id = person
+        WHERE members.team = versions.team AND members.assignment = :assignment AND role != 'left'
+    )
 """
 
 

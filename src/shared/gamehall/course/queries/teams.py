@@ -1,4 +1,7 @@
-"""Teams, their members and their extensions. Whoever works alone is a team of one."""
+"""Teams, and their members and extensions in each assignment.
+
+Whoever works alone is a team of one.
+"""
 
 from sqlite3 import Connection
 
@@ -12,35 +15,70 @@ class Team(Struct, frozen=True):
     id: int
     name: str  # For a team of one, its member's.
     alias: str  # What classmates see on the ladder.
+    owner: int | None  # The person whose team of one it is.
 
 
 def by_id(db: Connection, team: int) -> Team | None:
     return select_one(db, Team, "SELECT * FROM named_teams WHERE id = :id", id=team)
 
 
-def of_students(db: Connection) -> list[Team]:
-    return select(db, Team, "SELECT * FROM named_teams WHERE graded ORDER BY name")
+def of_students(db: Connection, assignment: str) -> list[Team]:
+    query = """SELECT * FROM named_teams WHERE id IN (
+        SELECT members.team FROM members JOIN people ON people.id = person
+        WHERE assignment = :assignment AND role = 'student'
+    ) ORDER BY name, id"""
+    return select(db, Team, query, assignment=assignment)
 
 
-def members(db: Connection, team: int) -> list[Person]:
-    """Also those who have left."""
-    return select(db, Person, "SELECT * FROM people WHERE team = :team ORDER BY id", team=team)
+def of_person(db: Connection, assignment: str, person: int) -> Team:
+    query = """SELECT named_teams.* FROM members JOIN named_teams ON id = team
+        WHERE assignment = :assignment AND person = :person"""
+    (found,) = select(db, Team, query, assignment=assignment, person=person)
+    return found
+
+
+def members(db: Connection, assignment: str, team: int) -> list[Person]:
+    """Also staff, and those who have left."""
+    query = """SELECT people.* FROM members JOIN people ON id = person
+        WHERE assignment = :assignment AND members.team = :team ORDER BY id"""
+    return select(db, Person, query, assignment=assignment, team=team)
+
+
+def students(db: Connection, assignment: str, team: int) -> list[Person]:
+    return [each for each in members(db, assignment, team) if each.role == "student"]
+
+
+def memberships(db: Connection, assignment: str) -> dict[int, int]:
+    """Each person's team."""
+    return dict(db.execute("SELECT person, team FROM members WHERE assignment = ?", (assignment,)))
+
+
+def set_member(db: Connection, assignment: str, person: int, team: int) -> None:
+    query = "INSERT OR REPLACE INTO members (assignment, person, team) VALUES (?, ?, ?)"
+    db.execute(query, (assignment, person, team))
+
+
+def add_default_members(db: Connection, assignment: str) -> None:
+    """Whoever has no team in this assignment yet gets her default team."""
+    query = (
+        "INSERT OR IGNORE INTO members (assignment, person, team) SELECT ?, id, team FROM people"
+    )
+    db.execute(query, (assignment,))
 
 
 def given_names(db: Connection) -> dict[int, str]:
-    """By id, the names that class lists have given to teams."""
+    """By id, the names that staff have given to teams."""
     return dict(db.execute("SELECT id, name FROM teams WHERE name NOT NULL"))
 
 
-def add(db: Connection, name: str | None) -> int:
+def add_named(db: Connection, name: str) -> int:
     return insert(db, "teams", name=name)
 
 
-def merge(db: Connection, old: int, new: int) -> None:
-    """The team `old` is deleted, and `new` gets what it had."""
-    for table in ("versions", "extensions", "orders", "grades"):
-        db.execute(f"UPDATE OR IGNORE {table} SET team = ? WHERE team = ?", (new, old))
-    db.execute("DELETE FROM teams WHERE id = ?", (old,))
+def own_team(db: Connection, person: int) -> int:
+    """The team in which she works alone. It is made when it is first needed."""
+    row = db.execute("SELECT id FROM teams WHERE owner = ?", (person,)).fetchone()
+    return insert(db, "teams", owner=person) if row is None else int(row[0])
 
 
 def other_aliases(db: Connection, team: int) -> list[str]:
@@ -68,9 +106,3 @@ def set_extension(db: Connection, assignment: str, team: int, deadline: float | 
     db.execute("DELETE FROM extensions WHERE assignment = ? AND team = ?", (assignment, team))
     if deadline is not None:
         insert(db, "extensions", assignment=assignment, team=team, deadline=deadline)
-
-
-def of_person(db: Connection, assignment: str, person: int) -> Team:
-    query = "SELECT * FROM named_teams WHERE id = (SELECT team FROM people WHERE id = :person)"
-    (found,) = select(db, Team, query, person=person)
-    return found

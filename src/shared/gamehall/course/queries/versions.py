@@ -1,6 +1,5 @@
 """Versions: each upload's receipt, its bytes, and what its check has found."""
 
-from collections import Counter
 from collections.abc import Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
@@ -15,7 +14,7 @@ from gamehall.grading.exercise import Assessment
 # SQLite uses the partial index `in_queue` only for a condition in these very words.
 _IN_QUEUE = "status IN ('queued', 'checking')"
 _VERSIONS = """
-    SELECT versions.*, arrived > coalesce(deadline, :deadline) AS late, elo, margin,
+    SELECT versions.*, arrived > max(coalesce(deadline, 0), :deadline) AS late, elo, margin,
         coalesce(matches, 0) AS matches
     FROM versions
     LEFT JOIN extensions USING (assignment, team)
@@ -28,17 +27,18 @@ class Version(Struct, frozen=True):
     id: int
     assignment: str
     team: int
-    number: int  # Counted within its team.
+    number: int  # Counted within the team that handed it in.
     author: int
     arrived: float
     file_name: str
     size: int
     digest: str  # SHA-256 of the file as it arrived.
-    status: str  # "queued", "checking", "passed" or "failed".
+    status: str  # "queued", "checking", "passed", "failed" or "set aside".
     delay: str  # Why its work has been put off, through no fault of the student's.
-    checked_points: float | None  # From the parts that a check decides.
-    points: float | None  # From all parts that need no class.
+    checked_points: float | None  # From the parts that a check decides, before any penalty.
+    points: float | None  # From all parts that need no class, before any penalty.
     active: bool  # Whether it is the one that counts for its team.
+    chosen: float | None  # When it was chosen, while that choice holds.
     late: bool
     elo: float | None
     margin: float | None
@@ -47,6 +47,10 @@ class Version(Struct, frozen=True):
     @property
     def is_waiting(self) -> bool:
         return self.status in ("queued", "checking")
+
+    @property
+    def is_checked(self) -> bool:
+        return self.status in ("passed", "failed")
 
 
 class Report(NamedTuple):
@@ -87,6 +91,22 @@ def of_team(db: Connection, assignment: Assignment, team: int) -> list[Version]:
     return _where(db, assignment, "team = :team ORDER BY versions.id DESC", team=team)
 
 
+def of_class(db: Connection, assignment: Assignment) -> list[Version]:
+    """The oldest first."""
+    return _where(db, assignment, "1 ORDER BY arrived, versions.id")
+
+
+def owned_by(db: Connection, assignment: Assignment, person: int) -> list[Version]:
+    """Those that she or her teammates of the time handed in, whichever team has them now."""
+    owned = "versions.id IN (SELECT version FROM owners WHERE person = :person)"
+    return _where(db, assignment, f"{owned} ORDER BY versions.id DESC", person=person)
+
+
+def is_owner(db: Connection, version: int, person: int) -> bool:
+    query = "SELECT count(*) FROM owners WHERE version = :version AND person = :person"
+    return count(db, query, version=version, person=person) > 0
+
+
 def active(db: Connection, assignment: Assignment) -> dict[int, Version]:
     """By team."""
     return {each.team: each for each in _where(db, assignment, "active")}
@@ -104,7 +124,18 @@ def in_queue(db: Connection, assignment: Assignment) -> list[Version]:
 
 def to_score(db: Connection, assignment: Assignment) -> list[Version]:
     """Those whose points are wanted and not known yet."""
-    return _where(db, assignment, "active AND points IS NULL")
+    return _where(db, assignment, "candidate AND (points IS NULL OR score_again)")
+
+
+def teams_in_doubt(db: Connection, assignment: str) -> set[int]:
+    """Those in which the points of more than one version decide which one counts."""
+    query = """SELECT team FROM versions WHERE assignment = ? AND candidate
+        GROUP BY team HAVING count(*) > 1"""
+    return {team for (team,) in db.execute(query, (assignment,))}
+
+
+def counts_by_assignment(db: Connection) -> dict[str, int]:
+    return dict(db.execute("SELECT assignment, count(*) FROM versions GROUP BY assignment"))
 
 
 def teams_ahead(db: Connection, version: Version) -> int:
@@ -134,7 +165,7 @@ def usage(db: Connection, assignment: str, team: int, *, recent_since: float) ->
         coalesce(max(CASE WHEN assignment = :assignment THEN number END), 0) AS last_number,
         count(CASE WHEN arrived > :since THEN 1 END) AS recent,
         min(CASE WHEN arrived > :since THEN arrived END) AS oldest_recent
-        FROM versions WHERE team = :team"""
+        FROM versions WHERE team = :team OR first_team = :team"""
     found = select_one(db, Usage, query, assignment=assignment, team=team, since=recent_since)
     assert found is not None
     return found
@@ -157,6 +188,7 @@ def add(
         "versions",
         assignment=assignment,
         team=team,
+        first_team=team,
         number=number,
         author=author,
         arrived=arrived,
@@ -165,6 +197,11 @@ def add(
         digest=digest,
     )
     insert(db, "contents", version=version, content=content)
+    db.execute(
+        """INSERT INTO owners (person, version)
+        SELECT person, ? FROM members WHERE assignment = ? AND team = ?""",
+        (version, assignment, team),
+    )
     return version
 
 
@@ -188,14 +225,17 @@ def report(db: Connection, version: int) -> Report:
 
 
 def restart_work(db: Connection, assignment: str) -> None:
-    """When a worker starts, no check is under way, and the rubric may have changed."""
+    """When a worker starts, no check is under way, and the settings may have changed."""
     query = f"UPDATE versions SET status = 'queued' WHERE assignment = ? AND {_IN_QUEUE}"
     db.execute(query, (assignment,))
-    db.execute("UPDATE versions SET points = NULL WHERE assignment = ? AND active", (assignment,))
+    query = "UPDATE versions SET score_again = 1, delay = '' WHERE assignment = ?"
+    db.execute(query, (assignment,))
 
 
 def begin_check(db: Connection, version: int) -> None:
-    db.execute("UPDATE versions SET status = 'checking' WHERE id = ?", (version,))
+    db.execute(
+        "UPDATE versions SET status = 'checking' WHERE id = ? AND status = 'queued'", (version,)
+    )
 
 
 def put_off(db: Connection, version: int, reason: str) -> None:
@@ -206,12 +246,16 @@ def put_off(db: Connection, version: int, reason: str) -> None:
 
 
 def set_build_output(db: Connection, version: int, output: str) -> None:
-    db.execute("INSERT OR REPLACE INTO reports (version, build) VALUES (?, ?)", (version, output))
+    db.execute(
+        """INSERT INTO reports (version, build) VALUES (?, ?)
+        ON CONFLICT (version) DO UPDATE SET build = excluded.build""",
+        (version, output),
+    )
 
 
 def set_verdict(db: Connection, version: int, faults: Sequence[str]) -> None:
     db.execute(
-        "UPDATE versions SET status = ?, faults = ? WHERE id = ?",
+        "UPDATE versions SET status = ?, faults = ? WHERE id = ? AND status != 'set aside'",
         ("failed" if faults else "passed", msgspec.json.encode(faults).decode(), version),
     )
 
@@ -222,40 +266,47 @@ def set_assessment(db: Connection, version: int, assessment: Assessment) -> None
         ON CONFLICT (version) DO UPDATE SET assessment = excluded.assessment""",
         (version, msgspec.json.encode(assessment)),
     )
-    db.execute("UPDATE versions SET delay = '' WHERE id = ?", (version,))
+    db.execute("UPDATE versions SET delay = '', score_again = 0 WHERE id = ?", (version,))
 
 
-def set_points(db: Connection, version: int, checked: float, points: float | None) -> None:
-    query = "UPDATE versions SET checked_points = ?, points = ? WHERE id = ?"
-    db.execute(query, (checked, points, version))
+def set_checked_points(db: Connection, version: int, points: float) -> None:
+    db.execute("UPDATE versions SET checked_points = ? WHERE id = ?", (points, version))
 
 
-def set_chosen(db: Connection, version: int, time: float) -> None:
-    db.execute("UPDATE versions SET chosen = ? WHERE id = ?", (time, version))
+def set_points(db: Connection, version: int, points: float | None) -> None:
+    db.execute("UPDATE versions SET points = ? WHERE id = ?", (points, version))
 
 
-def settle_active(db: Connection, assignment: str, team: int) -> None:
-    """The last to be chosen or to arrive and pass. Failing that, the best that was checked.
+def set_aside(db: Connection, version: int) -> None:
+    db.execute("UPDATE versions SET status = 'set aside', delay = '' WHERE id = ?", (version,))
 
-    It follows from the times of arrival alone, so the order of the checks cannot change it.
-    """
+
+def bring_back(db: Connection, version: int) -> None:
+    """It is checked again, which takes no time if it had been checked before."""
+    query = "UPDATE versions SET status = 'queued' WHERE id = ? AND status = 'set aside'"
+    db.execute(query, (version,))
+
+
+def set_counting(
+    db: Connection, version: int, *, active: bool, candidate: bool, chosen: float | None
+) -> None:
+    query = "UPDATE versions SET active = ?, candidate = ?, chosen = ? WHERE id = ?"
+    db.execute(query, (active, candidate, chosen, version))
+
+
+def follow_members(db: Connection, assignment: str) -> None:
+    """A version is with the team that handed it in or, while that is empty, with its author's."""
     db.execute(
-        """UPDATE versions SET active = id IS (
-            SELECT id FROM versions
-            WHERE assignment = ?1 AND team = ?2 AND status IN ('passed', 'failed')
-            ORDER BY coalesce(chosen, CASE WHEN status = 'passed' THEN arrived END, 0) DESC,
-                checked_points DESC, id DESC
-        ) WHERE assignment = ?1 AND team = ?2""",
-        (assignment, team),
+        """UPDATE versions SET team = CASE
+            WHEN EXISTS (SELECT 1 FROM members WHERE assignment = ?1 AND team = first_team)
+            THEN first_team
+            ELSE (SELECT team FROM members WHERE assignment = ?1 AND person = author)
+        END WHERE assignment = ?1""",
+        (assignment,),
     )
 
 
-def renumber(db: Connection, team: int) -> None:
-    """After another team's versions have been added to its own."""
-    query = "SELECT id, assignment FROM versions WHERE team = ? ORDER BY id"
-    numbers = Counter[str]()
-    for version, assignment in db.execute(query, (team,)).fetchall():
-        numbers[assignment] += 1
-        db.execute("UPDATE versions SET number = ? WHERE id = ?", (numbers[assignment], version))
-    for assignment in numbers:
-        settle_active(db, assignment, team)
+def first_teams(db: Connection, assignment: str) -> set[int]:
+    """The teams that have handed something in, also those that are empty now."""
+    query = "SELECT DISTINCT first_team FROM versions WHERE assignment = ?"
+    return {team for (team,) in db.execute(query, (assignment,))}

@@ -1,5 +1,7 @@
 """Signing in and out, the name on the ladder, and staff's help with both."""
 
+from sqlite3 import Connection
+
 from starlette.responses import Response
 
 from gamehall.course import aliases, links
@@ -55,7 +57,20 @@ async def view_as(request: SiteRequest) -> Response:
 
 async def new_link(request: SiteRequest) -> Response:
     person = _named(request)
-    renewed = await request.store.write(links.renew, person)
+    shown = (await request.form()).get("replaces")
+
+    def renew(db: Connection) -> links.Invitation:
+        # A browser that reloads the page with the new link sends the same form again.
+        if shown is not None and shown != links.tag_of(db, person.id):
+            raise Refusal(
+                409,
+                "This link has been replaced already, so it was not replaced again. The new one "
+                "works, but is shown only once. If you have lost it, go to the team's page and "
+                "replace it there.",
+            )
+        return links.renew(db, person)
+
+    renewed = await request.store.write(renew)
     return request.page("new_link.html", renewed=renewed)
 
 

@@ -19,15 +19,26 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from gamehall.course.refusal import Refusal
-from gamehall.course.site import accounts, ladder, staff, students, uploads
-from gamehall.course.site.requests import Site, SiteRequest, json_answer
+from gamehall.course.site import (
+    accounts,
+    graded_matches,
+    ladder,
+    marks,
+    results,
+    staff,
+    staff_jobs,
+    student_record,
+    students,
+    uploads,
+    version_pages,
+)
+from gamehall.course.site.requests import SMALL_BODY, Site, SiteRequest, json_answer
 from gamehall.errors import GamehallError, os_reason
 from gamehall.web import files
 
 log = structlog.get_logger()
 
 REQUEST_TIME = 300.0  # For a request's body to arrive.
-_SMALL_BODY = 64 * 1024
 
 Handler = Callable[[SiteRequest], Awaitable[Response]]
 
@@ -50,26 +61,43 @@ ROUTES: list[tuple[str, str, Who, Handler]] = [
     ("GET", "/", Who.MEMBER, students.home),
     ("GET", "/assignments/{name}", Who.MEMBER, students.assignment_page),
     ("GET", "/assignments/{name}/feedback", Who.MEMBER, students.feedback),
+    ("GET", "/assignments/{name}/history", Who.MEMBER, students.history_page),
     ("GET", "/assignments/{name}/ladder", Who.MEMBER, ladder.standings),
     ("GET", "/assignments/{name}/projector", Who.MEMBER, ladder.projector),
     ("GET", "/assignments/{name}/matches", Who.MEMBER, ladder.match_list),
     ("POST", "/assignments/{name}/challenges", Who.MEMBER, ladder.challenge),
     ("GET", "/matches/{id:int}", Who.MEMBER, ladder.match),
-    ("GET", "/submissions/{id:int}", Who.MEMBER, students.version_page),
-    ("GET", "/submissions/{id:int}/file", Who.MEMBER, students.download),
-    ("POST", "/submissions/{id:int}/activate", Who.MEMBER, students.activate),
+    ("GET", "/submissions/{id:int}", Who.MEMBER, version_pages.version_page),
+    ("GET", "/submissions/{id:int}/file", Who.MEMBER, version_pages.download),
+    ("GET", "/submissions/{id:int}/matches", Who.MEMBER, graded_matches.match_list),
+    ("GET", "/submissions/{id:int}/matches/{match:int}", Who.MEMBER, graded_matches.match_page),
+    ("POST", "/submissions/{id:int}/activate", Who.MEMBER, version_pages.activate),
+    ("POST", "/submissions/{id:int}/set-aside", Who.STAFF, version_pages.set_aside),
+    ("GET", "/submissions/{id:int}/files/{index:int}", Who.STAFF, marks.download_file),
     ("POST", "/api/assignments/{name}/submissions", Who.MEMBER, uploads.take),
     ("GET", "/api/submissions/{id:int}", Who.MEMBER, uploads.status),
     ("GET", "/api/assignments/{name}/ladder", Who.MEMBER, ladder.standings_data),
     ("GET", "/staff/{name}", Who.STAFF, staff.overview),
     ("GET", "/staff/{name}/teams/{id:int}", Who.STAFF, staff.team_page),
     ("POST", "/staff/{name}/teams/{id:int}/extension", Who.STAFF, staff.extend),
-    ("POST", "/staff/{name}/compare", Who.STAFF, staff.compare),
-    ("POST", "/staff/{name}/grade", Who.STAFF, staff.grade),
-    ("POST", "/staff/{name}/publish", Who.STAFF, staff.publish),
-    ("GET", "/staff/{name}/files/{file}", Who.STAFF, staff.result),
+    ("POST", "/staff/{name}/teams/{id:int}/corrections", Who.STAFF, staff.correct),
+    ("GET", "/staff/{name}/teams/{id:int}/marks", Who.STAFF, marks.page),
+    ("POST", "/staff/{name}/teams/{id:int}/marks", Who.STAFF, marks.save),
+    ("GET", "/staff/{name}/marks", Who.STAFF, marks.next_team),
+    ("GET", "/staff/{name}/people/{id:int}", Who.STAFF, student_record.page),
+    ("GET", "/staff/{name}/people/{id:int}/feedback", Who.STAFF, student_record.feedback),
+    ("POST", "/staff/{name}/people/{id:int}/publish", Who.STAFF, student_record.publish),
+    ("POST", "/staff/{name}/people/{id:int}/team", Who.STAFF, student_record.move),
+    ("POST", "/staff/{name}/people/{id:int}/withdraw", Who.STAFF, staff.withdraw_correction),
+    ("POST", "/staff/{name}/compare", Who.STAFF, staff_jobs.compare),
+    ("POST", "/staff/{name}/grade", Who.STAFF, staff_jobs.grade),
+    ("POST", "/staff/{name}/corrections", Who.STAFF, staff_jobs.add_corrections),
+    ("POST", "/staff/{name}/jobs/{id:int}/cancel", Who.STAFF, staff_jobs.cancel),
+    ("GET", "/staff/{name}/grades", Who.STAFF, results.grades_page),
+    ("POST", "/staff/{name}/publish", Who.STAFF, results.publish),
+    ("GET", "/staff/{name}/files/{file}", Who.STAFF, results.file),
 ]
-_WITH_FILES = (uploads.take, staff.grade)
+_WITH_FILES = (uploads.take, staff_jobs.grade, staff_jobs.add_corrections)
 
 
 def make_app(site: Site) -> ASGIApp:
@@ -82,7 +110,7 @@ def make_app(site: Site) -> ASGIApp:
             path,
             _guarded(site, who, handler),
             methods=[method],
-            max_body_size=None if handler in _WITH_FILES else _SMALL_BODY,
+            max_body_size=None if handler in _WITH_FILES else SMALL_BODY,
         )
         for method, path, who, handler in ROUTES
     ]

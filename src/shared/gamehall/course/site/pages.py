@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import jinja2
 
+from gamehall.course.marking import describe_correction
+from gamehall.course.platform_export import for_the_site
 from gamehall.grading import results
 from gamehall.text import counted
 
@@ -50,5 +52,7 @@ templates.filters = templates.filters | {
     "points": lambda number: f"{round(number, 2):g}",
     "counted": counted,
     "time_left": time_left,
+    "correction": describe_correction,
+    "for_the_site": for_the_site,
 }
 templates.globals = {**templates.globals, "scale_for": scale_for}

@@ -2,18 +2,20 @@
 
 import time
 from collections import Counter, OrderedDict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote, urlsplit
 
 import msgspec
-from starlette.datastructures import FormData
+import trio
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from gamehall.course.handing_in import deadline_of
 from gamehall.course.links import hashed
 from gamehall.course.queries import people, teams, versions
+from gamehall.course.queries.decisions import Signature
 from gamehall.course.queries.people import Person
 from gamehall.course.queries.teams import Team
 from gamehall.course.queries.versions import Version
@@ -25,6 +27,8 @@ from gamehall.course.store import CourseStore
 COOKIE = "gamehall"
 WRONG_TRIES = 20  # Wrong tokens from one address within the window.
 WRONG_WINDOW = 600  # Seconds.
+SMALL_BODY = 64 * 1024  # Bytes in a form that has no files.
+_MOST_FIELDS = 200
 _ADDRESSES_KEPT = 10_000
 _LARGEST_ID = 2**63 - 1  # SQLite's.
 
@@ -32,14 +36,27 @@ _LARGEST_ID = 2**63 - 1  # SQLite's.
 PLAIN_PAGE = {"content-security-policy": "default-src 'none'; style-src 'unsafe-inline'; sandbox"}
 
 
+class Reader(NamedTuple):
+    """An assistant, and the team whose work she last opened for marking."""
+
+    name: str
+    assignment: str
+    team: int
+    since: float
+
+
 @dataclass
 class Site:
     course: Course
     store: CourseStore
+    warnings: list[str]  # For staff, from when the site started.
     trouble: str = ""  # Why the worker is not running.
     imports: str = ""  # The import map of its pages.
     sending: Counter[int] = field(default_factory=Counter)  # Uploads under way, by person.
     wrong_tries: OrderedDict[str, tuple[int, float]] = field(default_factory=OrderedDict)
+    readers: dict[int, Reader] = field(default_factory=dict)  # By person.
+    # An opened upload is in memory, so only a few are open at once.
+    opening_archives: trio.CapacityLimiter = field(default_factory=lambda: trio.CapacityLimiter(2))
 
 
 class SiteRequest:
@@ -146,13 +163,43 @@ class SiteRequest:
         if name is not None:
             assignment = self.assignment_named(name)
             version = self.store.read(versions.by_id, assignment, self.number)
-            if self.may_see(assignment, version.team):
+            is_owner = self.store.read(versions.is_owner, version.id, self.person.id)
+            if is_owner or self.may_see(assignment, version.team):
                 return version, assignment
         raise Refusal(404, "You have no such submission.")
 
-    async def form(self) -> FormData:
+    def team(self) -> Team:
+        """The one in the address."""
+        found = self.store.read(teams.by_id, self.number)
+        if found is None or not self.store.read(teams.members, self.assignment.name, found.id):
+            raise Refusal(404, f"{self.assignment.title} has no such team.")
+        return found
+
+    def members_meant(self, team: Team, member: str | None) -> list[Person]:
+        """The member whose id a form has given, or else all students of the team."""
+        members = self.store.read(teams.members, self.assignment.name, team.id)
+        if not member:
+            return [each for each in members if each.role == "student"] or members
+        meant = [each for each in members if str(each.id) == member]
+        if not meant:
+            raise Refusal(404, "That student is not in this team.")
+        return meant
+
+    def named_person(self) -> Person:
+        """The one in the address, also if she has left."""
+        found = self.store.read(people.by_id, self.number)
+        if found is None:
+            raise Refusal(404, "There is no such person in this course.")
+        return found
+
+    async def form(self) -> dict[str, str]:
         """The fields of a form that has no files."""
-        return await self.http.form(max_files=0, max_fields=10, max_part_size=1000)
+        sent = await self.http.form(max_files=0, max_fields=_MOST_FIELDS, max_part_size=SMALL_BODY)
+        return {name: str(value).replace("\r\n", "\n").strip() for name, value in sent.items()}
+
+    def signature(self, form: Mapping[str, str]) -> Signature:
+        """For the decision that this request makes."""
+        return Signature(self.person.id, self.arrived, form.get("reason", ""))
 
     def page(self, template: str, *, status: int = 200, **values: Any) -> Response:
         values |= {"request": self, "course": self.course, "moment": self.course.moment}
@@ -171,7 +218,9 @@ def json_answer(value: object, status: int = 200) -> Response:
 
 
 def attachment(name: str, content: bytes) -> Response:
-    disposition = {"content-disposition": f"attachment; filename*=UTF-8''{quote(name)}"}
+    disposition = {
+        "content-disposition": f"attachment; filename*=UTF-8''{quote(name, errors='replace')}"
+    }
     return Response(content, media_type="application/octet-stream", headers=disposition)
 
 

@@ -1,31 +1,23 @@
-"""What staff see of a class, and the jobs that they start for it."""
+"""What staff see of a class and of a team, and a team's extension and corrections."""
 
 from collections import Counter
+from collections.abc import Mapping
 from datetime import datetime
+from typing import Any
 
-import trio
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import Response
 
-from gamehall.course import class_grading
-from gamehall.course.queries import grades, jobs, teams, versions
+from gamehall.course import counting, in_force, links, marking, platform_export
+from gamehall.course.queries import decisions, jobs, teams, versions
+from gamehall.course.queries.decisions import Decision
 from gamehall.course.queries.teams import Team
 from gamehall.course.refusal import Refusal
-from gamehall.course.site.requests import PLAIN_PAGE, SiteRequest, attachment, go_to
+from gamehall.course.review import Review, review_class, review_student
+from gamehall.course.site.requests import SiteRequest, go_to, whole_number
+from gamehall.course.site.results import grade_summary
 from gamehall.course.site.students import progress
-from gamehall.course.site.uploads import files_in
-from gamehall.grading.gradebook import Gradebook
-from gamehall.grading.results import CORRECTIONS
-from gamehall.outputs import replacing
+from gamehall.grading.corrections import parse_correction
 
-RESULTS = (
-    "grades.csv",
-    "gradebook.csv",
-    "feedback.zip",
-    "remarks.txt",
-    CORRECTIONS,
-    "similarity.html",
-    "similarity.csv",
-)
 _FAULTS_SHOWN = 10
 _JOBS_SHOWN = 3
 
@@ -33,38 +25,79 @@ _JOBS_SHOWN = 3
 async def overview(request: SiteRequest) -> Response:
     assignment = request.assignment
     store = request.store
-    out = request.course.results(assignment)
-    all_teams = store.read(teams.of_students)
+    reviews = await store.read_in_thread(review_class, assignment)
+    by_team: dict[Team, list[Review]] = {}
+    for review in reviews:
+        by_team.setdefault(review.team, []).append(review)
     latest_faults = store.read(versions.latest_faults, assignment.name)
-    faults = Counter(fault for team in all_teams for fault in latest_faults.get(team.id, ()))
+    faults = Counter(fault for team in by_team for fault in latest_faults.get(team.id, ()))
+    queue = store.read(versions.in_queue, assignment)
+    queue.sort(key=lambda each: (not each.delay, each.status != "checking"))
     return request.page(
         "staff.html",
         assignment=assignment,
-        teams=all_teams,
-        team_name=lambda team: _team(request, team).name,
+        teams=by_team,
         uploads=store.read(versions.counts_by_team, assignment.name),
         extensions=store.read(teams.extensions, assignment.name),
         active=store.read(versions.active, assignment),
         faults=faults.most_common(_FAULTS_SHOWN),
-        queue=sorted(store.read(versions.in_queue, assignment), key=lambda each: each.status),
+        queue=queue,
+        team_by_id=lambda team: store.read(teams.by_id, team),
         jobs=store.read(jobs.latest_staff_jobs, assignment.name, _JOBS_SHOWN),
-        files=[file for file in RESULTS if (out / file).exists()],
-        grades=store.read(grades.of_class, assignment.name),
+        column=platform_export.kept_column(request.course.results(assignment)),
+        **grade_summary(request, reviews),
     )
 
 
 async def team_page(request: SiteRequest) -> Response:
-    team = _team(request, request.number)
-    members = [each for each in request.store.read(teams.members, team.id) if each.role != "left"]
-    return request.page("team.html", members=members, **progress(request, team))
+    return _team_page(request, request.team())
+
+
+def _team_page(
+    request: SiteRequest, team: Team, refusal: Refusal | None = None, typed: Mapping[str, str] = {}
+) -> Response:
+    """After a refused correction, its form has what was `typed` into it."""
+    assignment = request.assignment
+    seen = request.store.read(decisions.last_id)
+    members = request.store.read(teams.members, assignment.name, team.id)
+    reviews = [request.store.read(review_student, assignment, each) for each in members]
+    extension = request.store.read(teams.extension, assignment.name, team.id)
+    values: dict[str, Any] = progress(request, team)
+    return request.page(
+        "team.html",
+        status=refusal.status if refusal else 200,
+        reviews=reviews,
+        corrections=[(each.person, _corrections_in_force(each)) for each in reviews],
+        extension=None if extension is None else _field_value(request, extension),
+        problem=str(refusal or ""),
+        typed=typed,
+        seen=seen,
+        link_tags={each.id: request.store.read(links.tag_of, each.id) for each in members},
+        **values,
+    )
+
+
+def _corrections_in_force(review: Review) -> list[Decision]:
+    holding = in_force.corrections(review.decisions)
+    return [each for each in review.decisions if each.id in holding]
+
+
+def _field_value(request: SiteRequest, deadline: float) -> str:
+    """As a browser's field for a local date and time takes it."""
+    local = datetime.fromtimestamp(deadline, request.course.zone).replace(tzinfo=None)
+    return local.isoformat(timespec="seconds" if local.second else "minutes")
 
 
 async def extend(request: SiteRequest) -> Response:
     assignment = request.assignment
-    team = _team(request, request.number)
-    written = (await request.form()).get("deadline")
-    deadline = _parse_deadline(request, str(written)) if written else None
-    await request.store.write(teams.set_extension, assignment.name, team.id, deadline)
+    team = request.team()
+    form = await request.form()
+    deadline = None
+    if form.get("remove") != "yes":
+        deadline = _parse_deadline(request, form.get("deadline", ""))
+    await request.store.write(
+        counting.extend, assignment, team.id, deadline, request.signature(form)
+    )
     return go_to(f"/staff/{assignment.name}/teams/{team.id}")
 
 
@@ -72,7 +105,8 @@ def _parse_deadline(request: SiteRequest, written: str) -> float:
     try:
         until = datetime.fromisoformat(written)
         deadline = until.replace(tzinfo=until.tzinfo or request.course.zone).timestamp()
-        request.course.moment(deadline)  # A date that no page could show is refused here.
+        # A date that no page could show is refused here.
+        request.course.moment(request.assignment.closing(deadline))
     except (ValueError, OverflowError):
         raise Refusal(400, "Give the new deadline like 2031-05-17T23:59.") from None
     if deadline <= request.assignment.deadline:
@@ -81,54 +115,35 @@ def _parse_deadline(request: SiteRequest, written: str) -> float:
     return deadline
 
 
-async def compare(request: SiteRequest) -> Response:
-    return await _add_job(request, "compare")
-
-
-async def grade(request: SiteRequest) -> Response:
-    assignment, files = request.assignment, await files_in(request)
-    if request.arrived < assignment.deadline:
-        raise Refusal(
-            409, f"The deadline, {request.course.moment(assignment.deadline)}, has not passed."
-        )
-    given = {field: named[0][1] for field, named in files.items()}
+async def correct(request: SiteRequest) -> Response:
+    team = request.team()
+    form = await request.form()
     try:
-        if "gradebook" in given:
-            await trio.to_thread.run_sync(
-                Gradebook, given["gradebook"], None, class_grading.column_titles(assignment)
-            )
+        correction = parse_correction(form)
+        if correction is None:
+            raise ValueError("give points to add, a total, or whether it is late.")
+        await request.store.write(
+            marking.correct,
+            request.assignment,
+            request.members_meant(team, form.get("member")),
+            correction,
+            request.signature(form),
+            seen=whole_number(form.get("seen", "0")),
+        )
     except ValueError as error:
-        raise Refusal(400, f"The gradebook cannot be used: {error}") from None
-    for field, name in (("gradebook", class_grading.EXPORT), ("corrections", CORRECTIONS)):
-        if field in given:
-            with replacing(request.course.results(assignment) / name) as path:
-                await trio.Path(path).write_bytes(given[field])
-    return await _add_job(request, "grade")
+        return _team_page(request, team, Refusal(400, f"Not saved: {error}"), form)
+    except Refusal as refusal:
+        return _team_page(request, team, refusal, form)
+    return go_to(f"/staff/{request.assignment.name}/teams/{team.id}")
 
 
-async def publish(request: SiteRequest) -> Response:
-    shown = (await request.form()).get("shown") == "yes"
-    await request.store.write(grades.set_shown, request.assignment.name, shown)
-    return go_to(f"/staff/{request.assignment.name}#grades")
-
-
-async def result(request: SiteRequest) -> Response:
-    name = request.http.path_params["file"]
-    path = trio.Path(request.course.results(request.assignment), name)
-    if name not in RESULTS or not await path.exists():
-        raise Refusal(404, "There is no such file among the results.")
-    if name.endswith(".html"):
-        return HTMLResponse(await path.read_bytes(), headers=PLAIN_PAGE)
-    return attachment(name, await path.read_bytes())
-
-
-async def _add_job(request: SiteRequest, kind: str) -> Response:
-    await request.store.write(jobs.add_staff_job, request.assignment.name, kind, request.arrived)
-    return go_to(f"/staff/{request.assignment.name}#grades")
-
-
-def _team(request: SiteRequest, team: int) -> Team:
-    found = request.store.read(teams.by_id, team)
-    if found is None:
-        raise Refusal(404, "There is no such team.")
-    return found
+async def withdraw_correction(request: SiteRequest) -> Response:
+    assignment = request.assignment
+    person = request.named_person()
+    form = await request.form()
+    correction = whole_number(form.get("correction"))
+    await request.store.write(
+        marking.withdraw, assignment, person.id, correction, request.signature(form)
+    )
+    team = request.store.read(teams.of_person, assignment.name, person.id)
+    return go_to(f"/staff/{assignment.name}/teams/{team.id}")

@@ -1,39 +1,67 @@
-"""A student's own pages: her assignments, her versions and her grade."""
+"""A student's own pages: her assignments, her history and her grade."""
 
-from sqlite3 import Connection
-from typing import Any
+from typing import Any, NamedTuple
 
 from starlette.responses import HTMLResponse, Response
 
 from gamehall.contest.ladder import PLACING_MATCHES
-from gamehall.course.handing_in import require_open
+from gamehall.course.history import history_of
+from gamehall.course.publishing import published_grade
 from gamehall.course.queries import grades, jobs, matches, people, ratings, teams, versions
+from gamehall.course.queries.grades import StoredGrade
+from gamehall.course.queries.people import Person
 from gamehall.course.queries.teams import Team
 from gamehall.course.queries.versions import Version
 from gamehall.course.refusal import Refusal
 from gamehall.course.settings import Assignment
-from gamehall.course.site.requests import PLAIN_PAGE, SiteRequest, attachment, go_to
+from gamehall.course.site.requests import PLAIN_PAGE, SiteRequest
 from gamehall.grading.exercise import Assessment
 
 _RECENT_MATCHES = 8
 _CHART_POINTS = 200
 
 
+class _Summary(NamedTuple):
+    assignment: Assignment
+    team: Team
+    members: list[Person]
+    active: Version | None
+    grade: StoredGrade | None
+
+
 async def home(request: SiteRequest) -> Response:
     store = request.store
-    team = store.read(teams.by_id, request.person.team)
-    active = {
-        name: store.read(versions.active_of_team, assignment, request.person.team)
-        for name, assignment in request.course.assignments.items()
-    }
-    members = store.read(teams.members, request.person.team)
-    present = [each for each in members if each.role != "left"]
-    return request.page("home.html", active=active, team=team, members=present)
+    summaries = []
+    for assignment in request.course.assignments.values():
+        team = request.team_in(assignment)
+        summaries.append(
+            _Summary(
+                assignment=assignment,
+                team=team,
+                members=present_members(request, assignment, team),
+                active=store.read(versions.active_of_team, assignment, team.id),
+                grade=store.read(published_grade, assignment, request.person.id),
+            )
+        )
+    on_ladders = {each.team.id: each.team for each in summaries if each.assignment.exercise.game}
+    return request.page("home.html", summaries=summaries, ladder_teams=list(on_ladders.values()))
 
 
 async def assignment_page(request: SiteRequest) -> Response:
-    team = request.team_in(request.assignment)
-    return request.page("assignment.html", **progress(request, team))
+    assignment = request.assignment
+    team = request.team_in(assignment)
+    owned = request.store.read(versions.owned_by, assignment, request.person.id)
+    return request.page(
+        "assignment.html",
+        grade=request.store.read(published_grade, assignment, request.person.id),
+        with_other_teams=[each for each in owned if each.team != team.id],
+        **progress(request, team),
+    )
+
+
+def present_members(request: SiteRequest, assignment: Assignment, team: Team) -> list[Person]:
+    members = request.store.read(teams.members, assignment.name, team.id)
+    return [each for each in members if each.role != "left"]
 
 
 def progress(request: SiteRequest, team: Team) -> dict[str, Any]:
@@ -46,11 +74,14 @@ def progress(request: SiteRequest, team: Team) -> dict[str, Any]:
     history = store.read(ratings.history, assignment.name, team.id)
     step = len(history) // _CHART_POINTS + 1
     challenges = store.read(jobs.open_challenges, assignment.name)
+    authors = [store.read(people.by_id, author) for author in {each.author for each in own}]
     return {
         "assignment": assignment,
         "team": team,
+        "members": present_members(request, assignment, team),
         "deadline": request.deadline(assignment, team.id),
         "versions": own,
+        "authors": {each.id: each.name for each in authors if each is not None},
         "active": active,
         "found": found,
         "ahead": store.read(versions.teams_ahead, own[0]) if own else 0,
@@ -60,53 +91,22 @@ def progress(request: SiteRequest, team: Team) -> dict[str, Any]:
         "history": list(reversed(history[::-step])),
         "matches": store.read(matches.of_team, assignment.name, team.id, limit=_RECENT_MATCHES),
         "challenges": [each for each in challenges if each.team == team.id],
-        "grade": store.read(grades.of_team, assignment.name, team.id),
     }
 
 
-async def version_page(request: SiteRequest) -> Response:
-    version, assignment = request.version()
-    report = request.store.read(versions.report, version.id)
-    author = request.store.read(people.by_id, version.author)
-    return request.page(
-        "version.html",
-        assignment=assignment,
-        version=version,
-        author=author.name if author else "",
-        ahead=request.store.read(versions.teams_ahead, version),
-        build=report.build_output,
-        found=report.assessment,
-    )
-
-
-async def download(request: SiteRequest) -> Response:
-    version, _ = request.version()
-    name, content = request.store.read(versions.file_of, version.id)
-    return attachment(name, content)
-
-
-async def activate(request: SiteRequest) -> Response:
-    version, assignment = request.version()
-    if version.is_waiting:
-        raise Refusal(409, "This version has not been checked yet.")
-
-    def choose(db: Connection) -> None:
-        if not request.is_staff:
-            require_open(db, request.course, assignment, version.team, request.arrived)
-        versions.set_chosen(db, version.id, request.arrived)
-        versions.settle_active(db, assignment.name, version.team)
-
-    await request.store.write(choose)
-    return go_to(f"/submissions/{version.id}")
-
-
 async def feedback(request: SiteRequest) -> Response:
-    assignment = request.assignment
-    team = request.team_in(assignment)
-    page = request.store.read(grades.published_page, assignment.name, team.id)
-    if page is None:
+    grade = request.store.read(published_grade, request.assignment, request.person.id)
+    if grade is None:
         raise Refusal(404, "Staff have published no grade for you yet.")
-    return HTMLResponse(page, headers=PLAIN_PAGE)
+    return HTMLResponse(request.store.read(grades.page, grade.id), headers=PLAIN_PAGE)
+
+
+async def history_page(request: SiteRequest) -> Response:
+    assignment = request.assignment
+    events = request.store.read(
+        history_of, request.course, assignment, request.person.id, for_staff=False
+    )
+    return request.page("history.html", assignment=assignment, events=events)
 
 
 def _next_level(assignment: Assignment, active: Version, found: Assessment) -> str | None:

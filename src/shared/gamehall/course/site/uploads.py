@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 import structlog
 import trio
@@ -28,6 +29,14 @@ MAX_AT_ONCE = 4  # Uploads under way from one person.
 _LONGEST_NAME = 60  # Characters. Of four bytes each, they fit any file system.
 
 Named = tuple[str, bytes]
+
+
+class Form(NamedTuple):
+    fields: dict[str, str]
+    files: dict[str, list[Named]]  # By the name of their field.
+
+    def content_of(self, field: str) -> bytes | None:
+        return self.files[field][0][1] if field in self.files else None
 
 
 async def take(request: SiteRequest) -> Response:
@@ -58,7 +67,7 @@ async def status(request: SiteRequest) -> Response:
 
 async def _one_file(request: SiteRequest) -> Named:
     """What was sent. Several files become one zip file."""
-    files = (await files_in(request)).get("file")
+    files = (await form_with_files(request)).files.get("file")
     if not files:
         raise Refusal(400, "There is no file. Send it as the multipart field 'file'.")
     if not any(content for _, content in files):
@@ -71,8 +80,7 @@ async def _one_file(request: SiteRequest) -> Named:
     return name, content
 
 
-async def files_in(request: SiteRequest) -> dict[str, list[Named]]:
-    """The files of a form, by the name of their field."""
+async def form_with_files(request: SiteRequest) -> Form:
     most = request.course.limits.upload_size
     too_large = Refusal(413, f"It is larger than {most} MB. Leave out built files and libraries.")
     room = (most + 1) * MEGABYTE  # Also for the headers of its parts.
@@ -85,6 +93,7 @@ async def files_in(request: SiteRequest) -> dict[str, list[Named]]:
             raise too_large
         return message
 
+    fields: dict[str, str] = {}
     files: dict[str, list[Named]] = {}
     async with Request(request.http.scope, receive).form(
         max_files=MAX_FILES, max_fields=10
@@ -92,13 +101,18 @@ async def files_in(request: SiteRequest) -> dict[str, list[Named]]:
         for field, file in form.multi_items():
             if isinstance(file, UploadFile) and file.filename:
                 files.setdefault(field, []).append((file.filename, await file.read()))
+            elif isinstance(file, str):
+                fields[field] = file.strip()
     if sum(len(content) for named in files.values() for _, content in named) > most * MEGABYTE:
         raise too_large
-    return files
+    return Form(fields, files)
 
 
 def _receipt(request: SiteRequest, version: Version, assignment: Assignment) -> dict[str, object]:
     arrived = datetime.fromtimestamp(version.arrived, request.course.zone)
+    points = version.points
+    if points is not None:
+        points = assignment.after_penalty(points, late=version.late)
     return {
         "id": version.id,
         "assignment": version.assignment,
@@ -111,7 +125,7 @@ def _receipt(request: SiteRequest, version: Version, assignment: Assignment) -> 
         "late": version.late,
         "active": version.active,
         "delay": version.delay,
-        "points": version.points,
+        "points": points,
         "full_marks": assignment.own_rubric.full_marks,
     }
 

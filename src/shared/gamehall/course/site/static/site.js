@@ -18,8 +18,9 @@ async function keepCurrent() {
     document.getElementById("offline").hidden = text !== null;
     for (const part of live(new DOMParser().parseFromString(text ?? "", "text/html"))) {
       if (known.get(part.id) === part.outerHTML) continue;
-      known.set(part.id, part.outerHTML);
       const old = document.getElementById(part.id);
+      if (old.contains(document.activeElement) && document.activeElement.matches("input")) continue;
+      known.set(part.id, part.outerHTML);
       const opened = [...old.querySelectorAll("details")].map((each) => each.open);
       part.querySelectorAll("details").forEach((each, index) => (each.open = opened[index]));
       old.replaceWith(part);
@@ -29,6 +30,15 @@ async function keepCurrent() {
 
 document.querySelectorAll(".drop").forEach(acceptUploads);
 keepCurrent();
+
+// Ctrl+Enter sends a form from any of its fields, since in a comment Enter begins a new line.
+addEventListener("keydown", (event) => {
+  const saves = event.key === "Enter" && (event.ctrlKey || event.metaKey);
+  if (saves && event.target.matches("textarea, input")) {
+    event.preventDefault();
+    event.target.form.requestSubmit(event.target.form.querySelector("button"));
+  }
+});
 
 const stage = document.getElementById("replay");
 if (stage) {
