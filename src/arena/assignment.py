@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from arena.settings import BotLaunchSettings, MatchSettings
 from arena.tournament.game import Isola
 from arena.wire.protocol import KEYWORD
@@ -14,7 +16,7 @@ def isola_exercise(
     match: MatchSettings, launch: BotLaunchSettings, play: GradingPlaySettings
 ) -> BotExercise:
     return BotExercise(
-        game=Isola(match, launch, play.nodes),
+        game=Isola(match, replace(launch, graded=True), play.nodes),
         play=play,
         titles=("Kutyaszorító", "Kutyaszorito", "Isola"),
         keyword=KEYWORD,
@@ -26,6 +28,6 @@ def isola_exercise(
 PLUGIN = Plugin(
     make_exercise=isola_exercise,
     settings=(MatchSettings, BotLaunchSettings, GradingPlaySettings),
-    usual=("size", "move_time", "bank", "max_memory", "fetch"),
-    without=("rounds", "openings", "no_clock"),
+    usual=("size", "move_time", "bank", "max_memory", "fetch", "api"),
+    without=("rounds", "openings", "no_clock", "graded", "run_as"),
 )

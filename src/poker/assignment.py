@@ -4,6 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import replace
+
 from gamehall import system
 from gamehall.contest.game import CheckResult
 from gamehall.course.plugin import Plugin
@@ -37,8 +39,8 @@ class PokerExercise:
 
     def __init__(self, check_settings: CheckSettings, launch: PokerLaunchSettings) -> None:
         self._check_settings = check_settings
-        self.launch = launch
-        self.settings: Mapping[str, Any] = settings_by_name(launch, check_settings)
+        self.launch = replace(launch, graded=True)
+        self.settings: Mapping[str, Any] = settings_by_name(self.launch, check_settings)
         self.cores = system.usable_cores()
 
     def checks_at_once(self, *, sandboxed: bool) -> int:
@@ -61,6 +63,6 @@ class PokerExercise:
 PLUGIN = Plugin(
     make_exercise=PokerExercise,
     settings=(CheckSettings, PokerLaunchSettings),
-    usual=("bet_time", "port", "max_memory", "fetch"),
-    without=("host",),
+    usual=("bet_time", "port", "max_memory", "fetch", "api"),
+    without=("host", "graded", "run_as"),
 )

@@ -3,14 +3,12 @@
 import functools
 import json
 import random
-import subprocess
-import sys
 import zipfile
 
 import pytest
 
 from gamehall.contest.level_matches import BEATS, MAX_PAIRS
-from tests.support.commands import environment, run
+from tests.support.commands import run
 from tests.support.tournament import UNSANDBOXED, python_source, read_csv, write_files, write_zip
 
 QUICK = (*UNSANDBOXED, "--size", 4, "--bank", 60, "--start-time", 60, "--class-rounds", 6)
@@ -65,6 +63,8 @@ def test_a_canvas_download_becomes_grades_feedback_and_a_gradebook(tmp_path):
         "cili,A,,,", "cili,A,,0.00,"
     )
     assert "Ősz, Éva (19) has no submission" in said
+    assert "There was no sandbox, so nothing kept" in said
+    assert "the same code, but for names and layout: kovácsanna; nagybéla." in said
     with zipfile.ZipFile(out / "feedback.zip") as feedback:
         assert len(feedback.namelist()) == 4
         page = feedback.read("kisscili.html").decode()
@@ -91,25 +91,6 @@ def test_a_canvas_download_becomes_grades_feedback_and_a_gradebook(tmp_path):
     ]
     assert new and all("zoli" in match["players"] for match in new)
     assert grades["13"]["total"] == "1.5" and "zoli has handed in, but has no row" in said
-
-
-def test_the_autograder_scores_one_submission_as_the_student_sees_it(tmp_path):
-    write_files(tmp_path, {"rubric.toml": RUBRIC, "submission/bot.py": python_source()})
-    flags = ("--rubric", "rubric.toml", *QUICK)
-    own = json.loads(run("arena", "grade", "submission", *flags, "--json", cwd=tmp_path).stdout)
-    assert own["full_marks"] == 8 and "class" not in own
-    run("arena", "grade", "--gradescope", "auto.zip", *flags, cwd=tmp_path)
-    with zipfile.ZipFile(tmp_path / "auto.zip") as archive:
-        archive.extractall(tmp_path / "source")
-        assert all(
-            archive.getinfo(name).external_attr >> 16 & 0o111
-            for name in ("setup.sh", "run_autograder")
-        )
-    (tmp_path / "source" / "venv").symlink_to(sys.prefix)  # In place of what setup.sh installs.
-    subprocess.run(["bash", tmp_path / "source" / "run_autograder"], check=True, env=environment())
-    results = json.loads((tmp_path / "results" / "results.json").read_text())
-    assert results["score"] == own["total"] == sum(test["score"] for test in results["tests"])
-    assert [test["max_score"] for test in results["tests"]] == [6, 2]
 
 
 @pytest.mark.parametrize(("chance", "low", "high"), [(0.5, 0, 0.02), (0.7035, 0.96, 1)])

@@ -205,7 +205,7 @@ class Semester:
             self.course,
             self.course.assignments[assignment],
             self.store,
-            SimpleNamespace(assess=assess),
+            SimpleNamespace(assess=assess, remarks=[]),
             SimpleNamespace(entrant=entrant),
         )
         job = job or self.store.read(jobs.next_staff_job, assignment)

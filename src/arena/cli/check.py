@@ -14,6 +14,7 @@ from arena.wire.protocol import KEYWORD
 from gamehall.check.verdicts import details, overview, tally
 from gamehall.cli.options import GroupedCommand, json_option, settings_options
 from gamehall.cli.output import print_json
+from gamehall.launch.settings import FOR_GRADES
 from gamehall.lifecycle import map_concurrently, until_signal
 from gamehall.logs import logging_to_stderr
 from gamehall.settings import LogSettings
@@ -33,7 +34,7 @@ _JOBS = click.IntRange(1, 10_000)
 @json_option
 @click.option("--jobs", type=_JOBS, metavar="N", help="Matches at once; by default one a core.")
 @settings_options("clock", MatchSettings, without=set(MatchSettings.__struct_fields__) - {*_CLOCK})
-@settings_options("launch", BotLaunchSettings)
+@settings_options("launch", BotLaunchSettings, without=FOR_GRADES)
 def command(
     bot: tuple[str, ...],
     strict: bool,

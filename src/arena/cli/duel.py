@@ -5,6 +5,7 @@ import click
 from arena.settings import BotLaunchSettings, MatchSettings
 from gamehall.cli.options import GroupedCommand, json_option, settings_options
 from gamehall.contest.settings import PlaySettings
+from gamehall.launch.settings import FOR_GRADES
 from gamehall.logs import logging_to_stderr
 from gamehall.settings import LogSettings
 
@@ -26,7 +27,7 @@ from gamehall.settings import LogSettings
 @click.option("--beta", default=0.05, show_default=True, help="The risk of a false H0.")
 @settings_options("play", PlaySettings)
 @settings_options("match", MatchSettings, without=["rounds"], openings="random")
-@settings_options("launch", BotLaunchSettings)
+@settings_options("launch", BotLaunchSettings, without=FOR_GRADES)
 @settings_options("logs", LogSettings)
 @json_option
 def command(

@@ -17,7 +17,7 @@ from gamehall.settings import LogSettings
 @settings_options("grading", GradeSettings)
 @settings_options("play", GradingPlaySettings)
 @settings_options("match", MatchSettings, without=["rounds", "openings", "no_clock"], seed=0)
-@settings_options("launch", BotLaunchSettings)
+@settings_options("launch", BotLaunchSettings, without=["graded"])
 @settings_options("logs", LogSettings)
 @json_option
 def command(

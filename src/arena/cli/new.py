@@ -24,12 +24,19 @@ _KITS = {
     show_default=True,
     help="The bot's language.",
 )
-def command(name: str, lang: str) -> None:
+@click.option("--bare", is_flag=True, help="Only connect and print, and leave the protocol to you.")
+def command(name: str, lang: str, bare: bool) -> None:
     """Write a starter bot into the new folder NAME.
 
     It plays legal turns at random and needs only its language's standard library.
     """
     folder, (source, function) = Path(name), _KITS[lang]
-    argument = write_kit(Path(__file__).parents[1] / "starters" / lang, name)
-    click.echo(f"Wrote {folder / source} and {folder / 'bot.toml'}. Improve {function}, and then:")
+    kits = Path(__file__).parents[1] / "starters"
+    if bare:
+        argument = write_kit(kits / "bare" / lang, name)
+        task = "Write the protocol"
+    else:
+        argument = write_kit(kits / lang, name)
+        task = f"Improve {function}"
+    click.echo(f"Wrote {folder / source} and {folder / 'bot.toml'}. {task}, and then:")
     click.echo(f"  arena check {argument}\n  arena duel {argument} greedy")

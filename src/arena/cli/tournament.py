@@ -13,6 +13,7 @@ from gamehall.contest.settings import (
     PlaySettings,
     TournamentSettings,
 )
+from gamehall.launch.settings import FOR_GRADES
 from gamehall.logs import logging_to_stderr
 from gamehall.settings import LogSettings
 
@@ -32,7 +33,7 @@ from gamehall.settings import LogSettings
 @settings_options("tournament", TournamentSettings)
 @settings_options("play", PlaySettings)
 @settings_options("match", MatchSettings, openings="random")
-@settings_options("launch", BotLaunchSettings)
+@settings_options("launch", BotLaunchSettings, without=FOR_GRADES)
 @settings_options("cluster", ClusterSettings)
 @settings_options("web", LiveSettings)
 @settings_options("logs", LogSettings)

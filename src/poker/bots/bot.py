@@ -5,11 +5,11 @@ import math
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import trio
 
 from gamehall.errors import GamehallError
-from poker.bots.levels import Bettor, Situation
 from poker.client.api import Client, connect
 from poker.client.events import Deal, Disconnected, Event, GameOver, Left, Seated
 from poker.client.link import ConnectionLost, NoAnswer, open_background
@@ -19,6 +19,15 @@ from poker.settings import MIN_BET, PORT
 
 _QUIET_TIME = 5.0  # After this long without a deal, another server may have unseated us.
 
+
+class Situation(NamedTuple):
+    deal: Deal
+    min_bet: int
+    rule: Rule
+    players: int
+
+
+Bettor = Callable[[Situation], int]
 Strategy = Callable[[Deal, int], int]  # From a deal and the room's minimum to a bet.
 Report = Callable[[GameOver, float], None]  # A result, and what it gained.
 

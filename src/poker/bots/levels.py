@@ -1,14 +1,13 @@
 """How the built-in bots bet. `scripts/train/high_stakes.py` computes the tables of `strong`."""
 
 import functools
-from collections.abc import Callable
 from pathlib import Path
 from random import Random
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, get_args
 
-from poker.client.events import Deal
+from poker.bots.bot import Bettor, Situation
 from poker.rules.hands import NO_PAIR, Rank
-from poker.rules.stakes import HIGHEST_MULTIPLE, Rule
+from poker.rules.stakes import HIGHEST_MULTIPLE
 from poker.rules.table import MAX_PLAYERS, MIN_PLAYERS
 
 Level = Literal["minimum", "random", "strong"]
@@ -17,16 +16,6 @@ LEVELS: tuple[Level, ...] = get_args(Level)
 RANKS = [NO_PAIR, *(Rank(size, number) for size in (2, 3, 4) for number in range(1, 14))]
 TABLES = Path(__file__).with_name("high_stakes.npz")
 FINEST = 40  # Bets to a minimum, in the largest table.
-
-
-class Situation(NamedTuple):
-    deal: Deal
-    min_bet: int
-    rule: Rule
-    players: int
-
-
-Bettor = Callable[[Situation], int]
 
 
 def make_bettor(level: Level, random: Random | None = None) -> Bettor:

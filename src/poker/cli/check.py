@@ -12,6 +12,7 @@ from msgspec.structs import asdict, replace
 from gamehall.check.verdicts import Status, Verdict, details, has_faults, overview, tally
 from gamehall.cli.options import GroupedCommand, json_option, settings_options
 from gamehall.cli.output import print_json
+from gamehall.launch.settings import FOR_GRADES
 from gamehall.lifecycle import map_concurrently, until_signal
 from gamehall.logs import logging_to_stderr
 from gamehall.net.dial import redialler
@@ -31,7 +32,7 @@ _say = partial(click.echo, err=True)
 @click.option("--client", is_flag=True, help="Check the client, not the server.")
 @click.option("--listen", is_flag=True, help="With --client: wait for one that you use yourself.")
 @settings_options("settings", CheckSettings)
-@settings_options("launch", PokerLaunchSettings, without=["port"])
+@settings_options("launch", PokerLaunchSettings, without=["port", *FOR_GRADES])
 @json_option
 def command(
     program: tuple[str, ...],

@@ -17,7 +17,7 @@ from poker.settings import PokerLaunchSettings
 @click.argument("path", type=click.Path(exists=True, path_type=Path), required=False)
 @settings_options("grading", GradeSettings)
 @settings_options("check", CheckSettings, without=["host"])
-@settings_options("launch", PokerLaunchSettings, without=["port"])
+@settings_options("launch", PokerLaunchSettings, without=["port", "graded"])
 @settings_options("logs", LogSettings)
 @json_option
 def command(

@@ -8,8 +8,8 @@ import trio
 
 from gamehall.errors import GamehallError
 from gamehall.net.addresses import own_host
-from poker.bots.bot import Bot
-from poker.bots.levels import Situation, make_bettor
+from poker.bots.bot import Bot, Situation
+from poker.bots.levels import make_bettor
 from poker.client.api import connect
 from poker.server.server import PokerServer
 

@@ -3,11 +3,15 @@
 import json
 
 import pytest
+import trio
+from click.testing import CliRunner
 
+from arena.cli.new import command as new
+from gamehall.launch.launcher import open_launcher
 from gamehall.submissions.entrants import entrant_at
 from tests.support.commands import require, run
 from tests.support.student_bot import unpassed
-from tests.support.tournament import UNSANDBOXED, standings, tournament
+from tests.support.tournament import UNSANDBOXED, launch_settings, standings, tournament
 
 NEEDS = {"python": "python3", "java": "javac", "cpp": "g++", "js": "node"}
 
@@ -24,6 +28,24 @@ def test_a_kit_builds_and_passes_strictly(tmp_path, lang):
     assert (report["name"], result.returncode) == ("Példa Bot", 0)
     sources = [path.read_text(encoding="utf-8") for path in (tmp_path / "Példa Bot").iterdir()]
     assert "".join(sources).count("IMPROVE THIS FUNCTION") == 1
+
+
+@pytest.mark.parametrize("lang", NEEDS)
+async def test_a_bare_kit_prints_what_it_is_sent_and_answers_nothing(tmp_path, lang):
+    require(NEEDS[lang])
+    assert CliRunner().invoke(new, [str(tmp_path), "--bare", "--lang", lang]).exit_code == 0
+    async with open_launcher(launch_settings("none")) as launcher:
+        built = await launcher.build(entrant_at(tmp_path))
+        async with launcher.fresh_copy(built) as spec:
+            (listener,) = await trio.open_tcp_listeners(0, host="127.0.0.1")
+            port = listener.socket.getsockname()[1]
+            async with listener, launcher.spawner.run(spec, port) as process:
+                async with await listener.accept() as stream:
+                    await stream.send_all(b'{"cmd": "init"}')
+                    await stream.send_eof()
+                    assert await stream.receive_some() == b""
+                await process.ended()
+    assert '{"cmd": "init"}' in process.output.text() and process.status == 0
 
 
 def test_the_kits_play_a_tournament_without_a_fault(tmp_path):

@@ -22,6 +22,7 @@ async def graded(tmp_path, entrants, assessment):
     exercise = SimpleNamespace(
         titles=["Game"],
         parts={"protocol": GradePart("Protocol", 40)},
+        name="arena",
         starters=write_files(tmp_path / "kits", {"kit.py": ""}),
     )
     job = ClassToGrade(
@@ -34,7 +35,7 @@ async def graded(tmp_path, entrants, assessment):
         read_students=lambda: read_students(None, Rubric({}), entrants),
         sources=sources_of_entrants(entrants),
     )
-    await grade_class(job, SimpleNamespace(assess=assess), print)
+    await grade_class(job, SimpleNamespace(assess=assess, remarks=[]), print)
     return (tmp_path / "out/remarks.txt").read_text("utf-8").splitlines()
 
 

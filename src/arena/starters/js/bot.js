@@ -1,7 +1,7 @@
 // A Kutyaszorító bot. Improve chooseTurn; the rest talks to the server.
 "use strict";
 
-const net = require("node:net");
+const net = require("net");
 
 // IMPROVE THIS FUNCTION. It returns a step and an exclusion, each a cell [row, column].
 function chooseTurn(board) {

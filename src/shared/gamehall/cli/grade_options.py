@@ -2,7 +2,7 @@
 
 from typing import Annotated, ClassVar
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from gamehall.settings import about
 
@@ -26,5 +26,11 @@ class GradeSettings(Struct, frozen=True, kw_only=True):
     gradescope: Annotated[str | None, about("Write an autograder to this zip file, and stop.")] = (
         None
     )
+    gradescope_time: Annotated[
+        Annotated[float, Meta(ge=60, le=2400)], about("The autograder's timeout on Gradescope.")
+    ] = 600.0
+    gradescope_results: Annotated[
+        str | None, about("For that autograder: keep the results in this file.")
+    ] = None
     dry_run: Annotated[bool, about("Show what was found and what is missing; run nothing.")] = False
     single: Annotated[bool, about("Take PATH as one submission, whatever it looks like.")] = False

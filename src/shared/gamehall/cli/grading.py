@@ -11,7 +11,6 @@ import structlog
 import trio
 from click.core import ParameterSource
 
-from gamehall.check.verdicts import details
 from gamehall.cli.classes import submissions_at
 from gamehall.cli.grade_options import GradeSettings
 from gamehall.cli.output import print_json, print_table
@@ -21,11 +20,11 @@ from gamehall.errors import GamehallError, lone_errors_unwrapped
 from gamehall.grading import corrections, results
 from gamehall.grading.comparison import sources_of_entrants
 from gamehall.grading.driver import ClassToGrade, grade_class
-from gamehall.grading.exercise import Exercise, Score
+from gamehall.grading.exercise import Exercise
 from gamehall.grading.gradebook import Gradebook
 from gamehall.grading.grader import Grader, open_grader
 from gamehall.grading.grades import Student, grade
-from gamehall.grading.gradescope import write_autograder
+from gamehall.grading.gradescope import ResultsFile, time_warning, write_autograder
 from gamehall.grading.rubric import Rubric, default_rubric, parse_rubric, rubric_text
 from gamehall.launch.requirements import requirements_of
 from gamehall.lifecycle import until_signal
@@ -38,7 +37,20 @@ log = structlog.get_logger()
 
 T = TypeVar("T")
 
-_OF_THIS_MACHINE = ("config", "sandbox", "mount", "jobs", "as_json", "log_format", "log_level")
+_OF_THIS_MACHINE = (
+    "config",
+    "sandbox",
+    "run_as",
+    "mount",
+    "jobs",
+    "as_json",
+    "log_format",
+    "log_level",
+)
+
+
+class _Stopped(GamehallError):
+    """By a signal."""
 
 
 def run_grading(
@@ -58,12 +70,14 @@ def run_grading(
         click.echo(rubric_text(rubric, exercise.parts), nl=False)
         return
     if settings.gradescope is not None:
-        _write_autograder(
-            exercise, _without_class(rubric, exercise).without_marks(), Path(settings.gradescope)
-        )
+        _write_autograder(exercise, _without_class(rubric, exercise).without_marks(), settings)
         return
     if path is None:
         raise click.UsageError("Give the class's folder or download, or one submission.")
+    if settings.gradescope_results is not None:
+        file = Path(settings.gradescope_results)
+        _grade_for_gradescope(exercise, path, _without_class(rubric, exercise), file)
+        return
     out = None if settings.out is None else Path(settings.out)
     if settings.single:
         entrants, is_class = [entrant_at(path)], False
@@ -83,13 +97,30 @@ def run_grading(
         )
 
 
-def _write_autograder(exercise: Exercise, rubric: Rubric, path: Path) -> None:
+def _write_autograder(exercise: Exercise, rubric: Rubric, settings: GradeSettings) -> None:
+    path, limit = Path(str(settings.gradescope)), settings.gradescope_time
     extras = ["course"]
     if "strong" in rubric.points:
         extras.append("engine")
     text = rubric_text(rubric, exercise.parts)
-    write_autograder(path, exercise.name, text, list(_given_flags()), extras)
+    write_autograder(path, exercise.name, text, list(_given_flags()), extras, limit)
     click.echo(f"Wrote {path}. Give the assignment {rubric.full_marks:g} points.")
+    warning = time_warning(exercise, rubric, limit)
+    if warning:
+        click.echo(warning, err=True)
+
+
+def _grade_for_gradescope(exercise: Exercise, path: Path, rubric: Rubric, file: Path) -> None:
+    entrant = entrant_at(path).unpinned()
+    results_file = ResultsFile(file, exercise, rubric, entrant)
+    try:
+        with tempfile.TemporaryDirectory(prefix="gamehall-") as scratch:
+            _with_grader(exercise, Path(scratch), [path, file], results_file.grade)
+    except _Stopped:
+        raise
+    except Exception as error:
+        results_file.report_failure(error)
+        raise
 
 
 def _grade_class(
@@ -192,7 +223,7 @@ def _grade_one(exercise: Exercise, entrant: Entrant, rubric: Rubric, *, as_json:
                 "title": exercise.parts[name].title,
                 "points": given.points[name],
                 "worth": worth,
-                "text": _score_text(scores[name]),
+                "text": results.score_text(scores[name]),
             }
             for name, worth in rubric.points.items()
         ]
@@ -212,10 +243,6 @@ def _grade_one(exercise: Exercise, entrant: Entrant, rubric: Rubric, *, as_json:
         click.echo(f"Work on this first. {printable(advice)}")
 
 
-def _score_text(score: Score) -> str:
-    return click.unstyle("\n".join([score.summary, *details(score.verdicts), *score.details]))
-
-
 def _with_grader(
     exercise: Exercise, out: Path, hidden: list[Path], work: Callable[[Grader, Show], Awaitable[T]]
 ) -> T:
@@ -229,7 +256,7 @@ def _with_grader(
     with lone_errors_unwrapped():
         result = trio.run(until_signal, run)
     if result is None:
-        raise GamehallError("Stopped before the end. With --out, the same command resumes.")
+        raise _Stopped("Stopped before the end. With --out, the same command resumes.")
     return result
 
 
@@ -309,3 +336,5 @@ def _given_flags() -> Iterator[str]:
                 yield f"{option.opts[0]}={value}"
             elif value:
                 yield option.opts[0]
+            elif option.secondary_opts:
+                yield option.secondary_opts[0]

@@ -90,6 +90,8 @@ def _option(field: inspect.Field, default: object, heading: str) -> Callable[[Ha
     }
     flag = "--" + field.name.replace("_", "-")
     if isinstance(kind, inspect.BoolType):
+        if default is True:
+            flag += f"/--no-{flag[2:]}"
         return click.option(flag, is_flag=True, **common)
     if isinstance(kind, inspect.VarTupleType):
         return click.option(flag, multiple=True, **_value(kind.item_type), **common)

@@ -60,6 +60,8 @@ def parse_class_list(
         if columns.is_canvas and person.name in _CANVAS_TEST_STUDENT:
             remarks.append(f"Line {line} is left out: it is Canvas's test student.")
             continue
+        if person.platform_id and not person.platform_id.isdecimal():
+            raise ValueError(f"line {line}: '{person.platform_id}' is not one of Canvas's ids.")
         if not person.name:
             raise ValueError(f"line {line} has no name.")
         if not person.platform_id and not person.email:

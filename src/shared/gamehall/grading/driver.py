@@ -7,7 +7,7 @@ from typing import NamedTuple
 import trio
 from msgspec.structs import replace
 
-from gamehall.grading import results
+from gamehall.grading import originality, results
 from gamehall.grading.comparison import Source, compare_sources
 from gamehall.grading.exercise import Assessment, Exercise
 from gamehall.grading.gradebook import Gradebook
@@ -54,6 +54,10 @@ async def grade_class(job: ClassToGrade, grader: Grader, show: Show) -> GradedCl
     ]
     if job.keep is not None:
         await job.keep(assessments)
+    unearned = await trio.to_thread.run_sync(
+        originality.remarks_on, job.entrants, job.exercise, job.handed_out
+    )
+    job = job._replace(remarks=[*grader.remarks, *unearned, *job.remarks])
     rows, remarks = await trio.to_thread.run_sync(_write_grades, job, assessments)
     handed_out = [job.exercise.starters, *job.handed_out]
     comparison = await compare_sources(job.out, job.sources, handed_out)

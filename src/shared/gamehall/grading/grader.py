@@ -39,6 +39,11 @@ from gamehall.submissions.entrants import Entrant
 Item = TypeVar("Item")
 T = TypeVar("T")
 
+_NOT_ENFORCED = (
+    "There was no sandbox, so nothing kept the programs from using Gamehall's own bots, servers, "
+    "clients or API. Grade on Linux with bubblewrap to rule that out."
+)
+
 
 @dataclass
 class _Findings:
@@ -67,6 +72,7 @@ class Grader:
         """`pairs` is there if the exercise has matches, and `upgrade` if there is old evidence."""
         sandboxed = builds.launcher.sandboxed
         self.checks_at_once = exercise.checks_at_once(sandboxed=sandboxed)
+        self.remarks = [] if sandboxed else [_NOT_ENFORCED]  # For staff, about every grade.
         self.pool = None if pairs is None else pairs.player.pool
         self._exercise = exercise
         self._builds = builds

@@ -67,6 +67,10 @@ def first_fix(grade: Grade, rubric: Rubric, exercise: Exercise) -> str:
     return ""
 
 
+def score_text(score: Score) -> str:
+    return unstyle("\n".join([score.summary, *details(score.verdicts), *score.details]))
+
+
 def doubts(grades: Sequence[Grade]) -> Iterator[str]:
     """Remarks on grades that staff should look at."""
     for each in grades:

@@ -34,6 +34,8 @@ class Listing(NamedTuple):
     path: str
     lines: list[str]
     runs: list[tuple[int, int, int]]  # Each with its first and its last line.
+    # Of all tokens, with the literals, and with the names numbered. `None` if there are no tokens.
+    fingerprint: int | None
 
 
 def listings_of(parts: Iterable[Part]) -> Iterator[Listing]:
@@ -72,13 +74,19 @@ def count_shared(submissions: Sequence[Iterable[int]]) -> tuple[Counter[tuple[in
 @functools.lru_cache(maxsize=64)  # Most files of a version are those of the version before.
 def _listing(path: str, text: str) -> Listing:
     tokens, lines, line = list[str](), list[int](), 0
+    exact: list[str | int] = []
+    names: dict[str, int] = {}
     for kind, value in get_lexer_for_filename(path.lower(), stripnl=False).get_tokens(text):
         if value.strip() and not any(is_token_subtype(kind, each) for each in _IGNORED):
             token = next((word for family, word in _KINDS if is_token_subtype(kind, family)), value)
+            if is_token_subtype(kind, Token.Name) and kind is not Token.Name.Builtin:
+                exact.append(names.setdefault(value, len(names)))
+            else:
+                exact.append(value.replace("'", '"'))
             if token != '""' or tokens[-1:] != [token]:  # One literal comes in several pieces.
                 tokens.append(token)
                 lines.append(line)
         line += value.count("\n")
     starts = range(len(tokens) - RUN + 1)
     runs = [(hash(tuple(tokens[i : i + RUN])), lines[i], lines[i + RUN - 1]) for i in starts]
-    return Listing(path, text.split("\n"), runs)
+    return Listing(path, text.split("\n"), runs, hash(tuple(exact)) if exact else None)

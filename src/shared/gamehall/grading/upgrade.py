@@ -110,6 +110,8 @@ class Upgrade:
 
 
 async def upgrade_if_needed(exercise: Exercise, evidence: Evidence) -> Upgrade | None:
+    if not exercise.launch.api:  # All of the old evidence was found with the API.
+        return None
     if exercise.name in _OLD_SETTINGS and await evidence.rows_of_format_1("", limit=1):
         return Upgrade(exercise, evidence)
     return None

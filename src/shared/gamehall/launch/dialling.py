@@ -1,11 +1,9 @@
 """Meeting a program that listens, as a server does: finding its port, and dialling that."""
 
 import contextlib
-import ipaddress
 import socket
 import sys
 from collections.abc import AsyncIterator
-from pathlib import Path
 from typing import Any
 
 import psutil
@@ -14,14 +12,12 @@ import trio
 from gamehall.errors import GamehallError, lone_errors_unwrapped, os_reason
 from gamehall.launch.cores import Slots
 from gamehall.launch.launcher import Built, Launcher
+from gamehall.launch.other_user import Address, tcp_sockets
 from gamehall.launch.running import Running
 from gamehall.net.addresses import CONNECT_TIMEOUT, own_host
 from gamehall.submissions.files import Unusable
 
-Address = tuple[str, int]
-
 _POLL = 0.05
-_LISTEN = "0A"  # The state in /proc/net/tcp.
 _SETTLING = 1.0  # For a program that has opened another port first, such as a debugger's.
 
 
@@ -75,12 +71,13 @@ class StartedServer:
     def _listening_addresses(self) -> list[Address]:
         found: list[Address] = []
         with contextlib.suppress(OSError, psutil.Error):  # The process may end at any moment.
+            user = self.process.user
             if self._launcher.sandboxed:
-                for table in Path(f"/proc/{self.process.first_pid}/net").glob("tcp*"):
-                    for line in table.read_text().splitlines():
-                        _, local_address, _, state, *_ = line.split()
-                        if state == _LISTEN:
-                            found.append(_address_in(local_address))
+                found = [each.local for each in tcp_sockets(self.process.first_pid) if each.listens]
+            elif user is not None:
+                found = [
+                    each.local for each in tcp_sockets() if each.listens and each.uid == user.uid
+                ]
             else:
                 for connection in self._connections():
                     if connection.laddr and connection.status == psutil.CONN_LISTEN:
@@ -99,13 +96,6 @@ class StartedServer:
             if each.pid in members or (not each.pid and is_on_expected_port):
                 connections.append(each)
         return connections
-
-
-def _address_in(text: str) -> Address:
-    """Linux writes an address as 32-bit words in the machine's own order."""
-    host, port = text.split(":")
-    words = (int(host[i : i + 8], 16).to_bytes(4, sys.byteorder) for i in range(0, len(host), 8))
-    return str(ipaddress.ip_address(b"".join(words))), int(port, 16)
 
 
 @contextlib.asynccontextmanager

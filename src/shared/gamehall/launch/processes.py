@@ -17,6 +17,8 @@ from typing import IO
 import psutil
 import trio
 
+from gamehall.launch.other_user import User
+
 MARK = "GAMEHALL_MARK"  # The variable that holds a bot's mark. Its children inherit it.
 CAN_CONFINE = sys.platform == "linux"  # Whether bots are kept to cores, and paused.
 _READ_SIZE = 64 * 1024
@@ -214,6 +216,7 @@ def spawn(
     terminal: bool = False,
     typed_to: bool = False,
     outlives_us: bool = False,
+    user: User | None = None,
 ) -> Process:
     """A process in a session of its own, which Ctrl-C does not reach.
 
@@ -226,6 +229,8 @@ def spawn(
         stdin = subprocess.PIPE if sys.platform == "win32" else theirs
     with contextlib.ExitStack() as on_failure, os.fdopen(theirs, "wb"), inherited_cores(cores):
         output = on_failure.enter_context(os.fdopen(ours, "rb", buffering=0))
+        if user is not None and sys.platform != "win32":
+            os.fchown(theirs, user.uid, user.gid)  # Or it could not open /dev/stdout.
         process = Process(
             command_line(command) if sys.platform == "win32" else command,
             cwd=folder,
@@ -237,6 +242,9 @@ def spawn(
             pass_fds=keep_open,
             start_new_session=sys.platform != "win32",
             creationflags=_creation_flags(outlives_us=outlives_us),
+            user=None if user is None else user.uid,
+            group=None if user is None else user.gid,
+            extra_groups=None if user is None else [],
         )
         if not outlives_us:
             process.hold_together()

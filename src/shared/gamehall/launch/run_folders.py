@@ -2,7 +2,7 @@
 
 A program may delete its own files, so a missing file proves nothing. Each folder therefore has a
 marker file that lies outside of what its program is given. If a marker has gone, or a file of the
-sandbox's /etc, then something has cleaned the temporary folder, and no failure counts.
+sandbox's own, then something has cleaned the temporary folder, and no failure counts.
 """
 
 from dataclasses import dataclass
@@ -83,9 +83,9 @@ class RunFolders:
         """
         if self._sandbox is not None:
             async with self._checking_etc:
-                if not await trio.to_thread.run_sync(self._sandbox.etc.is_whole):
+                if not await trio.to_thread.run_sync(self._sandbox.has_all_files):
                     self._deletions += 1
-                    await trio.to_thread.run_sync(self._sandbox.renew_etc)
+                    await trio.to_thread.run_sync(self._sandbox.renew_files)
         damaged = {folder for folder in self._watched if not folder.marker.exists()}
         self._watched -= damaged
         self._deletions += len(damaged)

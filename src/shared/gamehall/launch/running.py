@@ -15,7 +15,8 @@ from typing import NamedTuple
 
 import trio
 
-from gamehall.launch import processes
+from gamehall.launch import own_code, processes
+from gamehall.launch.other_user import User, tcp_sockets
 from gamehall.launch.owners import comes_from
 from gamehall.launch.trees import MEGABYTE, measure_tree
 from gamehall.launch.usage import ProcessList, threads_and_memory
@@ -89,6 +90,7 @@ class Running:
         process_list: ProcessList,
         limits: ResourceLimits,
         sandboxed: bool,
+        user: User | None = None,
         folder: Path,
         initial_bytes: int,
     ) -> None:
@@ -101,6 +103,7 @@ class Running:
         self.paused = False
         self.first_pid = process.pid  # In a sandbox, of the first process inside.
         self.known_members = [process.pid]  # As of the last look.
+        self.user = user  # If it is not ours.
         self._process = process
         self._mark = mark
         self._process_list = process_list
@@ -124,6 +127,8 @@ class Running:
             return f"was stopped because it {self.breach}"
         if self.status is None or self.killed:
             return None
+        if own_code.REFUSAL in self.output.text():
+            return "asked for a part of Gamehall that a graded program cannot use, and ended"
         if self.status != 0 and _HEAP_FULL.search(self.output.text()):
             return f"ran out of its heap's share of {self._limits.memory:,} MB (--max-memory)"
         with contextlib.suppress(ValueError):
@@ -161,6 +166,10 @@ class Running:
 
     def owns(self, connection: socket.socket) -> bool:
         """Whether it holds the other end. Nobody else can reach a sandbox's port."""
+        if self.user is not None:
+            ports = (connection.getpeername()[1], connection.getsockname()[1])
+            ends = [each for each in tcp_sockets() if (each.local[1], each.remote[1]) == ports]
+            return any(each.uid == self.user.uid for each in ends)
         if self._sandboxed or comes_from(connection, self.members()):
             return True
         self._process_list.forget()  # A forfeit must not rest on a process id that was used again.

@@ -7,7 +7,7 @@ other process. `seccomp` keeps it on its cores, and `startup` gives it its limit
 
 A folder that is shown may contain one that must stay hidden, and that in turn one that is needed,
 as a home folder holds a virtual environment. So mounts and masks are laid from the root down, and
-the deepest wins.
+the deepest wins. For a graded program, `own_code`'s copy is laid over our packages last.
 """
 
 import os
@@ -19,9 +19,10 @@ from pathlib import Path
 import trio
 
 from gamehall.errors import os_reason
-from gamehall.launch import seccomp
+from gamehall.launch import own_code, seccomp
 from gamehall.launch.etc import EtcCopy
 from gamehall.launch.scratch import Scratch
+from gamehall.launch.settings import LaunchSettings
 from gamehall.launch.startup import LaunchError
 from gamehall.text import printable
 
@@ -40,7 +41,12 @@ _SAFE_VARIABLES = re.compile(
 
 class Sandbox:
     def __init__(
-        self, bwrap: str, scratch: Scratch, mounts: Iterable[Path], hidden: Iterable[Path]
+        self,
+        bwrap: str,
+        settings: LaunchSettings,
+        scratch: Scratch,
+        mounts: Iterable[Path],
+        hidden: Iterable[Path],
     ) -> None:
         """`hidden` stays out of sight even where a mounted folder contains it."""
         self.environment = _clean_environment()
@@ -51,16 +57,27 @@ class Sandbox:
         self._toolchain_homes = {Path(home) for home in homes if home and Path(home).is_dir()}
         self._hidden = {path.resolve() for path in (scratch.path, Path.home(), *hidden)}
         self._hidden.discard(Path("/"))
+        if settings.graded:
+            self._hidden.update(own_code.other_copies())
+        self._settings = settings
         self._scratch = scratch
-        self.renew_etc()
+        self._api: own_code.ApiCopy | None = None
+        self.renew_files()
 
-    def renew_etc(self) -> None:
-        """Make a new /etc for the programs that start from now on."""
-        folder = self._scratch.new_folder()
+    def renew_files(self) -> None:
+        """Make a new /etc and a new copy of the API for the programs that start from now on."""
         try:
-            self.etc = EtcCopy(folder)
+            if self._settings.graded:
+                folder = self._scratch.new_folder()
+                self._api = own_code.ApiCopy(folder, with_api=self._settings.api)
+            self.etc = EtcCopy(self._scratch.new_folder())
         except OSError as error:
-            raise LaunchError(f"Cannot write to {folder}: {os_reason(error)}.") from None
+            raise LaunchError(
+                f"Cannot write to {self._scratch.path}: {os_reason(error)}."
+            ) from None
+
+    def has_all_files(self) -> bool:
+        return self.etc.is_whole() and (self._api is None or self._api.is_whole())
 
     def view(self, needs: Collection[Path], workplace: Path | None = None) -> list[str]:
         """Arguments that show the system and `needs` read-only, and `workplace` as it is."""
@@ -91,10 +108,27 @@ class Sandbox:
 
         if workplace is not None and not _is_root(workplace):
             arguments += ["--bind", str(workplace), str(workplace)]
+        arguments += self._cover_own_code(shown, masked)
         # A mask stays writable until the mounts inside it have been made.
         for path in masked:
             if path.is_dir() and path != workplace:
                 arguments += ["--remount-ro", str(path)]
+        return arguments
+
+    def _cover_own_code(self, shown: list[Path], masked: list[Path]) -> list[str]:
+        """Lay the API's copy over each place at which a package of ours can be seen."""
+        if self._api is None:
+            return []
+        places = {}
+        for package, name in own_code.packages_in(shown).items():
+            for mounted in shown:
+                real = mounted.resolve()
+                if package.is_relative_to(real):
+                    places[mounted / package.relative_to(real)] = name
+        arguments = []
+        for place, name in sorted(places.items()):
+            if _is_visible(place, shown, masked):
+                arguments += ["--ro-bind", str(self._api.path / name), str(place)]
         return arguments
 
     def _needs_a_mount(self, path: Path) -> bool:

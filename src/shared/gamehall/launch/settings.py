@@ -8,6 +8,8 @@ from gamehall.settings import Port, PositiveSeconds, about
 
 Limit = Annotated[int, Meta(ge=1, le=10**9)]
 
+FOR_GRADES = ("graded", "api", "run_as")  # The settings that other commands do not have.
+
 
 class LaunchSettings(Struct, frozen=True, kw_only=True):
     """Stored with every tournament, so a new field needs a default that means "as before"."""
@@ -32,6 +34,11 @@ class LaunchSettings(Struct, frozen=True, kw_only=True):
     max_processes: Annotated[Limit, about("Processes and threads for one bot.")] = 256
     max_disk: Annotated[Limit, about("Megabytes that one bot may write to files.")] = 256
     max_output: Annotated[Limit, about("Bytes kept of what a bot prints in one match.")] = 8192
+    graded: bool = False  # Then programs find nothing of ours but the APIs. It has no flag.
+    api: Annotated[bool, about("Let programs import Gamehall's documented Python API.")] = True
+    run_as: Annotated[
+        str | None, about("With --sandbox none, and as root: run programs as this user.")
+    ] = None
 
     @property
     def limits(self) -> dict[str, float]:

@@ -15,7 +15,8 @@ from typing import NamedTuple
 import trio
 
 from gamehall.errors import GamehallError, leaves, os_reason
-from gamehall.launch import fetching, processes
+from gamehall.launch import fetching, other_user, processes
+from gamehall.launch.own_code import ApiCopy
 from gamehall.launch.processes import Cores
 from gamehall.launch.run_folders import RunFolder, make_run_folder
 from gamehall.launch.running import ResourceLimits, Running
@@ -74,13 +75,20 @@ class Spawner:
         self._untrusted = {path.resolve() for path in untrusted}
         self._marks = (f"{launcher_id}-{number}" for number in itertools.count())
         self._process_list = ProcessList(by_mark=True)
-        # What a sandbox shows for a command, and for the folder in which a bare command runs.
-        self._views: dict[tuple[Command, str | None], list[str]] = {}
+        # What a sandbox shows, by the command, the folder of a bare one, and the sandbox's /etc.
+        self._views: dict[tuple[Command, str | None, Path], list[str]] = {}
+        self._user: other_user.User | None = None
+        self._api: ApiCopy | None = None  # For that user, who cannot read our own installation.
 
     def use(self, sandbox: Sandbox) -> None:
         self.sandbox = sandbox
         # The filter keeps processes in their session. Without it, only their mark finds them.
         self._process_list = ProcessList(by_mark=sandbox.filter is None)
+
+    def run_as(self, user: other_user.User, scratch: Scratch) -> None:
+        self._user = user
+        self._api = ApiCopy(scratch.new_folder(), with_api=self._settings.api)
+        scratch.path.chmod(other_user.PASSABLE)
 
     @contextlib.asynccontextmanager
     async def run(self, spec: ProcessSpec, port: int = 0) -> AsyncIterator[Running]:
@@ -95,6 +103,8 @@ class Spawner:
         mark = next(self._marks)
         port = port or self._settings.usual_port
         variables = _environment(spec, self._settings.variable_prefix, port, mark)
+        if self._user is not None:
+            variables |= await trio.to_thread.run_sync(self._hand_over, spec)
         with contextlib.ExitStack() as stack:
             channel = None
             if self.sandbox is None:
@@ -112,6 +122,7 @@ class Spawner:
                 process_list=self._process_list,
                 limits=spec.limits,
                 sandboxed=channel is not None,
+                user=self._user,
                 folder=spec.folder.path,
                 initial_bytes=spec.initial_bytes,
             )
@@ -137,6 +148,20 @@ class Spawner:
             said = os_reason(error)
         raise LaunchError(f"bubblewrap could not set up a sandbox ({said}).")
 
+    def _hand_over(self, spec: ProcessSpec) -> dict[str, str]:
+        """Give the other user the program's folders. Returns the variables that it needs."""
+        assert self._user is not None and self._api is not None
+        try:
+            spec.folder.path.chmod(other_user.PASSABLE)
+            other_user.hand_over(spec.folder.copy, self._user)
+            other_user.hand_over(spec.folder.temporary, self._user)
+        except OSError as error:
+            raise LaunchError(f"Cannot hand over {spec.folder.path}: {os_reason(error)}.") from None
+        return {
+            "HOME": str(spec.folder.temporary),
+            "PYTHONPATH": f"{self._api.path}{os.pathsep}{LIBRARIES}",
+        }
+
     def _spawn_bare(self, spec: ProcessSpec, variables: dict[str, str]) -> processes.Process:
         folder = spec.working_directory
         command = resolved(spec.command, folder, self._untrusted_for(spec))
@@ -149,6 +174,7 @@ class Spawner:
                 typed_to=spec.typed_to,
                 cores=spec.cores,
                 terminal=True,
+                user=self._user,
             )
         except OSError as error:
             if error.filename is None and sys.platform != "win32":  # It never came to the exec.
@@ -187,7 +213,7 @@ class Spawner:
 
     def _view_for(self, sandbox: Sandbox, spec: ProcessSpec) -> list[str]:
         in_place = spec.entrant.in_place
-        key = (spec.command, in_place)
+        key = (spec.command, in_place, sandbox.etc.path)
         if key not in self._views:
             workplace = None if in_place is None else Path(in_place)
             needs = _needs(spec.command, workplace, self._untrusted_for(spec))
@@ -215,7 +241,11 @@ async def open_spawner(
     with processes.spawn(command, stdin=subprocess.PIPE, outlives_us=True) as cleanup_helper:
         spawner = Spawner(settings, launcher_id, cleanup_helper, [scratch.path, *hidden])
         try:
-            if settings.sandbox != "none":
+            if settings.run_as is not None:
+                if settings.sandbox != "none":
+                    raise GamehallError("--run-as works only with --sandbox none.")
+                spawner.run_as(other_user.find_user(settings.run_as), scratch)
+            elif settings.sandbox != "none":
                 await _set_up_sandbox(spawner, settings, scratch, hidden)
             yield spawner
         finally:
@@ -236,7 +266,7 @@ async def _set_up_sandbox(
         trouble = "it needs Linux."
     if bwrap is not None and not trouble:
         # Bubblewrap works here. A failure from now on is an error, and no reason to do without.
-        spawner.use(Sandbox(bwrap, scratch, mounts, hidden))
+        spawner.use(Sandbox(bwrap, settings, scratch, mounts, hidden))
         failure = await _probe(spawner, scratch)
         if failure is not None:
             if mounts:
