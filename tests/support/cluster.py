@@ -25,9 +25,8 @@ def scheduler(folder, *flags):
         yield json.loads(file.read_text())["address"]
 
 
-def worker(address, folder, *flags):
+def worker(address, folder, *flags, **variables):
     folder.mkdir()
     flags = (*LOOPBACK, "--nthreads", 1, "--no-nanny", *flags)
-    return dask(
-        "worker", address, *flags, cwd=folder, env={"TMPDIR": str(folder), "WORKER": folder.name}
-    )
+    variables |= {"TMPDIR": str(folder), "WORKER": folder.name}
+    return dask("worker", address, *flags, cwd=folder, env=variables)

@@ -2,17 +2,23 @@
 
 import subprocess
 import threading
+from importlib.metadata import version
 
+import msgspec
 import pytest
 
+from arena.tournament import worker as old_entry
 from gamehall.contest.cluster.client import open_client
+from gamehall.contest.cluster.strikes import EXPIRY, MAX_STRIKES, Strikes
 from gamehall.contest.settings import ClusterSettings
 from gamehall.errors import GamehallError
+from gamehall.submissions.entrants import Entrant
 from tests.support.cluster import scheduler, worker
 from tests.support.commands import require, start, wait_until
 from tests.support.ports import dead_port
 from tests.support.tournament import (
     QUICK,
+    SOURCES,
     UNSANDBOXED,
     page,
     plain_class,
@@ -95,3 +101,33 @@ async def test_a_failed_connection_leaves_no_thread_of_dask_behind():
         async with open_client(settings):
             pass
     assert loops() <= before
+
+
+def test_a_worker_without_one_compiler_plays_all_other_matches(tmp_path):
+    bots, out = plain_class(tmp_path / "bots", 4), tmp_path / "out"
+    write_files(bots, {"a-java/Bot.java": (SOURCES / "Bot.java").read_text()})
+    (path := tmp_path / "bin").mkdir()  # The worker finds no program but Python.
+    with scheduler(tmp_path) as address, worker(address, tmp_path / "worker", PATH=str(path)):
+        result = tournament(bots, out, *UNSANDBOXED, "--cluster", address, status=1)
+    assert "4 matches could not be played" in result.stderr and "needs javac" in result.stderr
+    assert len(read_csv(out / "matches.csv")) == 6
+    assert {row["faults"] for row in standings(out).values()} == {"0"}
+
+
+def test_strikes_expire_and_a_success_clears_them():
+    strikes, java = Strikes(), Entrant(name="java", digest="1")
+    for _ in range(MAX_STRIKES):
+        assert not strikes.is_resting("a", 0)
+        strikes.failed("a", "no luck", 0)
+        strikes.failed("b", "no luck", 0)
+    strikes.succeeded("b")
+    assert [strikes.is_resting(*each) for each in [("a", 1), ("b", 1), ("a", EXPIRY)]] == [1, 0, 0]
+    strikes.cannot_build("b", java, "no javac", 0)
+    assert "no javac" in strikes.why_unable("b", java.renamed("other"), 1)
+    assert strikes.why_unable("b", java, EXPIRY) is None
+    assert strikes.why_unable("b", Entrant(name="java", digest="2"), 1) is None
+
+
+def test_a_runner_of_the_first_releases_is_told_to_use_one_version():
+    answer = msgspec.msgpack.decode(old_entry.play("run", "1.0.0", b""))
+    assert answer == {"failure": f"It has Gamehall {version('gamehall')}, not 1.0.0."}
