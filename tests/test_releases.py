@@ -104,14 +104,16 @@ def test_a_half_played_adaptive_tournament_of_release_2_resumes(tmp_path):
     assert len(matches) == 12 and holds(matches[: len(kept)], kept)
 
 
-def grade_again(game, out, starts):
+def grade_again(game, out, starts, *flags):
     """The rows of the grades.csv that the command writes."""
     (out / "grades.csv").unlink(missing_ok=True)
     if game == "arena":
         arguments = (STORED / "bots", *ARENA_FLAGS, "--rubric", STORED / "rubric.toml")
     else:
         arguments = (STORED / "poker-class", *POKER_FLAGS)
-    result = run(game, "grade", *arguments, "--out", out, env=starts.environment, timeout=170)
+    result = run(
+        game, "grade", *arguments, "--out", out, *flags, env=starts.environment, timeout=170
+    )
     assert result.returncode == 0, result.stderr
     return read_csv(out / "grades.csv")
 
@@ -123,6 +125,15 @@ def test_a_class_that_release_2_graded_keeps_its_grades_and_runs_nothing(
     out = copy_of(name, tmp_path)
     assert holds(grade_again(game, out, starts), read_csv(STORED / name / "grades.csv"))
     assert starts.names() == []
+
+
+def test_redo_forgets_what_release_2_found_of_one_bot_and_of_no_other(tmp_path, starts):
+    out = copy_of("graded", tmp_path)
+    kept = exported("arena", out / "arena.db")
+    grade_again("arena", out, starts, "--redo", "thinks")
+    new = exported("arena", out / "arena.db")[len(kept) :]
+    assert all("thinks" in match["players"] for match in new)
+    assert len(new) == sum("thinks" in match["players"] for match in kept)
 
 
 def test_a_class_that_release_2_half_graded_keeps_its_matches_and_corrections(tmp_path, starts):

@@ -4,6 +4,8 @@ import contextlib
 import shutil
 import sqlite3
 import tempfile
+import threading
+import zipfile
 
 import pytest
 from msgspec.structs import replace
@@ -11,15 +13,19 @@ from msgspec.structs import replace
 from arena.assignment import PLUGIN as ISOLA
 from gamehall.contest import retries
 from gamehall.contest.evidence import LEFT_OUT, conditions_key
-from gamehall.contest.programs import build_key
+from gamehall.contest.ladder import ladder_match
+from gamehall.contest.player import MatchPlayer
+from gamehall.contest.programs import build_key, level_entrant
 from gamehall.contest.settings import GradingPlaySettings
 from gamehall.errors import GamehallError
 from gamehall.grading.grader import open_grader
 from gamehall.submissions.entrants import entrant_at
 from poker.assignment import PLUGIN as POKER
+from poker.check.settings import CheckSettings
+from poker.settings import PokerLaunchSettings
 from tests.support.commands import run
 from tests.support.noughts import NoughtsLaunchSettings, NoughtsSettings, bot, noughts_exercise
-from tests.support.tournament import UNSANDBOXED, read_csv, write_files
+from tests.support.tournament import UNSANDBOXED, read_csv, write_files, write_zip
 
 PERFECT, ILLEGAL = bot("best(board)"), bot("9")
 
@@ -170,3 +176,33 @@ def test_a_class_in_which_nothing_starts_is_graded_and_redo_knows_its_names(tmp_
     assert [float(row["total"]) for row in read_csv(tmp_path / "out" / "grades.csv")] == [0, 0]
     slip = run("arena", *arguments, "--redo", "anna")
     assert slip.returncode == 2 and "Did you mean 'ann'?" in slip.stderr
+
+
+async def test_a_ladder_match_reads_no_archive_again(tmp_path, monkeypatch):
+    zipped = entrant_at(write_zip(tmp_path / "bot.zip", {"bot.py": PERFECT}))
+    opened_in, open_zip = [], zipfile.ZipFile.__init__
+
+    def watched(*arguments, **options):
+        opened_in.append(threading.current_thread())
+        open_zip(*arguments, **options)
+
+    monkeypatch.setattr(zipfile.ZipFile, "__init__", watched)
+    async with grader_in(tmp_path) as grader:
+        await grader.assess([zipped], ["protocol"])
+        assert opened_in and threading.current_thread() not in opened_in
+        opened_in.clear()
+        match = ladder_match(await grader.ready_to_play(zipped), level_entrant("random"))
+        assert not (await MatchPlayer(grader.pool).play(match)).faults
+    assert opened_in == []
+
+
+async def test_each_program_of_a_poker_upload_is_built_once(tmp_path):
+    toml = f"[server]\nrun = 'false'\n{logging_builds(tmp_path)}\n"
+    toml += f"[client]\nrun = 'true'\n{logging_builds(tmp_path)}"
+    upload = entrant_at(write_files(tmp_path / "upload", {"poker.toml": toml}))
+    exercise = POKER.make_exercise(CheckSettings(), PokerLaunchSettings(sandbox="none", port=0))
+    async with open_grader(exercise, tmp_path / "out", []) as grader:
+        await grader.build_output(upload)  # The site shows this before the verdicts.
+        await grader.assess([upload], ["server", "client"])
+        assert builds_made(tmp_path) == 2
+        assert not list((tmp_path / "tmp").rglob("poker.toml"))

@@ -183,3 +183,30 @@ def test_checks_go_on_while_the_cluster_cannot_be_reached(tmp_path):
     with dead_port() as port, serving(tmp_path, "--cluster", f"127.0.0.1:{port}") as server:
         assert Visitor(server, tokens["anna"]).hand_in(bot())["status"] == "passed"
         assert not server.logs("worker ended")
+
+
+def test_neither_a_cleaning_of_temporary_files_nor_a_kill_leaves_a_trace(tmp_path, monkeypatch):
+    (temporary := tmp_path / "tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", str(temporary))
+    tokens = begin_course(folder := tmp_path / "course")
+
+    def matches():
+        return rows(folder, "SELECT fault1 || fault2 FROM matches")
+
+    with serving(folder, "--log-level", "debug") as server:
+        anna = Visitor(server, tokens["anna"])
+        anna.hand_in(zipped({"bot.py": bot()}), name="bot.zip")
+        wait_until(matches, "a ladder match")
+        for scratch in temporary.glob("gamehall-*/"):
+            shutil.rmtree(scratch, ignore_errors=True)
+        before = len(matches())
+        assert Visitor(server, tokens["bela"]).hand_in(bot("PICK = 1"))["status"] == "passed"
+        wait_until(lambda: len(matches()) > before + 2, "more matches")
+        assert set(matches()) == {("",)}
+
+        worker = psutil.Process(server.wait_for_log("worker started")["pid"])
+        left = [path for path in temporary.iterdir() if path.is_dir()]
+        for process in [*worker.children(recursive=True), worker]:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
+        wait_until(lambda: left and not any(path.exists() for path in left), "the clean-up")
