@@ -206,7 +206,9 @@ def test_neither_a_cleaning_of_temporary_files_nor_a_kill_leaves_a_trace(tmp_pat
 
         worker = psutil.Process(server.wait_for_log("worker started")["pid"])
         left = [path for path in temporary.iterdir() if path.is_dir()]
+        (stray := folder / "results/arena/.unpacked/stray").touch()
         for process in [*worker.children(recursive=True), worker]:
             with contextlib.suppress(psutil.NoSuchProcess):
                 process.kill()
         wait_until(lambda: left and not any(path.exists() for path in left), "the clean-up")
+        wait_until(lambda: not stray.exists(), "the removal of unpacked uploads")

@@ -7,14 +7,14 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from gamehall.course import store
+from gamehall.course import store, unpacking
 from gamehall.course.queries import versions
 from gamehall.errors import GamehallError, os_reason
 from gamehall.storage.failures import corrupt, explained
 from gamehall.storage.files import open_as_it_is
 
 # Files that are not copied as they are: databases may be in use, and the rest is temporary.
-_NOT_COPIED = ("*.db", "*.db-wal", "*.db-shm", "*.lock", ".*.part")
+_NOT_COPIED = ("*.db", "*.db-wal", "*.db-shm", "*.lock", ".*.part", unpacking.FOLDER)
 
 
 def back_up(folder: Path, target: Path) -> int:

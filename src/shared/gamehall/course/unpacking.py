@@ -1,6 +1,11 @@
-"""Stored versions as entrants. An upload's file lies in a scratch folder while it is needed."""
+"""Stored versions as entrants. An upload is a file on disk only while it is needed.
+
+These files lie in the course's own folder. Among the temporary files, a system's cleaning could
+delete them in the middle of a grading.
+"""
 
 import contextlib
+import itertools
 import weakref
 from collections import Counter
 from collections.abc import AsyncIterator, Collection
@@ -14,8 +19,9 @@ from gamehall.course.store import CourseStore
 from gamehall.errors import GamehallError, os_reason
 from gamehall.grading.grader import Grader
 from gamehall.launch import trees
-from gamehall.launch.scratch import Scratch
 from gamehall.submissions.entrants import Entrant, entrant_at
+
+FOLDER = ".unpacked"  # In the folder of an assignment's results.
 
 
 class _UnpackedVersion(NamedTuple):
@@ -24,10 +30,11 @@ class _UnpackedVersion(NamedTuple):
 
 
 class UnpackedVersions:
-    def __init__(self, store: CourseStore, grader: Grader, scratch: Scratch) -> None:
+    def __init__(self, store: CourseStore, grader: Grader, folder: Path) -> None:
         self._store = store
         self._grader = grader
-        self._scratch = scratch
+        self._folder = folder
+        self._subfolders = itertools.count()  # Each unpacking has its own, so none meets a removal.
         self._unpacked: dict[int, _UnpackedVersion] = {}  # By the version's id.
         self._users = Counter[int]()
         self._locks = weakref.WeakValueDictionary[int, trio.Lock]()
@@ -39,7 +46,6 @@ class UnpackedVersions:
         self._users[version] += 1
         try:
             async with self._locks.setdefault(version, trio.Lock()):
-                # A system's cleaning of temporary files may have deleted an earlier copy.
                 if version not in self._unpacked or not self._unpacked[version].file.exists():
                     self._unpacked[version] = await self._unpack(version)
             yield self._unpacked[version].entrant
@@ -64,9 +70,22 @@ class UnpackedVersions:
 
     async def _write_file(self, version: int) -> Path:
         file_name, content = await self._store.read_in_thread(versions.file_of, version)
-        file = await trio.to_thread.run_sync(self._scratch.new_folder) / file_name
+        file = self._folder / str(next(self._subfolders)) / file_name
         try:
+            await trio.Path(file.parent).mkdir(parents=True, exist_ok=True)
             await trio.Path(file).write_bytes(content)
         except OSError as error:
             raise GamehallError(f"Cannot write {file}: {os_reason(error)}.") from None
         return file
+
+
+@contextlib.asynccontextmanager
+async def open_unpacked(
+    store: CourseStore, grader: Grader, results: Path
+) -> AsyncIterator[UnpackedVersions]:
+    folder = results / FOLDER
+    await trees.clean_up(folder)  # A worker that was killed has left its files.
+    try:
+        yield UnpackedVersions(store, grader, folder)
+    finally:
+        await trees.clean_up(folder)

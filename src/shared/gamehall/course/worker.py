@@ -19,11 +19,10 @@ from gamehall.course.queue import Queue
 from gamehall.course.settings import Assignment, Course, parse_course
 from gamehall.course.shares import FairShare
 from gamehall.course.store import CourseStore, open_store
-from gamehall.course.unpacking import UnpackedVersions
+from gamehall.course.unpacking import open_unpacked
 from gamehall.errors import GamehallError, reason_of
 from gamehall.grading.grader import open_grader
 from gamehall.launch.cores import default_jobs
-from gamehall.launch.scratch import Scratch, open_scratch
 from gamehall.lifecycle import first_of, until_signal
 from gamehall.logs import logging_to_stderr
 from gamehall.settings import LogSettings
@@ -44,11 +43,11 @@ async def work(instructions: Instructions) -> None:
     folder = Path(instructions.folder)
     course = parse_course(folder, instructions.text, sandbox=instructions.sandbox)
     shares = FairShare(instructions.jobs or default_jobs())
-    with open_store(folder) as store, open_scratch() as scratch:
+    with open_store(folder) as store:
         async with trio.open_nursery() as nursery:
             for assignment in course.assignments.values():
                 nursery.start_soon(
-                    _work_on, course, assignment, store, shares, scratch, instructions.cluster
+                    _work_on, course, assignment, store, shares, instructions.cluster
                 )
             await trio.sleep_forever()
 
@@ -58,16 +57,15 @@ async def _work_on(
     assignment: Assignment,
     store: CourseStore,
     shares: FairShare,
-    scratch: Scratch,
     cluster: str | None,
 ) -> None:
     """One assignment's queue, and beside it its ladder if its game has matches."""
-    exercise, hidden = assignment.exercise, [course.folder, scratch.path]
+    exercise, results = assignment.exercise, course.results(assignment)
     async with (
-        open_grader(exercise, course.results(assignment), hidden, shares) as grader,
+        open_grader(exercise, results, [course.folder], shares) as grader,
+        open_unpacked(store, grader, results) as unpacked,
         trio.open_nursery() as nursery,
     ):
-        unpacked = UnpackedVersions(store, grader, scratch)
         if exercise.game is not None:
             keeper = LadderKeeper(assignment, store, shares, grader, unpacked)
             open_player = partial(open_ladder_player, exercise.game, grader, shares, cluster)
