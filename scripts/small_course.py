@@ -23,18 +23,32 @@ from gamehall.logs import logging_to_stderr
 from gamehall.settings import COURSE_PORT, LogSettings
 from gamehall.storage.files import open_for_writing
 
-_BOT = """import arena
-from arena.bots.levels import make_strategy
+_BOT = """import random
 
-print("I play as {0}.")
-arena.run_bot(make_strategy("{0}", nodes={1}))
+import arena
+
+CARE = {care}  # The share of its turns that it thinks about.
+
+
+def choose_turn(position):
+    def merit(turn):
+        after = position.play(turn)
+        mine, theirs = after.free_neighbours(after.opponent), after.free_neighbours(after.me)
+        return len(mine) - 2 * len(theirs), random.random()
+
+    turns = list(position.legal_turns())
+    return max(turns, key=merit) if random.random() < CARE else random.choice(turns)
+
+
+print(f"I think about {{CARE:.0%}} of my turns.")
+arena.run_bot(choose_turn)
 """
 BOTS = {
-    "Badger": _BOT.format("greedy", None),
-    "Owl": _BOT.format("search", 1000),
-    "Fox": _BOT.format("search", 200),
-    "Hare": _BOT.format("search", 30),
-    "Moth": _BOT.format("random", None),
+    "Owl": _BOT.format(care=1),
+    "Fox": _BOT.format(care=0.9),
+    "Badger": _BOT.format(care=0.7),
+    "Hare": _BOT.format(care=0.4),
+    "Moth": _BOT.format(care=0),
     "Sloth": "import a_library_that_is_not_there",
     "Dormouse": "",
 }
