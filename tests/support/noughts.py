@@ -23,7 +23,7 @@ from gamehall.cli.grading import run_grading
 from gamehall.cli.options import settings_options
 from gamehall.cli.tournaments import run_tournament
 from gamehall.contest import records
-from gamehall.contest.game import BuiltInLevel, CheckResult, GameFacts, Viewer
+from gamehall.contest.game import BuiltInLevel, CheckResult, GameFacts, ReplayViewer
 from gamehall.contest.results import NOT_BUILT, NOT_STARTED, MatchSummary, RoundFault, RoundResult
 from gamehall.contest.settings import (
     ClusterSettings,
@@ -87,7 +87,7 @@ class Noughts(msgspec.Struct, frozen=True):
         fault_columns=(NOT_BUILT, NOT_STARTED, "illegal"),
         scenarios={"starts": Scenario("It starts"), "legal": Scenario("It is legal", "", "starts")},
         records=Schema("noughts and crosses", "N", (records.TABLES,)),
-        viewer=Viewer(VIEWER),
+        viewer=ReplayViewer(VIEWER),
     )
     match: NoughtsSettings
     launch: NoughtsLaunchSettings

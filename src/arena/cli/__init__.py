@@ -1,8 +1,8 @@
 """The `arena` command. Each subcommand is the `command` of the module with its name."""
 
-from gamehall.cli.program import Program
+from gamehall.cli.program import MainCommand
 
-main = Program(
+main = MainCommand(
     "arena",
     "Kutyaszorító (Isola): host matches, play them, and rank bots.",
     {

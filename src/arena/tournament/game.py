@@ -17,7 +17,7 @@ from arena.records.matches import SCHEMA
 from arena.settings import BotLaunchSettings, MatchSettings
 from arena.tournament.refereeing import IsolaReferee
 from arena.tournament.rounds import FAULT_COLUMNS, round_result, without_others_words
-from gamehall.contest.game import BuiltInLevel, CheckResult, GameFacts, Viewer, nodes_of
+from gamehall.contest.game import BuiltInLevel, CheckResult, GameFacts, ReplayViewer, nodes_of
 from gamehall.contest.results import RoundResult
 from gamehall.launch.cores import Slots
 from gamehall.launch.launcher import Built, Launcher
@@ -40,7 +40,7 @@ FACTS = GameFacts(
     fault_columns=FAULT_COLUMNS,
     scenarios=SCENARIOS,
     records=SCHEMA,
-    viewer=Viewer(
+    viewer=ReplayViewer(
         folder=Path(__file__).parents[1] / "spectate" / "static",
         scripts=(
             "arena/board.js",

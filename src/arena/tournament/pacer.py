@@ -65,6 +65,8 @@ class Pacer(Observer):
     def __init__(self, spectator: Observer | None) -> None:
         self.pausers: dict[int, Pauser] = {}  # By player.
         self._spectator = spectator or Observer()
+        # The hooks that this class leaves alone go straight to the spectator's, which saves a
+        # call on every message.
         for hook in vars(Observer).keys() - vars(Pacer).keys():
             if not hook.startswith("_"):
                 setattr(self, hook, getattr(self._spectator, hook))

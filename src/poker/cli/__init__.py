@@ -1,8 +1,8 @@
 """The `poker` command. Each subcommand is the `command` of the module with its name."""
 
-from gamehall.cli.program import Program
+from gamehall.cli.program import MainCommand
 
-main = Program(
+main = MainCommand(
     "poker",
     "EASYPOKER: host rooms, play in them, and check and grade programs.",
     {

@@ -1,8 +1,8 @@
 """The `gamehall` command. Each subcommand is the `command` of its module in `cli`."""
 
-from gamehall.cli.program import Program
+from gamehall.cli.program import MainCommand
 
-main = Program(
+main = MainCommand(
     "gamehall",
     "A course site: uploads, a standing ladder and deadlines for a whole semester.",
     {

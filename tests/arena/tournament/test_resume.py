@@ -21,6 +21,7 @@ from tests.support.tournament import (
     standings,
     tournament,
     write_class,
+    write_files,
 )
 
 
@@ -183,3 +184,11 @@ def test_a_late_entrant_joins_and_only_its_matches_are_played(tmp_path, flags, o
     assert before.items() < start_times(out).items()
     assert standings(out)["anna"]["matches"] == str(own)
     assert not logged(tournament(bots, out, *UNSANDBOXED, *flags), "match ended")
+
+
+def test_a_bot_whose_build_no_longer_fails_is_named_for_a_redo(tmp_path):
+    bots, out = plain_class(tmp_path / "bots", 2), tmp_path / "out"
+    write_files(bots, {"bot0/bot.toml": 'run = "python3 bot.py"\nbuild = "sleep 0.5"'})
+    tournament(bots, out, *UNSANDBOXED, "--build-time", 0.05)
+    (warning,) = logged(tournament(plain_class(bots, 3), out, *UNSANDBOXED), "bot builds now")
+    assert warning["bot"] == "bot0" and "--redo" in warning["hint"]

@@ -13,7 +13,7 @@ from gamehall.contest import retries
 from gamehall.contest.player import MatchPlayer
 from gamehall.contest.tournament.dispatcher import Dispatcher
 from gamehall.contest.tournament.plan import Plan, Registration, settings_for_plan
-from gamehall.contest.tournament.progress import Progress
+from gamehall.contest.tournament.progress import TournamentProgress
 from gamehall.contest.tournament.store import open_store, peek_outcomes
 from gamehall.errors import GamehallError
 from gamehall.storage.files import open_for_reading
@@ -57,7 +57,7 @@ async def run_with(out, failures, rounds=2):
     plan = Plan(bots=bots, seed=1, match=settings_for_plan(game)[0])
     async with open_store(game, out) as store, open_pool(game, capacity=2) as pool:
         player = MatchPlayer(Failing(pool, failures))
-        await Dispatcher(plan, entrants, store, player, Progress(0, 3), live=True).run()
+        await Dispatcher(plan, entrants, store, player, TournamentProgress(0, 3), live=True).run()
 
 
 @pytest.fixture(autouse=True)

@@ -13,7 +13,7 @@ import click
 from gamehall.errors import GamehallError, leaves
 
 
-class Program(click.Group):
+class MainCommand(click.Group):
     def __init__(self, name: str, summary: str, commands: Mapping[str, str]) -> None:
         """`commands` gives each one's summary. `NAME` is `command` in `{name}.cli.NAME`."""
         super().__init__(

@@ -63,7 +63,7 @@ class EvidenceKey(NamedTuple):
     number: int = 0  # Of the pair of rounds between these two.
 
 
-class Evidence:
+class EvidenceStore:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._locks = weakref.WeakValueDictionary[EvidenceKey, trio.Lock]()
@@ -130,11 +130,11 @@ def _insert(key: EvidenceKey, result: object) -> Statement:
 
 
 @contextlib.asynccontextmanager
-async def open_evidence(folder: Path, results: Collection[str]) -> AsyncIterator[Evidence]:
+async def open_evidence(folder: Path, results: Collection[str]) -> AsyncIterator[EvidenceStore]:
     """`results` are the other files that will be written there. No stranger's is overwritten."""
     _require_own_folder(folder, results)
     async with open_database(str(folder / FILE), SCHEMA) as database:
-        yield Evidence(database)
+        yield EvidenceStore(database)
 
 
 def _require_own_folder(folder: Path, results: Collection[str]) -> None:

@@ -42,7 +42,7 @@ class Scorer(Protocol):
         """The bots learn the result only when this has returned."""
 
 
-class Referee(Protocol):
+class MatchReferee(Protocol):
     async def play(
         self,
         match: ScheduledMatch,
@@ -72,7 +72,7 @@ class BuiltInLevel(NamedTuple):
     nodes: int | None = None  # The usual effort for each turn, if it searches.
 
 
-class Viewer(NamedTuple):
+class ReplayViewer(NamedTuple):
     """The files that show a replay in a browser.
 
     The folder has replay.css and replay.js. That script exports `replay(data, view)`, which
@@ -95,7 +95,7 @@ class GameFacts(NamedTuple):
     fault_columns: Sequence[str]
     scenarios: Mapping[str, Scenario]  # Of its checker.
     records: Schema  # Its first migration is `gamehall.contest.records.TABLES`.
-    viewer: Viewer
+    viewer: ReplayViewer
     # Evidence is kept under these. Raise one when a change can alter a verdict or a result.
     checker_version: int = 1
     referee_version: int = 1
@@ -144,7 +144,7 @@ class Game(Protocol):
     async def check(self, program: Built, launcher: Launcher, slots: Slots) -> CheckResult:
         """Each start of the program takes one of `slots`."""
 
-    def open_referee(self, launcher: Launcher) -> AbstractAsyncContextManager[Referee]: ...
+    def open_referee(self, launcher: Launcher) -> AbstractAsyncContextManager[MatchReferee]: ...
 
     def read_round(self, payload: str) -> RoundResult:
         """What the referee reported of a round, from its stored payload."""

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from gamehall.contest import records
-from gamehall.contest.evidence import Evidence, EvidenceKey
+from gamehall.contest.evidence import EvidenceKey, EvidenceStore
 from gamehall.contest.game import Game, ScheduledMatch
 from gamehall.contest.player import MatchPlayer
 from gamehall.contest.programs import Program, key_of
@@ -39,7 +39,7 @@ class GradedPairs:
         self,
         game: Game,
         player: MatchPlayer,
-        evidence: Evidence,
+        evidence: EvidenceStore,
         conditions: str,
         database: Database,
         last_match_id: int,
@@ -107,7 +107,7 @@ def _graded_pair(result: MatchResult) -> GradedPair:
 
 @contextlib.asynccontextmanager
 async def open_graded_pairs(
-    game: Game, player: MatchPlayer, evidence: Evidence, conditions: str, folder: Path
+    game: Game, player: MatchPlayer, evidence: EvidenceStore, conditions: str, folder: Path
 ) -> AsyncIterator[GradedPairs]:
     path = str(folder / game.facts.records_file)
     async with open_database(path, game.facts.records) as database:

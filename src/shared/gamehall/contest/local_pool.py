@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import AsyncIterator, Sequence
 
 from gamehall.contest.builds import Builds
-from gamehall.contest.game import Game, Referee, ScheduledMatch, Scorer
+from gamehall.contest.game import Game, MatchReferee, ScheduledMatch, Scorer
 from gamehall.contest.results import MatchSummary, Outputs, RoundResult
 from gamehall.launch.cores import CoreClaim, CorePool
 from gamehall.launch.launcher import Built
@@ -12,7 +12,7 @@ from gamehall.launch.launcher import Built
 
 class LocalPool:
     def __init__(
-        self, referee: Referee, builds: Builds, capacity: int, *, may_share_cores: bool = True
+        self, referee: MatchReferee, builds: Builds, capacity: int, *, may_share_cores: bool = True
     ) -> None:
         """Without `may_share_cores`, a match waits until it has a core to itself."""
         self.capacity = capacity

@@ -43,9 +43,8 @@ class FairShare:
     def __init__(self, cores: int) -> None:
         self.cores = cores
         self.cores_for_matches = max(1, cores - 1)
-        self.priority = ContextVar[Priority](
-            "priority"
-        )  # A task sets it, and its children inherit it.
+        # A task sets this, and its children inherit it.
+        self.priority = ContextVar[Priority]("priority")
         self._waiting: dict[trio.lowlevel.Task, tuple[Priority, trio.Event]] = {}
         self._holding: dict[trio.lowlevel.Task, tuple[Priority, float]] = {}
         self._used: dict[tuple[bool, int], tuple[float, float]] = {}  # Seconds, and as of when.

@@ -17,7 +17,7 @@ import trio
 from gamehall.contest.builds import Builds, warn_of_risks
 from gamehall.contest.checks import run_check
 from gamehall.contest.class_matches import meet_class
-from gamehall.contest.evidence import Evidence, EvidenceKey, conditions_key, open_evidence
+from gamehall.contest.evidence import EvidenceKey, EvidenceStore, conditions_key, open_evidence
 from gamehall.contest.game import CheckResult
 from gamehall.contest.graded_pairs import GradedPairs, open_graded_pairs
 from gamehall.contest.level_matches import LevelResult, meet_level
@@ -65,7 +65,7 @@ class Grader:
         self,
         exercise: Exercise,
         builds: Builds,
-        evidence: Evidence,
+        evidence: EvidenceStore,
         pairs: GradedPairs | None,
         upgrade: Upgrade | None,
     ) -> None:

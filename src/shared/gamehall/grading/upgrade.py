@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from gamehall.check.verdicts import Verdict
 from gamehall.contest.class_matches import representative
-from gamehall.contest.evidence import Evidence, EvidenceKey
+from gamehall.contest.evidence import EvidenceKey, EvidenceStore
 from gamehall.contest.game import CheckResult
 from gamehall.contest.graded_pairs import GradedPair, GradedPairs
 from gamehall.contest.level_matches import behaviour_of, level_program
@@ -38,7 +38,7 @@ class _OldReport(msgspec.Struct):
 class Upgrade:
     """Call each method before the evidence that it names is looked up."""
 
-    def __init__(self, exercise: Exercise, evidence: Evidence) -> None:
+    def __init__(self, exercise: Exercise, evidence: EvidenceStore) -> None:
         self._exercise = exercise
         self._evidence = evidence
         settings = dict(exercise.settings) | {"jobs": None}
@@ -109,7 +109,7 @@ class Upgrade:
         return timeout is not None and timeout[1] != f"{self._exercise.launch.build_time:g}"
 
 
-async def upgrade_if_needed(exercise: Exercise, evidence: Evidence) -> Upgrade | None:
+async def upgrade_if_needed(exercise: Exercise, evidence: EvidenceStore) -> Upgrade | None:
     if not exercise.launch.api:  # All of the old evidence was found with the API.
         return None
     if exercise.name in _OLD_SETTINGS and await evidence.rows_of_format_1("", limit=1):

@@ -42,6 +42,6 @@ class LaunchSettings(Struct, frozen=True, kw_only=True):
 
     @property
     def limits(self) -> dict[str, float]:
-        """What results depend on. The other settings only say where and how programs run here."""
+        """What must stay the same throughout a tournament, which may move to other machines."""
         names = ("start_time", "max_memory", "max_processes", "max_disk")
         return {name: getattr(self, name) for name in names}

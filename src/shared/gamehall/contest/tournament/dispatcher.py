@@ -10,7 +10,7 @@ from gamehall.contest.game import ScheduledMatch
 from gamehall.contest.player import MatchPlayer
 from gamehall.contest.tournament.adaptive import AdaptiveSchedule, seconds_played
 from gamehall.contest.tournament.plan import Plan
-from gamehall.contest.tournament.progress import Progress
+from gamehall.contest.tournament.progress import TournamentProgress
 from gamehall.contest.tournament.store import StoringScorer, TournamentStore
 from gamehall.errors import GamehallError
 from gamehall.lifecycle import ServerFailure
@@ -31,7 +31,7 @@ class Dispatcher:
         entrants: Sequence[Entrant],
         store: TournamentStore,
         player: MatchPlayer,
-        progress: Progress,
+        progress: TournamentProgress,
         *,
         live: bool,
     ) -> None:

@@ -8,7 +8,7 @@ import trio
 
 from gamehall.contest.game import Game
 from gamehall.contest.tournament.plan import Plan
-from gamehall.contest.tournament.progress import Progress
+from gamehall.contest.tournament.progress import TournamentProgress
 from gamehall.contest.tournament.report.files import STATIC
 from gamehall.contest.tournament.report.sheets import table_data
 from gamehall.contest.tournament.store import TournamentStore
@@ -32,7 +32,7 @@ class TournamentSection(Section):
         self,
         game: Game,
         store: TournamentStore,
-        progress: Progress,
+        progress: TournamentProgress,
         plan: Plan,
         anchor: Anchor | None,
     ) -> None:

@@ -11,7 +11,7 @@ from gamehall.ranking.scores import MatchScore
 log = structlog.get_logger()
 
 
-class Progress:
+class TournamentProgress:
     def __init__(self, done: int, total: int) -> None:
         self.done, self.total = done, total
         self.show: Show | None = None

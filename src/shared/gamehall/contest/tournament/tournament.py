@@ -2,7 +2,7 @@
 
 import contextlib
 import importlib.metadata
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Collection, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import NamedTuple
@@ -13,9 +13,10 @@ from msgspec.structs import replace
 
 from gamehall.contest.builds import Builds, warn_of_risks
 from gamehall.contest.cluster.pool import MAX_ROUNDS, open_cluster_pool
-from gamehall.contest.game import Referee
+from gamehall.contest.game import MatchReferee
 from gamehall.contest.local_pool import LocalPool
 from gamehall.contest.player import MatchPlayer, MatchPool
+from gamehall.contest.results import NOT_BUILT
 from gamehall.contest.retries import with_retries
 from gamehall.contest.settings import ClusterSettings, LiveSettings
 from gamehall.contest.tournament.dispatcher import Dispatcher
@@ -28,7 +29,7 @@ from gamehall.contest.tournament.preparation import (
     make_plan,
     require_same,
 )
-from gamehall.contest.tournament.progress import Progress
+from gamehall.contest.tournament.progress import TournamentProgress
 from gamehall.contest.tournament.report.files import write_results
 from gamehall.contest.tournament.store import TournamentStore, open_store, read_log
 from gamehall.errors import GamehallError
@@ -37,6 +38,7 @@ from gamehall.launch.launcher import Launcher, open_launcher
 from gamehall.lifecycle import calm_garbage_collector, map_concurrently, until_signal
 from gamehall.progress import progress_bar
 from gamehall.ranking.pairing import Schedule
+from gamehall.ranking.scores import MatchScore
 from gamehall.ranking.standings import Ranking, tabulate
 from gamehall.storage.database import Database
 from gamehall.submissions.entrants import Entrant, sources_of
@@ -52,7 +54,7 @@ class LiveBoards(NamedTuple):
     """A game's section of the page for `--web`, and a referee that shows its matches there."""
 
     section: Section
-    open_referee: Callable[[Launcher], AbstractAsyncContextManager[Referee]]
+    open_referee: Callable[[Launcher], AbstractAsyncContextManager[MatchReferee]]
 
 
 class Tournament:
@@ -76,7 +78,7 @@ class Tournament:
         async with open_store(self._game, self._out) as store, contextlib.AsyncExitStack() as stack:
             await self._take_up(store)
             schedule = Schedule.so_far(self.plan.lineup, store.outcomes)
-            progress = Progress(len(store.outcomes), schedule.expected)
+            progress = TournamentProgress(len(store.outcomes), schedule.expected)
             page, boards = None, None
             if web.web is not None and (web.stay or not schedule.complete):
                 from gamehall.web.server import open_web  # Most tournaments do without its import.
@@ -136,7 +138,7 @@ class Tournament:
         self,
         store: TournamentStore,
         cluster: ClusterSettings,
-        progress: Progress,
+        progress: TournamentProgress,
         boards: LiveBoards | None,
     ) -> None:
         if cluster.cluster is None:
@@ -156,7 +158,7 @@ class Tournament:
 
     @contextlib.asynccontextmanager
     async def _open_here(
-        self, store: TournamentStore, progress: Progress, boards: LiveBoards | None
+        self, store: TournamentStore, progress: TournamentProgress, boards: LiveBoards | None
     ) -> AsyncIterator[MatchPool]:
         options, jobs = self._options, self._options.jobs or default_jobs()
         hidden = [options.bots, options.download or options.bots, self._out]
@@ -175,9 +177,10 @@ class Tournament:
             log.info("building", bots=len(self._entrants))
             warn_of_risks(launcher, jobs)
             builds = Builds(launcher, trio.CapacityLimiter(jobs))
+            unbuilt = _forfeited_unbuilt(store.outcomes.values())
             # Building all first shows a missing compiler before any match is played.
             await map_concurrently(
-                lambda entrant: _build(builds, entrant), self._entrants, at_once=jobs
+                lambda entrant: _build(builds, entrant, unbuilt), self._entrants, at_once=jobs
             )
             how = _SANDBOXED if launcher.sandboxed else "without a sandbox"
             await self._announce(store, progress, f"{how}, {jobs} at once")
@@ -185,7 +188,7 @@ class Tournament:
 
     @contextlib.asynccontextmanager
     async def _open_cluster(
-        self, store: TournamentStore, progress: Progress, cluster: ClusterSettings
+        self, store: TournamentStore, progress: TournamentProgress, cluster: ClusterSettings
     ) -> AsyncIterator[MatchPool]:
         async def note_no_sandbox(worker: str) -> None:
             await store.note(f"Worker {worker} played without a sandbox.")
@@ -197,7 +200,9 @@ class Tournament:
             await self._announce(store, progress, "on a cluster")
             yield pool
 
-    async def _announce(self, store: TournamentStore, progress: Progress, where: str) -> None:
+    async def _announce(
+        self, store: TournamentStore, progress: TournamentProgress, where: str
+    ) -> None:
         event = "resuming" if progress.done else "starting"
         log.info(event, done=progress.done, total=progress.total, seed=self.plan.seed)
         version = importlib.metadata.version("gamehall")
@@ -207,10 +212,23 @@ class Tournament:
         )
 
 
-async def _build(builds: Builds, entrant: Entrant) -> None:
+def _forfeited_unbuilt(outcomes: Iterable[MatchScore]) -> set[str]:
+    """The bots that have lost a match because their build failed."""
+    return {
+        outcome.players[side]
+        for outcome in outcomes
+        for side, column in outcome.faults
+        if column == NOT_BUILT
+    }
+
+
+async def _build(builds: Builds, entrant: Entrant, unbuilt_before: Collection[str]) -> None:
     built = await with_retries("build", lambda: builds.prepare(entrant), bot=entrant.name)
     if built.unfetched:
         hint = f"It asks for {', '.join(built.unfetched)}, which are not here. --fetch gets them."
         log.warning("libraries missing", bot=entrant.name, hint=hint)
     if built.problem is not None:
         log.warning("bot forfeits its matches", bot=entrant.name, hint=built.problem)
+    elif entrant.name in unbuilt_before:
+        hint = "It lost earlier matches because its build failed. --redo plays them again."
+        log.warning("bot builds now", bot=entrant.name, hint=hint)
