@@ -51,6 +51,7 @@ def test_a_wrong_rubric_names_the_cause(text, cause):
     ("row", "cause"),
     [
         ("bob,1,,,why", "'bob' is no name"),
+        (",1,,,why", "nothing under 'name'"),
         ("ann,1,,,", "no reason"),
         ("ann,,,,why", "nothing under"),
         ("ann,1.234,,,why", "a number such as"),

@@ -41,7 +41,9 @@ def parse_corrections(
     rows = []
     for line, cells in records_of(sheet):
         try:
-            whom = find(clean_name(cells.get("name", "")))
+            if not cells.get("name"):
+                raise ValueError("there is nothing under 'name'.")
+            whom = find(clean_name(cells["name"]))
             correction = parse_correction(cells)
             marks = {
                 part: parse_mark(part, worth, cells[part.casefold()], cells.get("reason", ""))
