@@ -53,13 +53,6 @@ def read_replay(
     return Replay(replace(summary, players=names), rounds)
 
 
-def turn_times(game: Game, folder: Path, match_id: int) -> list[tuple[list[float], list[float]]]:
-    """For each round of a match in the records of `folder`, the seconds of each player's turns."""
-    with open_for_reading(str(folder / game.facts.records_file), game.facts.records) as db:
-        times = [each.think_times for each in read_rounds(game, db, match_id)]
-    return [(list(first), list(second)) for first, second in times]
-
-
 def read_rounds(game: Game, db: sqlite3.Connection, match_id: int) -> Iterator[RoundResult]:
     for payload in records.payloads_of(db, match_id):
         try:
