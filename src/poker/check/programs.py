@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from gamehall.submissions.commands import Command, is_shell, with_arguments
 from gamehall.submissions.contents import open_files
 from gamehall.submissions.entrants import Entrant
 from gamehall.submissions.files import File, Unusable
@@ -20,7 +21,13 @@ from gamehall.submissions.recipe import (
     listed,
     read_description,
 )
-from gamehall.submissions.recognition import imports_of, is_runnable, read_source, recognise
+from gamehall.submissions.recognition import (
+    imports_of,
+    is_runnable,
+    of_lowest_rank,
+    read_source,
+    recognise,
+)
 from gamehall.submissions.sources import Source, is_own
 from gamehall.text import printable
 
@@ -32,6 +39,7 @@ TEMPLATES = {
     "leave": "LEAVE_ROOM {room}",
     "bet": "BET {room} {credits}",
 }
+_COMMANDS = ("run", "build", "arguments")
 _DOES = {
     "server": re.compile(
         r"\b(listen|accept|Listen|serve_forever|start_server|serve_tcp|createServer)\s*\("
@@ -51,6 +59,14 @@ class Program(NamedTuple):
     templates: Mapping[str, str] = TEMPLATES
 
 
+class _Description(NamedTuple):
+    """What a poker.toml says of one of the two programs."""
+
+    recipe: Recipe | None = None
+    arguments: Command = ()
+    templates: Mapping[str, str] = TEMPLATES
+
+
 class _Evidence(NamedTuple):
     """That a file has a role. Which role it has is decided in this order."""
 
@@ -65,20 +81,27 @@ def program_of(submission: Entrant, role: str) -> Program:
         return Program(submission)  # A command, or nothing at all.
     try:
         with open_files(submission.parts) as raw:
-            recipe, templates = _described(files := made_portable(raw), role)
-            recipe = recipe or _recognised(files, role)
+            files = made_portable(raw)
+            described = _described(files, role)
+            recipe = described.recipe or _recognised(files, role)
     except Unusable as error:
         return Program(replace(submission, problem=str(error)))
-    return Program(replace(submission, recipe=recipe, problem=None), templates)
+    recipe = _with_arguments(recipe, described.arguments)
+    return Program(replace(submission, recipe=recipe, problem=None), described.templates)
 
 
-def _described(files: list[File], role: str) -> tuple[Recipe | None, Mapping[str, str]]:
+def _with_arguments(recipe: Recipe, arguments: Command) -> Recipe:
+    fallback = None if recipe.fallback is None else _with_arguments(recipe.fallback, arguments)
+    return replace(recipe, run=with_arguments(recipe.run, arguments), fallback=fallback)
+
+
+def _described(files: list[File], role: str) -> _Description:
     if (file := find_description(files, "poker.toml")) is None:
-        return None, TEMPLATES
+        return _Description()
     try:
         document = read_description(file, files)
         for key, value in document.items():
-            if key in ("run", "build", *TEMPLATES) or (isinstance(value, dict)) != (key in _OTHER):
+            if key in (*_COMMANDS, *TEMPLATES) or (isinstance(value, dict)) != (key in _OTHER):
                 raise ValueError(
                     f"'{key}' has no place there. Write the keys below [server] or [client]."
                 )
@@ -91,13 +114,16 @@ def _described(files: list[File], role: str) -> tuple[Recipe | None, Mapping[str
         )
         if recipe.build and not recipe.run:
             raise ValueError(f"[{role}] has 'build', but 'run' is missing.")
+        arguments = command_in(table, "arguments")
+        if is_shell(arguments):
+            raise ValueError("'arguments' must be plain words, such as \"localhost 3000\".")
     except ValueError as error:
         raise Unusable(printable(f"{file.path}: {error}", 400)) from None
-    return recipe if recipe.run else None, templates
+    return _Description(recipe if recipe.run else None, arguments, templates)
 
 
 def _templates(table: dict[str, Any], role: str) -> dict[str, str]:
-    known = ["run", "build", *(TEMPLATES if role == "client" else ())]
+    known = [*_COMMANDS, *(TEMPLATES if role == "client" else ())]
     if unknown := table.keys() - {*known}:
         raise ValueError(f"[{role}] has no key '{min(unknown)}'. There are {', '.join(known)}.")
     templates = TEMPLATES | {key: value for key, value in table.items() if key in TEMPLATES}
@@ -153,7 +179,7 @@ def _mains(sources: list[Source], role: str) -> list[Source]:
         each: own for each in leaves if (own := evidence(each, role)) > evidence(each, _OTHER[role])
     }
     best = max(fitting.values(), key=lambda own: (own.by_code, own), default=None)
-    return [each for each, own in fitting.items() if own == best]
+    return of_lowest_rank([each for each, own in fitting.items() if own == best])
 
 
 def _used_by(main: Source, sources: list[Source]) -> list[Source]:

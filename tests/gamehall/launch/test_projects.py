@@ -4,11 +4,13 @@ import contextlib
 import functools
 import http.server
 import json
+import socket
 import threading
 
 import pytest
 
 from gamehall.errors import GamehallError
+from gamehall.launch import fetching
 from gamehall.launch.launcher import open_launcher
 from gamehall.launch.meeting import meet
 from gamehall.launch.requirements import requirements_of
@@ -26,6 +28,7 @@ async def said_by(folder, files, **settings):
             return built.output * bool(built.problem) + bot.output.text() or bot.problem
 
 
+NOTEBOOK = json.dumps({"cells": [{"cell_type": "code", "source": "import bot"}]})
 C = "#include <stdio.h>\nint main(void) { puts(WORD); }"
 PROJECTS = {
     "Makefile": ("make", {"a.c": C, "Makefile": "mine:\r\n\tcc -DWORD='\"ok\"' a.c -o mine\r\n"}),
@@ -54,6 +57,24 @@ PROJECTS = {
     "package.json": ("node", {
         "package.json": '{"scripts": {"start": "node src/b.js"}}', "a.js": "",
         "src/b.js": "console.log('ok')",
+    }),
+    "Kotlin": ("kotlinc", {
+        "src/Bot.kt": "package isola\nfun main() { println(word()) }",
+        "src/Words.kt": 'package isola\nfun word() = "ok"', "build.gradle.kts": "",
+    }),
+    "TypeScript": ("tsc", {
+        "package.json": '{"type": "module"}', "src/word.ts": "export const word: string = 'ok';",
+        "src/my bot.ts": "import net from 'net'; import { word } from './word';\n"
+        "if (net.isIP('127.0.0.1')) console.log(word);", "src/shapes.d.ts": "",
+    }),
+    "a notebook": ("sh", {
+        "words.py": "W = 'ok'",
+        "Isola.ipynb": json.dumps({"cells": [
+            {"cell_type": "markdown", "source": ["# My bot"]},
+            {"cell_type": "code", "source": ["!pip install x\n", "import words"]},
+            {"cell_type": "code", "source": "%%bash\nls -l"},
+            {"cell_type": "code", "source": "%%time\nprint(words.W)", "outputs": ["x" * 2**21]},
+        ]}),
     }),
 }  # fmt: skip
 
@@ -102,6 +123,7 @@ def go_source(url):
     files = {"go.mod": module, "word.go": 'package word\nconst W = "ok"'}
     archive = zipped({f"example.test/word@v1.0.0/{name}": text for name, text in files.items()})
     return {
+        "example.test/unused/@v/v1.0.0.mod": "module example.test/unused\n",
         f"{place}.zip": archive,
         f"{place}.mod": module,
         f"{place}.info": '{"Version":"v1.0.0"}',
@@ -118,7 +140,8 @@ FETCHED = {
         "bot.js": "console.log(require('word'))",
     }),
     "go": ("go", "GOPROXY", go_source, {
-        "go.mod": "module bot\ngo 1.19\nrequire example.test/word v1.0.0\n",
+        "go.mod": "module bot\ngo 1.19\nrequire example.test/word v1.0.0\n"
+        "require example.test/unused v1.0.0\n",
         "main.go": 'package main\nimport "example.test/word"\nfunc main() { println(word.W) }',
     }),
 }  # fmt: skip
@@ -144,8 +167,44 @@ async def test_libraries_are_fetched_only_when_asked(tmp_path, monkeypatch, only
         assert await said_by(tmp_path, files, fetch=True) == "ok\n"
         if tool != "go":  # Its builds are slow.
             assert "word" in await said_by(tmp_path, files)
-    (wanted,) = requirements_of(entrant_at(tmp_path / "bot")).dependencies
-    assert "word" in wanted
+    wanted = requirements_of(entrant_at(tmp_path / "bot")).dependencies
+    assert len(wanted) == (2 if tool == "go" else 1) and "word" in wanted[0]
+
+
+@pytest.mark.parametrize("table", ["dependencies", "patch.crates-io", "target.x.dev-dependencies"])
+async def test_a_git_address_is_never_contacted_and_is_the_finding(tmp_path, only_loopback, table):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}/word.git"
+        manifest = f'[package]\nname = "a"\nversion = "0.1.0"\n[{table}]\nword.git = "{address}"'
+        files = {"Cargo.toml": manifest, "src/main.rs": "fn main() {}"}
+        assert f"from {address}, and such" in await said_by(tmp_path, files, fetch=True)
+        files["bot.toml"] = 'run = "echo ok"'
+        assert await said_by(tmp_path, files, fetch=True) == "ok\n"
+        listener.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            listener.accept()
+
+
+@pytest.mark.parametrize(
+    ("own", "used"),
+    [("file:///a,direct", "file:///a"), ("a|b|direct", "a|b"), ("direct", "off"), ("a", "a")],
+)
+def test_go_never_asks_the_host_in_a_modules_name(monkeypatch, own, used):
+    monkeypatch.setenv("GOPROXY", own)
+    assert fetching.variables()["GOPROXY"] == used
+
+
+@pytest.mark.parametrize(
+    ("files", "language"),
+    [
+        ({"bot.py": "", "plots.ipynb": NOTEBOOK}, "Python"),
+        ({"src/bot.ts": "", "dist/bot.js": ""}, "Node.js"),
+        ({"Bot.java": "class Bot { void main() {} }", "Try.kt": "fun main() {}"}, "Java"),
+        ({"work.zip": zipped({"bot.py": ""}), "report.ipynb": NOTEBOOK}, "Python"),
+    ],
+)
+def test_a_file_in_a_later_language_leaves_the_program_as_it_was(tmp_path, files, language):
+    assert entrant_at(write_files(tmp_path, files)).recipe.language == language
 
 
 async def test_a_source_that_is_down_stops_the_run_and_an_unknown_name_does_not(

@@ -268,9 +268,10 @@ class Launcher:
                 spec, "Fetching its libraries", self.settings.build_time
             )
             if outcome.problem is None:
-                libraries = folder.copy / wanted.result
-                if libraries.is_dir():
-                    await trio.to_thread.run_sync(staging.move_in, libraries, project)
+                for result in wanted.results:
+                    made = folder.copy / result
+                    if made.exists():
+                        await trio.to_thread.run_sync(staging.move_in, made, project)
                 return ""
         finally:
             await self._folders.remove(folder)

@@ -18,6 +18,7 @@ from gamehall.submissions.files import LITTER, File, Unusable, blamed, plain_fil
 
 SUFFIX = re.compile(r"\.(zip|7z|rar|tar|tgz|tbz2?|txz|tar\.(gz|bz2|xz))$", re.IGNORECASE)
 _UTF8_NAMES, _ENCRYPTED = 0x800, 0x1  # Flags of a zip entry.
+_CURE = "Leave out what the program does not need."
 _PASSWORD = "The archive has a password. Pack it without one."
 
 
@@ -32,9 +33,10 @@ class Allowance:
         stop_if_cancelled()  # Whatever lists or unpacks files comes by here for each of them.
         self._files, self._bytes = self._files + files, self._bytes + size
         if self._files > self._most_files:
-            raise Unusable(f"It has more than {self._most_files:,} files.")
+            raise Unusable(f"It has more than {self._most_files:,} files. {_CURE}")
         if self._bytes > self._most_bytes:
-            raise Unusable(f"Its files take more than {self._most_bytes // 1024**2:,} MB.")
+            megabytes = self._most_bytes // 1024**2
+            raise Unusable(f"Its files take more than {megabytes:,} MB. {_CURE}")
 
 
 def is_archive(name: str) -> bool:
@@ -129,7 +131,9 @@ def _libarchive_errors(libarchive: Any) -> Iterator[None]:
     try:
         yield
     except libarchive.ArchiveError as error:
-        raise (Unusable(_PASSWORD) if "ncrypt" in str(error) else ValueError(error.msg)) from None
+        if "ncrypt" in str(error):
+            raise Unusable(_PASSWORD) from None
+        raise ValueError(error.msg or "it cannot be read to its end") from None
 
 
 def _spooled(

@@ -1,12 +1,16 @@
 """How a program in each language is built and run, given its main file."""
 
+import json
 import os
 import posixpath
 import re
+import shlex
+import subprocess
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 from xml.sax.saxutils import quoteattr
 
+from gamehall.submissions.cargo import require_no_addresses
 from gamehall.submissions.commands import OWN_PYTHON, Command, parse_command
 from gamehall.submissions.files import File
 from gamehall.submissions.recipe import Recipe, folder_of
@@ -15,6 +19,9 @@ from gamehall.system import WINDOWS
 
 MAIN = re.compile(r"\b(?:int|void|auto|int32_t|signed)\s+main\s*\(|^main\s*\(", re.MULTILINE)
 PYTHON_IMPORTS = re.compile(r"^[ \t]*(?:from|import)[ \t]+([^#\n]*)", re.MULTILINE)
+KOTLIN_MAIN = re.compile(r"\bfun\s+main\s*\(")
+_KOTLIN_PACKAGE = re.compile(r"^package\s+([\w.]+)", re.MULTILINE)
+_KOTLIN_OWNERS = re.compile(r"^(?:\w+ )*(?:object|class) (\w+)", re.MULTILINE)
 _RESOURCE_FOLDERS = ("resources", "res")
 WINDOWS_HEADERS = "gamehall-windows"  # Where a copy gets stand-ins for them, if it needs any.
 LIBRARIES = "gamehall-libs"  # Where a copy gets what was fetched for it.
@@ -78,6 +85,44 @@ def script(main: Source, _sources: list[Source], _files: list[File]) -> Recipe:
     return Recipe(run=run, folder=folder_of(main.path), language=main.language)
 
 
+def notebook(main: Source, _sources: list[Source], _files: list[File]) -> Recipe:
+    name = "gamehall-notebook.py"
+    return Recipe(
+        run=(OWN_PYTHON, name),
+        folder=folder_of(main.path),
+        language=main.language,
+        made=((name, main.text),),
+    )
+
+
+def typescript(main: Source, _sources: list[Source], files: list[File]) -> Recipe:
+    """With settings of ours, since the author's need her own version of tsc and of its types."""
+    top, project = _project(files), "gamehall-tsconfig.json"
+    options = {
+        "outDir": _CLASSES,
+        "rootDir": ".",
+        "target": "es2021",
+        "lib": ["es2021"],
+        "types": [],
+        "module": "commonjs",
+        "esModuleInterop": True,
+        "resolveJsonModule": True,
+        "skipLibCheck": True,
+    }
+    source = main.path.relative_to(top)
+    settings = {"compilerOptions": options, "files": [str(source)]}
+    script = f"{_CLASSES}/{source.with_suffix('.js')}"
+    quoted = subprocess.list2cmdline([script]) if WINDOWS else shlex.quote(script)
+    return Recipe(
+        # Node's own types are not here, so tsc reports errors. It writes the script all the same.
+        build=parse_command(f"tsc -p {project} || node --check {quoted}"),
+        run=("node", script),
+        folder="/".join(top.parts),
+        language=main.language,
+        made=((project, json.dumps(settings)), (f"{_CLASSES}/package.json", "{}")),
+    )
+
+
 def _project(files: list[File]) -> PurePosixPath:
     """The deepest folder that holds everything."""
     return PurePosixPath(posixpath.commonpath([file.path.parent for file in files]))
@@ -93,11 +138,16 @@ def _companions(main: Source, sources: list[Source], languages: set[str]) -> lis
     ]
 
 
-def java(main: Source, sources: list[Source], files: list[File]) -> Recipe:
-    top, used = _project(files), [main, *_companions(main, sources, {"Java"})]
+def _jars(files: list[File], top: PurePosixPath) -> list[str]:
     jars = [argument(file.path, top) for file in files if file.path.suffix == ".jar"]
     if any(file.path.name.startswith(("pom.xml", "build.gradle")) for file in files):
         jars.append(f"{LIBRARIES}/*")
+    return jars
+
+
+def java(main: Source, sources: list[Source], files: list[File]) -> Recipe:
+    top, used = _project(files), [main, *_companions(main, sources, {"Java"})]
+    jars = _jars(files, top)
     # An editor puts what lies beside the sources, or among the resources, on the class path too.
     roots = [PurePosixPath(*main.path.parts[: main.depth - 1]), top]
     roots += [up for file in files for up in file.path.parents if up.name in _RESOURCE_FOLDERS]
@@ -120,6 +170,34 @@ def java(main: Source, sources: list[Source], files: list[File]) -> Recipe:
         folder="/".join(top.parts),
         language="Java",
     )
+
+
+def kotlin(main: Source, sources: list[Source], files: list[File]) -> Recipe:
+    top, jar = _project(files), f"{BINARY}.jar"
+    others = _companions(main, sources, {"Kotlin"})
+    used = [main, *(each for each in others if not KOTLIN_MAIN.search(each.text))]
+    paths = [argument(each.path, top) for each in used]
+    build: Command = ("kotlinc", "-nowarn", "-include-runtime", "-d", jar, *paths)
+    libraries = _jars(files, top)
+    if libraries and WINDOWS:
+        build = (*build, "-cp", os.pathsep.join(libraries))
+    elif libraries:
+        # kotlinc does not understand a * in its class path, so a shell lists the fetched jars.
+        words = [each if each == f"{LIBRARIES}/*" else shlex.quote(each) for each in libraries]
+        build = ("/bin/sh", "-c", f'{shlex.join(build)} -cp "$(printf %s: {" ".join(words)})"')
+    run = ("java", "-cp", os.pathsep.join([jar, *libraries]), _kotlin_main_class(main))
+    return Recipe(build=build, run=run, folder="/".join(top.parts), language=main.language)
+
+
+def _kotlin_main_class(main: Source) -> str:
+    """A function outside of any class goes into one that is named after its file."""
+    name = re.sub(r"\W", "_", main.path.stem[:1].upper() + main.path.stem[1:]) + "Kt"
+    before_main = KOTLIN_MAIN.split(main.text)[0]
+    owners = _KOTLIN_OWNERS.findall(before_main)
+    if owners and before_main.rstrip().endswith("@JvmStatic"):
+        name = owners[-1]
+    package = _KOTLIN_PACKAGE.search(main.text)
+    return f"{package[1]}.{name}" if package else name
 
 
 def native(main: Source, sources: list[Source], files: list[File]) -> Recipe:
@@ -185,6 +263,7 @@ def rust(main: Source, _sources: list[Source], files: list[File]) -> Recipe:
         return Recipe(
             build=build, run=(f"./{BINARY}",), folder=folder_of(main.path), language="Rust"
         )
+    require_no_addresses(manifest)
     sources = ("source.crates-io.replace-with='own'", f"source.own.directory='{LIBRARIES}'")
     build = (
         "cargo",

@@ -46,6 +46,12 @@ def is_shell(command: Command) -> bool:
     return command[:2] in (("/bin/sh", "-c"), ("cmd", "/c")) and len(command) == 3
 
 
+def with_arguments(command: Command, arguments: Command) -> Command:
+    if arguments and is_shell(command):
+        return (command[0], command[1], f"{command[2].rstrip()} {shlex.join(arguments)}")
+    return (*command, *arguments)
+
+
 def programs_in(command: Command) -> list[str]:
     """Those that it starts itself."""
     if is_shell(command):

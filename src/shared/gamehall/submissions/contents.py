@@ -12,7 +12,8 @@ from gamehall.submissions.languages import BY_SUFFIX
 MAX_FILES = 50_000  # A node_modules folder has tens of thousands.
 MAX_BYTES = 1024**3
 MAX_NESTING = 5
-_WORK = (*BY_SUFFIX, ".jar", ".toml", ".sh")
+# A notebook beside an archive is more often a report than the program.
+_WORK = {*BY_SUFFIX, ".jar", ".toml", ".sh"} - {".ipynb"}
 
 
 @contextlib.contextmanager

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from packaging.requirements import InvalidRequirement, Requirement
 
 from gamehall.submissions.builds import LIBRARIES, csproj, named, nuget_packages
+from gamehall.submissions.cargo import addresses_in, locks_other_sources
 from gamehall.submissions.commands import OWN_PYTHON, Command, parse_command
 from gamehall.submissions.files import File, made_file
 from gamehall.submissions.sources import is_own, text_of, without_comments
@@ -36,7 +37,7 @@ class Dependencies(NamedTuple):
     names: list[str]  # Those that are neither installed here nor in the submission.
     command: Command
     files: list[File]  # All that the command gets to see.
-    result: str = LIBRARIES  # The folder that it makes, which then goes into the copy.
+    results: tuple[str, ...] = (LIBRARIES,)  # What it makes, which then goes into the copy.
 
 
 def dependencies_of(files: list[File]) -> list[Dependencies]:
@@ -87,7 +88,7 @@ def _node(own: list[File], files: list[File]) -> Dependencies:
     names = [name for name in wanted if not named(files, f"node_modules/{name}/package.json")]
     description = made_file("package.json", json.dumps({"dependencies": wanted}).encode())
     command = ("npm", "install", "--ignore-scripts", "--no-audit", "--no-fund", "--fetch-retries=0")
-    return Dependencies(names, command, [description], "node_modules")
+    return Dependencies(names, command, [description], ("node_modules",))
 
 
 def _java(own: list[File], _all: list[File]) -> Dependencies:
@@ -146,11 +147,17 @@ def _below(top: File | None, files: list[File]) -> list[File]:
 def _rust(own: list[File], _all: list[File]) -> Dependencies:
     listed = tomllib.loads(_text(own, "Cargo.toml")).get("dependencies", {})
     names = [name for name, each in listed.items() if isinstance(each, str) or "path" not in each]
-    return Dependencies(
-        names,
-        ("cargo", "vendor", "--respect-source-config", LIBRARIES),
-        _below(named(own, "Cargo.toml"), own),
-    )
+    project = _below(named(own, "Cargo.toml"), own)
+    # A file system may ignore the case of names.
+    manifests = [file for file in project if file.path.name.lower() == "cargo.toml"]
+    if any(addresses_in(each) for each in manifests):
+        names = []  # Cargo would contact them, so it is not run. The build names what it lacks.
+    shown = [
+        file
+        for file in project
+        if file.path.name.lower() != "cargo.lock" or not locks_other_sources(file)
+    ]
+    return Dependencies(names, ("cargo", "vendor", "--respect-source-config", LIBRARIES), shown)
 
 
 def _go(own: list[File], files: list[File]) -> Dependencies:
@@ -160,7 +167,8 @@ def _go(own: list[File], files: list[File]) -> Dependencies:
         names,
         parse_command("go mod tidy && go mod vendor"),
         _below(named(own, "go.mod"), own),
-        "vendor",
+        # Tidying drops and adds requirements, and the build must see the list that was vendored.
+        ("vendor", "go.mod", "go.sum"),
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from gamehall.submissions import builds
-from gamehall.submissions.builds import MAIN, PYTHON_IMPORTS
+from gamehall.submissions.builds import KOTLIN_MAIN, MAIN, PYTHON_IMPORTS
 from gamehall.submissions.commands import OWN_PYTHON
 from gamehall.submissions.files import File
 from gamehall.submissions.recipe import Recipe
@@ -22,6 +22,9 @@ class Language(NamedTuple):
     recipe: Callable[[Source, list[Source], list[File]], Recipe]
     main: re.Pattern[str] | None = MAIN  # `None` where any file can be run.
     imports: re.Pattern[str] | None = None
+    # A program in a language of a lower rank comes first. So a helper in a language that we learn
+    # later makes no submission ambiguous, and nor does the source beside a compiled script.
+    rank: int = 1
 
 
 LANGUAGES = {
@@ -67,6 +70,7 @@ LANGUAGES = {
             "package main\nfunc main() {}",
             builds.go,
             re.compile(r"^func main\(", re.M),
+            rank=2,
         ),
         Language(
             "Rust",
@@ -75,6 +79,7 @@ LANGUAGES = {
             "fn main() {}",
             builds.rust,
             re.compile(r"\bfn main\s*\("),
+            rank=2,
         ),
         # A file may also begin with its statements, with no Main around them.
         Language(
@@ -84,7 +89,22 @@ LANGUAGES = {
             "return;",
             builds.c_sharp,
             re.compile(r"\bMain\s*\(|^(var|await|return|while|using var)\b|^\w+\.\w+\(", re.M),
+            rank=2,
         ),
+        Language(
+            "Kotlin", (".kt",), ("kotlinc",), "fun main() {}", builds.kotlin, KOTLIN_MAIN, rank=3
+        ),
+        Language(
+            "TypeScript",
+            (".ts",),
+            ("tsc",),
+            "let nothing: number;",
+            builds.typescript,
+            None,
+            _NODE_IMPORTS,
+            rank=3,
+        ),
+        Language("Jupyter", (".ipynb",), (), "", builds.notebook, None, PYTHON_IMPORTS, rank=4),
     )
 }
 BY_SUFFIX = {suffix: each for each in LANGUAGES.values() for suffix in each.suffixes}

@@ -37,8 +37,7 @@ def recognise(files: list[File], chosen: PurePosixPath | None = None) -> Recipe:
     if not (runnable := list(filter(is_runnable, sources))):
         raise Unusable(f"No program was found in it. {_contents(files)} {_CURE}")
     runnable = [each for each in runnable if chosen in (None, each.path)]
-    # Release 1 knew five languages, and a helper in a later one must not make those ambiguous.
-    runnable = [each for each in runnable if each.language not in ("Go", "Rust", "C#")] or runnable
+    runnable = of_lowest_rank(_without_notebooks_modules(runnable))
     is_native = all(source.language in ("C", "C++") for source in runnable)
     try:
         main = _main_of(runnable, sources, _declared_main(own, sources))
@@ -50,12 +49,34 @@ def recognise(files: list[File], chosen: PurePosixPath | None = None) -> Recipe:
     return (is_native and with_own_build(plain, own)) or plain
 
 
+def of_lowest_rank(programs: list[Source]) -> list[Source]:
+    lowest = min((LANGUAGES[each.language].rank for each in programs), default=0)
+    return [each for each in programs if LANGUAGES[each.language].rank == lowest]
+
+
+def _without_notebooks_modules(runnable: list[Source]) -> list[Source]:
+    """A file that a notebook imports is its helper, unless it looks like a program itself."""
+    imported = {
+        name for each in runnable if each.language == "Jupyter" for name in imports_of(each)
+    }
+    helpers = imported - _USUAL_NAMES
+    return [
+        each
+        for each in runnable
+        if each.language != "Python"
+        or each.path.stem not in helpers
+        or _RUNS_ALONE.search(each.text)
+    ]
+
+
 def read_source(file: File) -> Source:
     language, text = BY_SUFFIX[file.path.suffix], text_of(file)
     return Source(file.path, language.name, without_comments(text) if language.main else text)
 
 
 def is_runnable(source: Source) -> bool:
+    if source.path.name.endswith(".d.ts") or (source.language == "Jupyter" and not source.text):
+        return False
     main = LANGUAGES[source.language].main
     return not NOT_A_BOT.fullmatch(source.path.stem) and bool(not main or main.search(source.text))
 
@@ -120,7 +141,8 @@ def _likeliest(candidates: list[Source], sources: list[Source]) -> list[Source]:
         return candidates  # Two versions side by side, in folders of their own.
     # Students leave the course's own server beside their bot.
     candidates = [source for source in candidates if not _SERVES.search(source.text)] or candidates
-    imported = {name for source in sources for name in imports_of(source)}
+    peers = [source for source in sources if source.language == candidates[0].language]
+    imported = {name for source in peers for name in imports_of(source)}
     leaves = [source for source in candidates if source.path.stem not in imported]
     named = [source for source in candidates if source.path.stem.lower() in _USUAL_NAMES]
     return (

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gamehall.documents import decode
 from gamehall.submissions.files import File
+from gamehall.submissions.notebooks import code_of
 
 NOT_A_BOT = re.compile(r"tests?(_.*)?|.*(_test|\.test|Tests?)|setup|conftest|__init__|.*\.config")
 _NOT_OWN_CODE = re.compile(
@@ -38,7 +39,9 @@ def is_own(path: PurePosixPath) -> bool:
 
 
 def text_of(file: File) -> str:
-    """Its beginning. Empty if it is no text."""
+    """Its beginning, or a notebook's code. Empty if it is no text."""
+    if file.path.suffix == ".ipynb":
+        return code_of(file)
     with contextlib.suppress(ValueError):
         return decode(file.head())[0]
     return ""
