@@ -34,7 +34,7 @@ class PokerExercise:
         "client": GradePart("The client's scenarios", 30, checks="client"),
     }
     game = None  # Its programs do not play each other.
-    checker_version = 1
+    checker_version = 2
     uncounted: Collection[str] = ()
 
     def __init__(self, check_settings: CheckSettings, launch: PokerLaunchSettings) -> None:
@@ -55,9 +55,9 @@ class PokerExercise:
         settings = self._check_settings
         if role == "server":
             report = await check_built_server(launcher, program, settings, slots)
-            return CheckResult(report.verdicts)
+            return CheckResult(report.verdicts, withheld=report.withheld)
         patience = settings.answer_time
-        return CheckResult(await check_built_client(launcher, submission, program, patience, slots))
+        return await check_built_client(launcher, submission, program, patience, slots)
 
 
 PLUGIN = Plugin(

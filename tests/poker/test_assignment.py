@@ -10,7 +10,7 @@ import pytest
 from gamehall.submissions.entrants import entrant_at
 from poker.check.programs import program_of
 from tests.support.commands import require, run, start, wait_until
-from tests.support.poker_class import RIGHT_SERVERS, put_client, put_server
+from tests.support.poker_class import put_client, put_server
 from tests.support.ports import dead_port
 from tests.support.tournament import read_csv, write_files
 
@@ -18,17 +18,6 @@ BET_TIME = 5  # Long enough for a bet to be in time on a busy machine.
 QUICK = ("--bet-time", BET_TIME, "--games", 60, "--start-time", 60)
 CRASH = {
     "  if (!room) return false;": "  if (verb === 'JOIN_ROOM') room.pot;\n  if (!room) return;"
-}
-CLIENT_BUGS = {
-    "": [],
-    "swaps fields": ["commands"],
-    "no newline": ["commands"],
-    "no amounts": ["results"],
-    "one room": ["two-games"],
-    "hides errors": ["error"],
-    "drops pieces": ["split-lines"],
-    "one line a read": ["joined-lines"],
-    "spins": ["server-gone"],
 }
 
 
@@ -45,29 +34,6 @@ def having(status, report):
     return {each["scenario"]: each for each in report["verdicts"] if each["status"] == status}
 
 
-def test_a_class_of_servers_shares_one_port_and_a_crash_costs_only_its_scenario(tmp_path, sandbox):
-    for design in RIGHT_SERVERS:
-        put_server(tmp_path / design, design, BET_TIME)
-        put_client(tmp_path / design)
-    put_server(tmp_path / "crash", "node", BET_TIME, CRASH)
-    put_server(tmp_path / "seven", "loop", BET_TIME, {"== 6": "== 7"})
-    write_files(tmp_path, {"typo/server.py": "import socket\nsocket.create_server(('', 3000)"})
-    require("javac"), require("node")
-    reports = {each["name"]: each for each in check(tmp_path, *QUICK, *sandbox)}
-    failed = {name: having("failed", report) for name, report in reports.items()}
-    assert {name: list(each) for name, each in failed.items() if each} == {
-        "crash": ["join-refusals", "garbage"],
-        "seven": ["seventh-player"],
-        "typo": ["starts"],
-    }, failed
-    for name in (*RIGHT_SERVERS, "crash"):
-        assert {"winners", "bet-time", "stays-up"} <= having("passed", reports[name]).keys()
-    death = failed["crash"]["join-refusals"]["finding"]
-    assert "died after the line 'JOIN_ROOM" in death["happened"] and "TypeError" in death["output"]
-    assert reports["node"]["verdicts"][0]["note"] == "on port 5555, not 3000"
-    assert "SyntaxError" in failed["typo"]["starts"]["finding"]["output"]
-
-
 def test_without_a_sandbox_a_command_is_started_again_on_its_port(tmp_path):
     with dead_port() as port:
         put_server(tmp_path, "node", BET_TIME, CRASH | {"5555": str(port), "6 &&": "0 &&"})
@@ -77,21 +43,17 @@ def test_without_a_sandbox_a_command_is_started_again_on_its_port(tmp_path):
     assert "stays-up" in having("passed", report)
 
 
-def test_each_fault_of_a_client_fails_its_own_scenario(tmp_path, sandbox):
-    for bug in CLIENT_BUGS:
-        put_client(tmp_path / f"with {bug}".strip(), bug)
-    undriven = {"gui": "import tkinter\ntkinter.Tk()", "mute": "s = connect()\ninput()\ninput()"}
-    for name, code in undriven.items():
-        connect = "connect = lambda: socket.create_connection(('localhost', 3000))"
-        write_files(tmp_path, {f"{name}/client.py": f"import socket\n{connect}\n{code}"})
-    reports = {each["name"]: each for each in check("--client", tmp_path, *QUICK, *sandbox)}
-    assert {name: list(having("failed", each)) for name, each in reports.items()} == {
-        **{f"with {bug}".strip(): scenarios for bug, scenarios in CLIENT_BUGS.items()},
-        **{name: [] for name in undriven},
+def test_a_client_that_never_connects_has_failed_and_one_with_a_window_waits(tmp_path, sandbox):
+    files = {
+        "sleeps/client.py": "import time\ntime.sleep(100)",
+        "window/client.py": "import tkinter\ntkinter.Tk()",
     }
-    assert len(having("passed", reports["with"])) == len(reports["with"]["verdicts"])
-    for name in undriven:
-        assert "--listen" in next(iter(having("not observed", reports[name]).values()))["note"]
+    write_files(tmp_path, files)
+    sleeps = check("--client", tmp_path / "sleeps", "--start-time", 0.3, *sandbox)
+    assert list(having("failed", sleeps)) == ["starts"] and not sleeps["withheld"]
+    window = check("--client", tmp_path / "window", *QUICK, *sandbox)
+    assert "--listen" in window["verdicts"][0]["note"] and "screen" in window["withheld"]
+    assert all(each["hindered"] for each in window["verdicts"])
 
 
 def test_our_own_client_passes():
@@ -198,6 +160,7 @@ def test_the_server_and_the_client_are_told_apart(tmp_path, files, server, clien
         ({"server.py": LISTENS}, "client", "No client was found"),
         ({"poker.toml": "run = 'x'"}, "server", "below [server] or [client]"),
         ({"poker.toml": "[server]\nbuild = 'make'"}, "server", "'run' is missing"),
+        ({"poker.toml": "[client]\narguments = 'a > b'"}, "client", "plain words"),
         ({"poker.toml": "[client]\njoins = 'j'"}, "client", "no key 'joins'"),
         ({"poker.toml": "[client]\nbet = 'b {sum}'"}, "client", "{room} {credits}"),
     ],

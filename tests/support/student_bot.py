@@ -140,6 +140,10 @@ class StudentBot:
         if self.has("excludes only exits"):
             step = max(steps, key=lambda cell: len(self.board().free_neighbours(cell)))
             return step, pick([c for c in self.board().free_neighbours(self.opponent) if c != step])
+        if self.has("excludes an exit, or else the opponent"):
+            step = max(steps, key=lambda cell: len(self.board().free_neighbours(cell)))
+            exits = [c for c in self.board().free_neighbours(self.opponent) if c != step]
+            return step, pick(exits or [self.opponent])
         if self.has("never steps diagonally"):
             steps = [cell for cell in steps if cell[0] == self.me[0] or cell[1] == self.me[1]]
         step = pick(steps[1:] if self.has("needs two steps") else steps)

@@ -27,6 +27,7 @@ class Condition(NamedTuple):
 
 SINGLE_STEP = Condition("single-step")
 LAST_EXCLUSION = Condition("last-exclusion")
+NO_EXIT = Condition("last-exclusion", "the opponent has no exit left to exclude")
 LOST = Condition("lost-position")
 REUSED_CELL = Condition("fresh-board", "a cell that an earlier round excluded")
 _HANDSHAKE = Condition("handshake")
@@ -96,6 +97,8 @@ def successes(played: Played) -> Iterator[Condition]:
         for index, (position, turn) in enumerate(zip(positions, record.turns, strict=False)):
             if record.mover(index) == played.trial.bot_id:
                 yield from _of_position(position, lost=loses_next(position))
+                if _leaves_no_exit(position, turn.step) and not _is_next_to_opponent(position):
+                    yield NO_EXIT
                 if set(turn) & (stale - fresh):
                     yield REUSED_CELL
             fresh.add(turn.step)
@@ -116,15 +119,34 @@ def _slip(played: Played, fault: Fault) -> Slip:
         conditions -= {Condition("moving-first"), Condition("moving-second")}
     if fault.turn is not None:  # A well-formed turn shows that the message was read.
         conditions = {each for each in conditions if not SCENARIOS[each.scenario].only_warns}
-    elif _can_take_the_last_exit(position):  # A bot that excludes only exits has no choice left.
-        conditions.add(LAST_EXCLUSION)
+    if _had_no_exit_to_exclude(position, fault):
+        conditions.add(NO_EXIT)
     cleared = set(_cleared(played, fault))
     return Slip(played, fault, {c for c in conditions if c.scenario not in cleared}, position)
 
 
-def _can_take_the_last_exit(position: Position) -> bool:
-    exits = position.free_neighbours(position.opponent)
-    return len(exits) == 1 and exits[0] in position.legal_steps()
+def _leaves_no_exit(position: Position, step: Cell) -> bool:
+    """The cell just left does not count, since many bots overlook it."""
+    return set(position.free_neighbours(position.opponent)) <= {step}
+
+
+def _is_next_to_opponent(position: Position) -> bool:
+    return max(abs(a - b) for a, b in zip(position.me, position.opponent, strict=True)) == 1
+
+
+def _had_no_exit_to_exclude(position: Position, fault: Fault) -> bool:
+    """Many bots exclude only the opponent's exits, and have no choice left when those are gone."""
+    if fault.turn is None:
+        return any(_leaves_no_exit(position, step) for step in position.legal_steps())
+    return fault.kind is FaultKind.INVALID_EXCLUSION and _leaves_no_exit(position, fault.turn.step)
+
+
+def successes_before_no_exit(played: Played) -> set[Condition]:
+    """A round that went well up to its very last turn has still shown its other conditions."""
+    if played.fault is None or NO_EXIT not in _slip(played, played.fault).conditions:
+        return set()
+    record = played.rounds[-1]
+    return _of_round(played, record) if len(record.turns) >= 2 else set()
 
 
 def _cleared(played: Played, fault: Fault) -> Iterator[str]:
@@ -153,6 +175,10 @@ def _hits_a_taken_cell(slip: Slip) -> bool:
     return distance == 1 and turn.step in taken
 
 
+def _is_at_the_end(slip: Slip) -> bool:
+    return LAST_EXCLUSION in slip.conditions or NO_EXIT in slip.conditions
+
+
 def _is_slow(slip: Slip, move_time: float) -> bool:
     """As opposed to stuck: earlier turns have drawn on the bank."""
     if slip.fault.kind is not FaultKind.TIME:
@@ -177,6 +203,8 @@ def _by_default(slip: Slip) -> str:
         return "fresh-board" if len(slip.played.rounds) > 1 else "handshake"
     if slip.fault.kind is FaultKind.TIME:
         return "in-time"
+    if NO_EXIT in slip.conditions:
+        return NO_EXIT.scenario
     tight = [c.scenario for c in (LAST_EXCLUSION, LOST, SINGLE_STEP) if c in slip.conditions]
     return tight[0] if tight and slip.fault.turn is None else "legal-turns"
 
@@ -207,6 +235,8 @@ def blame(all_played: Sequence[Played], move_time: float) -> dict[str, Slip]:
     blamed: dict[str, Slip] = {}
 
     def put_down(scenario: str, some: list[Slip]) -> None:
+        if scenario == NO_EXIT.scenario:  # A fault with many free cells shows the cause best.
+            some = sorted(some, key=lambda slip: LAST_EXCLUSION in slip.conditions)
         for slip in some:
             is_silence = scenario == "legal-turns" and slip.fault.kind is FaultKind.TIME
             blamed.setdefault("in-time" if is_silence else scenario, slip)
@@ -214,8 +244,8 @@ def blame(all_played: Sequence[Played], move_time: float) -> dict[str, Slip]:
 
     put_down("in-time", [slip for slip in slips if _is_slow(slip, move_time)])
     careless = [slip for slip in slips if _hits_a_taken_cell(slip)]
-    if any(LAST_EXCLUSION not in slip.conditions for slip in careless):
-        put_down("legal-turns", sorted(careless, key=lambda s: LAST_EXCLUSION in s.conditions))
+    if not all(_is_at_the_end(slip) for slip in careless):
+        put_down("legal-turns", sorted(careless, key=_is_at_the_end))
     while (best := _prime_suspect(slips, met)) is not None:
         put_down(*best)
     for slip in list(slips):

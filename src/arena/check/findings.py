@@ -1,6 +1,6 @@
 """A fault in words, for the bot's author."""
 
-from arena.check.blame import Slip
+from arena.check.blame import NO_EXIT, Slip
 from arena.check.playing import Played
 from arena.check.scenarios import SCENARIOS
 from arena.match.faults import NEWLINE_HINT
@@ -10,6 +10,10 @@ from arena.rules.position import Position, cell_text
 from gamehall.check.verdicts import Finding, last_lines
 
 _GENERAL = ("handshake", "legal-turns")  # Any more exact cause is better than theirs.
+_ONLY_EXITS = (
+    "the bot excludes only cells next to the opponent, and none of those is free; "
+    "then take any free cell, such as the one just left"
+)
 
 
 def finding(scenario: str, slip: Slip) -> Finding:
@@ -48,12 +52,20 @@ def _cause(scenario: str, slip: Slip) -> str:
     usual, exact = SCENARIOS[scenario].cause, _exact_cause(slip)
     if scenario == "in-time" and exact is not None:
         return f"{usual}. Or, {exact}"
+    if scenario == NO_EXIT.scenario and _had_other_cells(slip):
+        return _ONLY_EXITS
     if scenario not in _GENERAL:
         return usual
     is_late = slip.position is not None and len(slip.played.rounds[-1].turns) > 1
     if is_late and slip.fault.turn is None:  # It may have seen further than we do.
         return f"{exact or usual}. Often, {SCENARIOS['lost-position'].cause}"
     return exact or usual
+
+
+def _had_other_cells(slip: Slip) -> bool:
+    """Whether it found no exit to exclude, while more than the cell just left was free."""
+    position = slip.position
+    return NO_EXIT in slip.conditions and position is not None and len(position.free_cells()) > 1
 
 
 def _exact_cause(slip: Slip) -> str | None:

@@ -61,10 +61,17 @@ class Checker:
         played = [first]
         if first.problem is None and not _may_read_lines(first):
             played += await self._play_all(start, [trials.SECOND], newline=newline)
-            if not blame(played, self.clock.move_time).keys() & judging.BASICS:
-                played += await self._play_all(start, trials.FURTHER, newline=newline)
+            played += await self._play_all(start, self._further_trials(played), newline=newline)
         judging.judge_trials(sheet, played, self.clock)
         return judging.verdicts_of(sheet)
+
+    def _further_trials(self, played: Sequence[Played]) -> Sequence[Trial]:
+        """None, if the first two have shown a fault that would spoil all the others."""
+        basic_faults = blame(played, self.clock.move_time).keys() & judging.BASICS
+        if any(each.has_ended_well for each in played):
+            # An illegal turn now and then must not cost more for having come early.
+            return trials.FURTHER if basic_faults <= {"legal-turns"} else ()
+        return () if basic_faults else (*trials.FURTHER, trials.SHORTEST)
 
     async def _play_all(
         self, start: Starter, some: Sequence[Trial], *, newline: bool

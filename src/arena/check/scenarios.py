@@ -61,7 +61,7 @@ SCENARIOS = {
         "a search that finds every turn lost returns no turn at all; begin with any legal one",
     ),
     "last-exclusion": Scenario(
-        "It excludes the cell just left when no other is free",
+        "It finds a cell to exclude at the end of a round",
         "the cell just left is free and may be excluded; make the step first, then choose",
     ),
     "in-time": Scenario(

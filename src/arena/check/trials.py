@@ -22,6 +22,8 @@ class Trial(NamedTuple):
 
 FIRST = Trial(("hem", "hem"), awaits_exit=True)
 SECOND = Trial(("hem", "retreat"), bot_id=2, awaits_exit=True)
+# For a bot whose faults have ended both of those before over.
+SHORTEST = Trial(("blunder",), awaits_exit=True)
 
 # With the opponent in the centre, not even a perfect bot can end a round before the last cell.
 _STEERED = (

@@ -54,7 +54,7 @@ FACTS = GameFacts(
         ),
         styles=("board.css", "player.css"),
     ),
-    checker_version=1,
+    checker_version=2,
     referee_version=1,
 )
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from gamehall.check.scoresheet import Failed, NotObserved, Scoresheet
+from gamehall.check.scoresheet import Failed, Hindered, NotObserved, Scoresheet
 from gamehall.text import counted
 from poker.check import dealing, slow
 from poker.check.amounts import Amounts
@@ -90,7 +90,7 @@ class _Evidence:
 
     def _carry(self) -> str:
         if not self._sheet.has_passed("amounts"):
-            raise NotObserved("the plain amounts must be right first")
+            raise Hindered("the plain amounts must be right first")
         return self._amounts.judge_carry()
 
     def _read_repetition(self) -> None:
@@ -140,7 +140,7 @@ class _Evidence:
 
     def _default_bet(self, silent: Game, half: Game | None) -> str:
         if self._sheet.has_finding("amounts"):
-            raise NotObserved("the plain amounts must be right first")
+            raise Hindered("the plain amounts must be right first")
         slow.judge_default_bet(silent)
         if self._sheet.has_passed("amounts"):
             for game in filter(None, (silent, half)):

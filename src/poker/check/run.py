@@ -20,6 +20,7 @@ from poker.check.session import CheckSession, Dialler, ServerDied
 from poker.check.settings import CheckSettings
 from poker.check.tables import Tables
 from poker.check.trial import Crowded, Trial, with_trial
+from poker.check.unobserved import account_for_unobserved
 
 T = TypeVar("T")
 
@@ -63,6 +64,7 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     games: int
     readings: dict[str, str]
     verdicts: list[Verdict]
+    withheld: str = ""  # Why a grade would wait for staff.
 
 
 class Restartable(Protocol):
@@ -208,11 +210,12 @@ class _Run:
 
     def report(self) -> Report:
         judge_evidence(self.sheet, self.session, self._tables, self._side_games)
-        verdicts = self.sheet.verdicts(self._obstacle)
+        verdicts, withheld = account_for_unobserved(self.sheet.verdicts(self._obstacle))
         return Report(
             passed=not has_faults(verdicts),
             seconds=round(self.session.now(), 1),
             games=sum(game.sure for game in self._tables.games),
             readings=self.session.readings,
             verdicts=verdicts,
+            withheld=withheld,
         )

@@ -2,16 +2,17 @@
 
 import contextlib
 from collections.abc import Callable
-from functools import partial
 
 import trio
 from msgspec.structs import replace
 
 from gamehall.check.scoresheet import Hindered, Scenario, Scoresheet
-from gamehall.check.verdicts import Finding, last_lines
+from gamehall.check.verdicts import Finding, Status, last_lines
 from gamehall.launch.cores import Slots
 from gamehall.launch.dialling import StartedServer, start_server
 from gamehall.launch.launcher import Built, Launcher
+from gamehall.submissions.commands import Command
+from poker.check.arguments import guessed_start, started_with, usual_arguments
 from poker.check.run import Report, check_server
 from poker.check.scenarios import SCENARIOS
 from poker.check.settings import CheckSettings
@@ -28,7 +29,10 @@ class _OwnServer:
     def __init__(
         self, launcher: Launcher, built: Built, cores: Slots, nursery: trio.Nursery
     ) -> None:
-        self._start = partial(start_server, launcher, built, cores)
+        self.arguments: Command = ()
+        self._launcher = launcher
+        self._built = built
+        self._cores = cores
         self._nursery = nursery
         self._stop = trio.Event()
         self.started: StartedServer | str = ""
@@ -38,6 +42,16 @@ class _OwnServer:
         self._stop = trio.Event()
         self.started = await self._nursery.start(self._keep, self._stop)
         return not isinstance(self.started, str) and self.started.address is not None
+
+    async def try_arguments(self, port: int) -> bool:
+        """For a server that does not listen without any. Keep the first with which it does."""
+        for arguments in usual_arguments("server", port):
+            self.arguments = arguments
+            if await self.restart():
+                return True
+            if isinstance(self.started, str) or self.started.process.status is None:
+                break  # Each further try might take the whole --start-time as well.
+        return False
 
     def stop(self) -> None:
         self._stop.set()
@@ -56,7 +70,8 @@ class _OwnServer:
     async def _keep(
         self, stop: trio.Event, task_status: "trio.TaskStatus[StartedServer | str]"
     ) -> None:
-        async with self._start() as server:
+        built = started_with(self._built, self.arguments)
+        async with start_server(self._launcher, built, self._cores) as server:
             task_status.started(server)
             await stop.wait()
 
@@ -77,14 +92,22 @@ async def check_built_server(
         with contextlib.ExitStack() as stack:
             stack.callback(server.stop)
             if not await server.restart():
-                return _absent(sheet, await _why_deaf(server.started, launcher), server.output())
+                problem = await _why_deaf(server.started, launcher)
+                output = server.output()
+                if not await server.try_arguments(settings.port):
+                    return _absent(sheet, problem, output)
             assert isinstance(server.started, StartedServer) and server.started.address
             port = server.started.address[1]
             sheet.passed(
                 "starts", f"on port {port}" + f", not {settings.port}" * (port != settings.port)
             )
             report = await check_server(settings, server.dial, progress, sheet=sheet, own=server)
-            return _with_output(report, server.output())
+            report = _with_output(report, server.output())
+            if server.arguments:
+                guess = guessed_start("server", server.arguments)
+                starts = replace(report.verdicts[0], status=Status.WARNING, finding=guess)
+                report = replace(report, verdicts=[starts, *report.verdicts[1:]])
+            return report
 
 
 async def _why_deaf(started: StartedServer | str, launcher: Launcher) -> str:

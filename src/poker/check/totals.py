@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Callable, Sequence
 
-from gamehall.check.scoresheet import NotObserved
+from gamehall.check.scoresheet import Hindered, NotObserved
 from poker.check.amounts import Pot, pots
 from poker.check.games import CheckedRoom, Game
 
@@ -40,7 +40,7 @@ def reading_of_total(rooms: Sequence[CheckedRoom]) -> str | None:
     deals = [(pot, n, d.total) for pot in known for n, d in pot.game.deals.items()]
     totals = [(pot, name, total) for pot, name, total in deals if total is not None]
     if not totals:
-        raise NotObserved("no game with a total was played to its end")
+        raise Hindered("no game with a total was played to its end")
     sequels = [
         (before, name, total)
         for pot, name, total in totals

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from gamehall.check.scoresheet import Failed, NotObserved
+from gamehall.check.scoresheet import Failed, Hindered, NotObserved
 from gamehall.text import counted
 from poker.check.games import Game
 from poker.rules.cards import NUMBER_OF
@@ -86,28 +86,29 @@ class Showdowns:
         return f"{counted(len(won), 'game')}, {threes} won by three of a kind"
 
     def judge_four_of_a_kind(self) -> str:
+        self._require_other_winners()
         fours = [game for game in self._games if _best_size(game) == 4]
         if not fours:
             raise NotObserved("only one hand in 1,400 has it, and none came")
-        self._require_other_winners()
         self._judge_all(fours)
         return counted(len(fours), "game")
 
     def judge_no_winner(self, games: Sequence[Game]) -> str:
         unwon = [game for game in games if game.sure and game.has_no_pair]
-        if not unwon:
-            raise NotObserved("every game had a pair")
         self._judge_all(unwon)
         self._require_other_winners()
+        if not unwon:
+            raise NotObserved("every game had a pair")
         return counted(len(unwon), "game")
 
     def _require_other_winners(self) -> None:
         if not any(
             game.winners and game.bets for game in self._games if len(game.bets) == len(game.deals)
         ):
-            raise NotObserved("nobody won any game in which all had bet")
+            raise Hindered("nobody won any game in which all had bet")
 
     def judge_ties(self) -> str:
+        self._require_other_winners()
         ties = [g for g in self._games if len(_leaders(g, self._ace)) > 1 and _fits(g, self._ace)]
         if not ties:
             raise NotObserved(f"no tie came in {counted(len(self._games), 'game')}")

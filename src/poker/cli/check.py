@@ -106,9 +106,8 @@ def _check_submitted(
         launcher, cores = builds.launcher, builds.slots
         if client:
             patience = settings.answer_time
-            return _as_report(
-                await check_built_client(launcher, submission, built, patience, cores)
-            )
+            result = await check_built_client(launcher, submission, built, patience, cores)
+            return _as_report(result.verdicts, result.withheld)
         if is_class:
             return await check_built_server(launcher, built, settings, cores)
         return await check_built_server(launcher, built, settings, cores, progress=_say)
@@ -153,9 +152,14 @@ def _check_submitted(
     return not all(report.passed for report in reports)
 
 
-def _as_report(verdicts: list[Verdict]) -> Report:
+def _as_report(verdicts: list[Verdict], withheld: str = "") -> Report:
     return Report(
-        passed=not has_faults(verdicts), seconds=0, games=0, readings={}, verdicts=verdicts
+        passed=not has_faults(verdicts),
+        seconds=0,
+        games=0,
+        readings={},
+        verdicts=verdicts,
+        withheld=withheld,
     )
 
 
@@ -169,3 +173,5 @@ def _print(report: Report) -> None:
             click.echo(f"  {point:{width}}  {reading}")
     games = f" {counted(report.games, 'game')} in {report.seconds:g} s." * bool(report.seconds)
     click.echo(f"\n{tally(report.verdicts)}.{games}")
+    if report.withheld:
+        click.echo(f"{report.withheld} A grade would have to wait for staff.")

@@ -82,7 +82,7 @@ def test_a_class_gets_one_row_per_bot(tmp_path):
     }
     assert "exited with status 1 before it connected" in rows["dies"]["happened"]
     assert "compiler's output" in rows["typo"]["cause"]
-    assert "bot.toml" in rows["nothing"]["cause"]
+    assert "bot.toml" in rows["nothing"]["happened"]
     assert result.returncode == 1
 
 

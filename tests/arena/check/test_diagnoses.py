@@ -67,10 +67,26 @@ def test_a_risky_habit_is_a_warning_and_spoils_nothing_else(habit, names, cause)
 
 
 @pytest.mark.parametrize("seed", range(4))
-@pytest.mark.parametrize("bug", ["excludes only exits", "never steps diagonally"])
-def test_a_bug_that_strikes_now_and_then_is_not_put_down_to_a_size_or_an_id(bug, seed):
+def test_a_bug_that_strikes_now_and_then_is_not_put_down_to_a_size_or_an_id(seed):
     tight = {"last-exclusion", "single-step", "lost-position", "legal-turns"}
-    assert set() < set(having(check(bug, seed=seed), "failed")) <= tight
+    assert set() < set(having(check("never steps diagonally", seed=seed), "failed")) <= tight
+
+
+@pytest.mark.parametrize("bug", ["excludes only exits", "excludes an exit, or else the opponent"])
+def test_a_bot_that_fails_only_when_no_exit_is_left_loses_that_and_little_else(bug):
+    causes = []
+    for seed in range(3):
+        verdicts = check(bug, seed=seed)
+        assert having(verdicts, "failed") == ["last-exclusion"]
+        assert {name for name, each in verdicts.items() if each.hindered} <= {"lost-position"}
+        causes.append(verdicts["last-exclusion"].finding.cause)
+    assert all("just left" in cause for cause in causes)
+    assert any("only cells next to the opponent" in cause for cause in causes)
+
+
+def test_what_a_fault_hides_is_lost():
+    verdicts = check("assumes K = 7")
+    assert verdicts["last-exclusion"].hindered  # It comes about only on a small board.
 
 
 def test_strict_makes_a_warning_a_fault():

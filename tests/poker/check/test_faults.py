@@ -5,7 +5,9 @@ import random
 
 import pytest
 
+from gamehall.check.verdicts import Status, Verdict
 from poker.check.scenarios import SCENARIOS
+from poker.check.unobserved import account_for_unobserved
 from tests.support.student_server import check
 
 BUGS = [
@@ -168,5 +170,30 @@ def test_the_habits_of_the_original_server_do_not_hide_each_other():
     assert verdicts["carried-pot"].status == "not observed"
 
 
-def test_a_server_on_which_nobody_wins_does_not_pass_for_its_games_without_a_winner():
-    assert "no-winner" not in with_status(check("bettors lose"), "passed")
+def test_a_server_on_which_nobody_wins_loses_all_that_this_hides():
+    report = check("bettors lose", games=30)
+    unseen = [each for each in report.verdicts if each.status == "not observed"]
+    assert {"no-winner", "four-of-a-kind", "ties", "carried-pot"} <= {v.scenario for v in unseen}
+    assert all(each.hindered for each in unseen)
+    assert not report.withheld
+
+
+def verdicts_with(failed=(), unseen=()):
+    statuses = dict.fromkeys(failed, Status.FAILED) | dict.fromkeys(unseen, Status.NOT_OBSERVED)
+    return [Verdict(name, "", statuses.get(name, Status.PASSED), "why") for name in SCENARIOS]
+
+
+@pytest.mark.parametrize(
+    ("failed", "unseen", "lost", "waits"),
+    [
+        ([], ["four-of-a-kind", "early-end"], [], False),
+        (["winners"], ["four-of-a-kind"], [], False),
+        (["bet-time"], ["default-bet", "ties"], ["default-bet"], False),
+        (["results"], ["winners", "ties"], ["winners", "ties"], False),
+        (["garbage"], ["winners", "ties"], ["winners", "ties"], True),
+    ],
+)
+def test_only_what_chance_hid_is_free_and_games_never_seen_wait(failed, unseen, lost, waits):
+    verdicts, withheld = account_for_unobserved(verdicts_with(failed, unseen))
+    assert [each.scenario for each in verdicts if each.hindered] == lost
+    assert bool(withheld) == waits

@@ -20,7 +20,7 @@ class Dealer:
     def __init__(self, connection: Connection, patience: float) -> None:
         self.connection = connection
         self.transcript: deque[Entry] = deque(maxlen=MAX_ENTRIES)
-        self.has_heard = False
+        self.has_sent = False  # The client has sent anything at all.
         self._patience = patience
         self._unread = b""
         self._joining_own_room: list[str] = []  # Many a client does that unasked.
@@ -54,7 +54,6 @@ class Dealer:
                     raise self.failure(expected, f"it sent: {' '.join(words)[:200]}", cause)
                 if words:
                     self.send("OK\n" if verb in ROOM_COMMANDS else "ERROR unknown command\n")
-            self.has_heard = True
             if words[0] == "CREATE_ROOM":
                 self._joining_own_room = ["JOIN_ROOM", words[1]]
             return
@@ -75,6 +74,7 @@ class Dealer:
                     "it closed the connection",
                     "it has crashed or given up; see its output",
                 )
+            self.has_sent = True
             self._unread += data
         line, _, self._unread = self._unread.partition(b"\n")
         self.note("client", "server", text := line.decode(errors="replace"))

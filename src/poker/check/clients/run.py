@@ -4,30 +4,33 @@ import contextlib
 import math
 import re
 import socket
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import trio
 from msgspec.structs import replace
 
-from gamehall.check.scoresheet import Failed, NotObserved, Scoresheet
+from gamehall.check.scoresheet import Failed, Hindered, NotObserved, Scoresheet
 from gamehall.check.verdicts import Finding, Verdict, last_lines
+from gamehall.contest.game import CheckResult
 from gamehall.launch.cores import Slots
 from gamehall.launch.launcher import Built, Launcher
-from gamehall.launch.meeting import StartedBot, meet
 from gamehall.launch.running import Running
 from gamehall.net.connection import Connection
 from gamehall.net.listener import Listener
 from gamehall.submissions.entrants import Entrant
 from poker.check.clients.dealer import Dealer, Silence
 from poker.check.clients.scenarios import PLAYS, SCENARIOS, Rehearsal
+from poker.check.clients.starting import ClientStarter
 from poker.check.clients.users import Person, Sight, Typist
-from poker.check.programs import Program, program_of
+from poker.check.programs import TEMPLATES, program_of
 
-_NEEDS_A_SCREEN = re.compile(
-    r"\$DISPLAY|DISPLAY variable|HeadlessException|[Cc]annot open display|connect to display"
-    r"|platform plugin|No module named '_?tkinter'|package javafx|libawt_xawt"
-)
-_UNDRIVEN = "{}; give its commands in poker.toml, or use poker check --client --listen"
+_OWN_COMMANDS = """[client]
+start = "Anna"                      # typed once, if it asks for something first
+create = "/new {room} {min_bet}"
+join = "2\\n{room}"                  # a menu: \\n is Enter
+leave = "/leave {room}"
+bet = "/bet {room} {credits}"
+"""
 _FLOOD = 20_000  # Characters. No client has that much to say about a closed connection.
 _PERSONS_PATIENCE = 600.0
 _GONE = Sight("that the connection is lost", lambda screen: re.search(r"\w{3}", screen))
@@ -35,53 +38,90 @@ _GONE = Sight("that the connection is lost", lambda screen: re.search(r"\w{3}", 
 
 async def check_built_client(
     launcher: Launcher, submission: Entrant, built: Built, patience: float, cores: Slots
-) -> list[Verdict]:
-    """Each scenario has a fresh process, so that one crash spoils no other."""
-    sheet = Scoresheet(SCENARIOS)
+) -> CheckResult:
     program = await trio.to_thread.run_sync(program_of, submission, "client")
-    for name in SCENARIOS:
-        if sheet.can_run(name):
-            with sheet.judging(name):
-                await _play_afresh(name, launcher, built, program, patience, cores)
-                sheet.passed(name)
-    return sheet.verdicts(NotObserved("the client could not be driven"))
+    starter = ClientStarter(launcher, built, program.templates["start"], cores)
+    return await _ClientRun(starter, program.templates, patience).check()
 
 
-async def _play_afresh(
-    name: str,
-    launcher: Launcher,
-    built: Built,
-    program: Program,
-    patience: float,
-    cores: Slots,
-) -> None:
-    opening = program.templates["start"] and program.templates["start"].rstrip("\n") + "\n"
-    async with contextlib.AsyncExitStack() as stack:
-        async with cores:
-            client = await stack.enter_async_context(meet(launcher, built, typing=opening))
-        if client.connection is None or client.process is None or client.arrivals is None:
-            raise _why_absent(client, built)
-        await client.arrivals.end()
-        user = Typist(client.process, program.templates, patience)
-        play = Rehearsal(Dealer(client.connection, patience), user)
-        try:
-            if name == "server-gone":
-                await _hang_up(play, client.process)
-            elif name != "starts":
-                await _rehearse(name, play)
-        except Failed as failure:
-            await trio.sleep(0.1)  # For its last words.
-            raise Failed(
-                replace(failure.finding, output=last_lines(client.output.text()))
-            ) from None
+class _ClientRun:
+    """Each scenario has a fresh process, so that one crash spoils no other."""
+
+    def __init__(
+        self, starter: ClientStarter, templates: Mapping[str, str], patience: float
+    ) -> None:
+        self._starter = starter
+        self._templates = templates
+        self._patience = patience
+        self._sheet = Scoresheet(SCENARIOS)
+        self._is_mute = False  # It sent nothing at all when the first command was typed.
+        self._output = ""  # Of its latest failure.
+
+    async def check(self) -> CheckResult:
+        sheet, guess = self._sheet, None
+        with sheet.judging("starts"):
+            guess = await self._starter.find_way()
+            sheet.passed("starts")
+        for name in list(SCENARIOS)[1:]:
+            if sheet.can_run(name) and not self._is_mute:
+                with sheet.judging(name):
+                    await self._play_afresh(name)
+                    sheet.passed(name)
+        if guess is not None:
+            sheet.failed("starts", guess, only_warns=True)
+        undriven = self._starter.undriven
+        if self._is_mute and await self._may_have_own_commands():
+            undriven = "it connects, but sends nothing when the protocol's lines are typed"
+            sheet.failed("commands", self._own_commands())
+        why = "commands failed" if sheet.has_failed("commands") else "it could not be driven"
+        withheld = f"The client could not be driven: {undriven}." if undriven else ""
+        return CheckResult(sheet.verdicts(Hindered(why)), withheld=withheld)
+
+    async def _play_afresh(self, name: str) -> None:
+        async with self._starter.start() as client:
+            if client.connection is None or client.process is None:
+                raise self._starter.absence(client)
+            user = Typist(client.process, self._templates, self._patience)
+            play = Rehearsal(Dealer(client.connection, self._patience), user)
+            try:
+                await _rehearse(name, play, self._sheet, client.process)
+            except Failed as failure:
+                await trio.sleep(0.1)  # For its last words.
+                self._is_mute = name == "commands" and not play.dealer.has_sent
+                self._output = last_lines(client.output.text())
+                raise Failed(replace(failure.finding, output=self._output)) from None
+
+    async def _may_have_own_commands(self) -> bool:
+        """Not if its poker.toml has told us what to type, nor if it leaves without any typing."""
+        if self._templates["create"] != TEMPLATES["create"]:
+            return False
+        async with self._starter.start() as client:
+            if client.connection is None:
+                return False
+            with trio.move_on_after(self._patience):
+                return bool(await client.connection.read())
+        return True
+
+    def _own_commands(self) -> Finding:
+        return Finding(
+            expected="a CREATE_ROOM line, when that line is typed to it",
+            happened="typing made it send nothing",
+            cause="it has commands of its own, which the checker cannot know. "
+            "Write them into poker.toml, like this. For a client that cannot be typed to, "
+            "use poker check --client --listen",
+            picture=_OWN_COMMANDS,
+            output=self._output,
+        )
 
 
-async def _rehearse(name: str, play: Rehearsal) -> None:
+async def _rehearse(name: str, play: Rehearsal, sheet: Scoresheet, process: Running | None) -> None:
+    play.has_bad_commands = sheet.has_failed("commands")
     try:
-        await PLAYS[name](play)
+        if name == "server-gone":
+            await _hang_up(play, process)
+        elif name != "starts":
+            await PLAYS[name](play)
     except Silence as silence:
-        if name == "commands" and not play.dealer.has_heard:
-            raise NotObserved(_UNDRIVEN.format("typing made it send nothing")) from None
         raise play.dealer.failure(str(silence), "it sent nothing", "") from None
 
 
@@ -106,17 +146,6 @@ async def _hang_up(play: Rehearsal, process: Running | None) -> None:
         )
 
 
-def _why_absent(client: StartedBot, built: Built) -> Exception:
-    output = built.output if built.problem else client.output.text()
-    if _NEEDS_A_SCREEN.search(output):
-        return NotObserved("it is graphical; use poker check --client --listen")
-    if client.process is not None and client.process.killed:
-        return NotObserved(_UNDRIVEN.format("it did not connect by itself, and may wait for input"))
-    shown = "\n".join(output.splitlines()[:30]) if built.problem else last_lines(output)
-    expected = "the client builds, starts and connects to the server"
-    return Failed(Finding(expected=expected, happened=client.problem or "", cause="", output=shown))
-
-
 async def check_with_person(listener: Listener, tick: Callable[[Verdict], None]) -> list[Verdict]:
     """One connection serves for all scenarios, for as long as it lasts."""
     sheet, unseen = Scoresheet(SCENARIOS), NotObserved("it was not tried")
@@ -129,12 +158,7 @@ async def check_with_person(listener: Listener, tick: Callable[[Verdict], None])
             for index, name in enumerate(SCENARIOS):
                 if sheet.can_run(name):
                     with sheet.judging(name):
-                        if name != "starts":
-                            await (
-                                _hang_up(play, None)
-                                if name == "server-gone"
-                                else _rehearse(name, play)
-                            )
+                        await _rehearse(name, play, sheet, None)
                         sheet.passed(name)
                     tick(sheet.verdicts(unseen)[index])
         nursery.cancel_scope.cancel()

@@ -10,23 +10,23 @@ from collections.abc import Awaitable, Callable
 
 import trio
 
-from gamehall.check.scoresheet import Scenario
-from poker.check.clients.dealer import Dealer
+from gamehall.check.scoresheet import Failed, Hindered, Scenario
+from poker.check.clients.dealer import Dealer, Silence
 from poker.check.clients.users import Sight, User
 from poker.check.programs import TEMPLATES
 
 SCENARIOS = {
     "starts": Scenario("It builds, starts and connects"),
     "commands": Scenario("Its four commands are well formed", needs="starts"),
-    "hand": Scenario("It shows a hand when it is dealt", needs="commands"),
+    "hand": Scenario("It shows a hand when it is dealt", needs="starts"),
     "results": Scenario("It shows what was won and lost", needs="hand"),
     "two-games": Scenario("It keeps two games apart", needs="results"),
     "while-typing": Scenario("It shows a deal while the user types", needs="hand"),
     "before-ok": Scenario("It takes a deal that comes before the OK", needs="hand"),
-    "error": Scenario("It shows an ERROR, and goes on", needs="commands"),
+    "error": Scenario("It shows an ERROR, and goes on", needs="starts"),
     "split-lines": Scenario("It reads a line that arrives in pieces", needs="hand"),
     "joined-lines": Scenario("It reads lines that arrive together", needs="results"),
-    "server-gone": Scenario("It notices that the server has gone", needs="commands"),
+    "server-gone": Scenario("It notices that the server has gone", needs="starts"),
 }
 _ROOMS = (
     "tulip",
@@ -55,6 +55,7 @@ _LISTENING = (
 class Rehearsal:
     def __init__(self, dealer: Dealer, user: User) -> None:
         self.dealer, self.user = dealer, user
+        self.has_bad_commands = False  # That is known already, and is not to cost twice.
         self.new_room = itertools.cycle(_ROOMS).__next__
 
     async def command(
@@ -65,7 +66,12 @@ class Rehearsal:
             "user", "", f"asks to {verb} in {room}" if verb == "bet" else f"asks to {verb} {room}"
         )
         await self.user.give(verb, values, part=part)
-        await self.dealer.expect(TEMPLATES[verb].format(**values))
+        try:
+            await self.dealer.expect(TEMPLATES[verb].format(**values))
+        except (Failed, Silence):
+            if self.has_bad_commands:
+                raise Hindered("commands failed") from None
+            raise
         await self.user.look_away()
         self.dealer.send(answer)
 

@@ -28,7 +28,7 @@ class NotObserved(Exception):
 
 
 class Hindered(NotObserved):
-    """Another fault of the program stands in the way."""
+    """The program itself stands in the way, as a rule by another fault. This earns nothing."""
 
 
 class Scoresheet:
@@ -47,6 +47,9 @@ class Scoresheet:
         status = Status.WARNING if lenient else Status.FAILED
         self._verdicts[name] = self._verdict(name, status, "", finding)
 
+    def not_observed(self, name: str, reason: NotObserved) -> None:
+        self._verdicts[name] = self._unobserved(name, reason)
+
     @contextlib.contextmanager
     def judging(self, name: str) -> Iterator[None]:
         try:
@@ -56,13 +59,17 @@ class Scoresheet:
             if failure.title:
                 self._verdicts[name] = replace(self._verdicts[name], title=failure.title)
         except NotObserved as reason:
-            self._verdicts[name] = self._unobserved(name, reason)
+            self.not_observed(name, reason)
 
     def has_passed(self, name: str) -> bool:
         return name in self._verdicts and self._verdicts[name].status is Status.PASSED
 
     def has_finding(self, name: str) -> bool:
         return name in self._verdicts and self._verdicts[name].finding is not None
+
+    def has_failed(self, name: str) -> bool:
+        """A warning is no failure."""
+        return name in self._verdicts and self._verdicts[name].status is Status.FAILED
 
     def can_run(self, name: str) -> bool:
         needed = self._scenarios[name].needs
@@ -82,7 +89,7 @@ class Scoresheet:
     def _obstacle(self, name: str) -> Hindered | None:
         if (needed := self._scenarios[name].needs) is None:
             return None
-        return Hindered(f"{needed} failed") if self.has_finding(needed) else self._obstacle(needed)
+        return Hindered(f"{needed} failed") if self.has_failed(needed) else self._obstacle(needed)
 
     def _verdict(
         self, name: str, status: Status, note: str, found: Finding | None = None

@@ -41,7 +41,7 @@ class Finding(Struct, frozen=True, kw_only=True):
     happened: str
     cause: str  # Empty unless the evidence points to one.
     transcript: Sequence[Entry] = ()
-    picture: str = ""  # The board or the hands.
+    picture: str = ""  # The board, the hands, or lines to write into a file.
     output: str = ""  # The end of what the checked program printed.
 
 
@@ -51,9 +51,7 @@ class Verdict(Struct, frozen=True):
     status: Status
     note: str = ""  # What was seen, or why it was not.
     finding: Finding | None = None
-    hindered: bool = (
-        False  # Not observed because of the program's own fault, rather than by chance.
-    )
+    hindered: bool = False  # The program, and not chance, kept it from being observed.
 
 
 def entry(time: float, sender: str, receiver: str, message: bytes) -> Entry:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, Protocol
 from msgspec import Struct
 
 from gamehall.check.scoresheet import Scenario
-from gamehall.check.verdicts import Verdict
+from gamehall.check.verdicts import Status, Verdict
 from gamehall.contest.results import MatchSummary, Outputs, RoundResult
 from gamehall.launch.cores import CoreClaim, Slots
 from gamehall.launch.launcher import Built, Launcher
@@ -61,10 +61,11 @@ class CheckResult(Struct, frozen=True):
 
     verdicts: list[Verdict]
     needs_newline: bool = False  # It can play only if each message ends with a newline.
+    withheld: str = ""  # Why the checker could not judge it, so that its grade waits for staff.
 
     @property
     def starts(self) -> bool:
-        return self.verdicts[0].finding is None
+        return self.verdicts[0].status is not Status.FAILED
 
 
 class BuiltInLevel(NamedTuple):

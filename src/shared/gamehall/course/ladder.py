@@ -192,7 +192,8 @@ class LadderKeeper:
     def _store_match(
         self, db: sqlite3.Connection, sides: Sides, result: MatchResult, challenge: int | None
     ) -> None:
-        last_fault = {fault.player: fault.kind for fault in result.faults}
+        # A later fault is often only the consequence of the first.
+        first_fault = {fault.player: fault.kind for fault in reversed(result.faults)}
         matches.add(
             db,
             assignment=self._assignment.name,
@@ -200,7 +201,7 @@ class LadderKeeper:
             rated=challenge is None,  # Otherwise a student could pick her opponents.
             sides=sides,
             score=round_points(result.score, result.draws),
-            faults=(last_fault.get(1, ""), last_fault.get(2, "")),
+            faults=(first_fault.get(1, ""), first_fault.get(2, "")),
             outputs=result.outputs,
             replay=pack_match(result),
         )

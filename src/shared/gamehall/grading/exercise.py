@@ -54,7 +54,7 @@ class Score(Struct, frozen=True):
 
 class Assessment(Struct, frozen=True):
     scores: Mapping[str, Score]  # By part.
-    withheld: str = ""  # Why no grade can be given, through no fault of the student's.
+    withheld: str = ""  # Why the grade has to wait for staff.
     remarks: Sequence[str] = ()  # Sentences for staff. The student does not see them.
 
 

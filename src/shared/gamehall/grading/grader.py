@@ -54,6 +54,7 @@ class _Findings:
     starts: bool = True
     behaviour: str = ""
     remarks: list[str] = field(default_factory=list)
+    withheld: list[str] = field(default_factory=list)  # The checkers' reasons.
 
 
 def _show_nothing(done: int, total: int, what: str) -> None:
@@ -159,6 +160,8 @@ class Grader:
             findings.scores[part] = scores.check_score(result.verdicts, self._exercise.uncounted)
             if not result.starts:
                 findings.starts = False
+            if result.withheld:
+                findings.withheld.append(result.withheld)
             if result.needs_newline:
                 findings.program = program.with_newline()
         if self._pairs is None:  # Nothing is played, so its builds have done their work.
@@ -275,6 +278,9 @@ def _assessment(findings: _Findings, parts: Collection[str]) -> Assessment:
             f"It does not start, and asks for the libraries {libraries}, which are not here. "
             "Grade again with --fetch, or give it a total in corrections.csv."
         )
+    elif findings.withheld:
+        reasons = " ".join(findings.withheld)
+        withheld = f"{reasons} Try it by hand, and give it a total in corrections.csv."
     by_part = {part: findings.scores.get(part, scores.NOT_PLAYED) for part in parts}
     return Assessment(by_part, withheld, findings.remarks)
 

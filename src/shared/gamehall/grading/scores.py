@@ -99,12 +99,15 @@ def _graded_match(played: _Participation, opponent: str) -> GradedMatch:
 
 
 def _first_faults(played: Sequence[_Participation]) -> list[str]:
-    """The bot's first fault of each kind, with what it sent and printed."""
+    """The bot's first fault of each kind, with what it sent and printed.
+
+    Only a match's first fault counts, since a later one is often its consequence.
+    """
     texts: dict[str, str] = {}
     for pair, player, _ in played:
-        for fault in pair.faults:
-            if fault.player == player and fault.kind not in texts:
-                title = f"Match {pair.match}: {fault.message}"
-                lines = [title, fault.hint, fault.received, pair.outputs[player - 1]]
-                texts[fault.kind] = "\n".join(line for line in lines if line)
+        fault = next((each for each in pair.faults if each.player == player), None)
+        if fault is not None and fault.kind not in texts:
+            title = f"Match {pair.match}: {fault.message}"
+            lines = [title, fault.hint, fault.received, pair.outputs[player - 1]]
+            texts[fault.kind] = "\n".join(line for line in lines if line)
     return list(texts.values())[:_FAULTS_SHOWN]

@@ -7,6 +7,7 @@ from starlette.responses import Response
 
 from gamehall.course import counting
 from gamehall.course.handing_in import require_open
+from gamehall.course.platform_export import for_the_site
 from gamehall.course.queries import people, versions
 from gamehall.course.queries.versions import Version
 from gamehall.course.refusal import Refusal
@@ -52,6 +53,7 @@ async def version_page(request: SiteRequest) -> Response:
         ahead=store.read(versions.teams_ahead, version),
         build=report.build_output,
         found=report.assessment,
+        withheld=for_the_site(report.assessment.withheld) if report.assessment else "",
         is_of_own_team=is_of_own_team,
         active=next((each for each in siblings if each.active), None),
         cost=_cost(assignment, version, counting.best_version(assignment, siblings)),
