@@ -55,6 +55,9 @@ def test_whoever_waits_is_told_that_the_other_has_left_and_either_can_resign(
     sit_down(link, page, phone)
     phone.get_by_role("link", name="Gamehall").click()
     expect(page.locator(".stage")).to_contain_text(WAITING)
+    press(page, "Resign")
+    expect(page.get_by_role("dialog")).to_contain_text("stays away, you get the rounds left")
+    press(page, "Play on")
     phone.get_by_role("link", name="return to your seat").click()
     expect(page.locator("main")).not_to_contain_text("has left")
 
@@ -118,6 +121,27 @@ def test_a_third_person_watches_and_a_second_tab_takes_the_seat_over(browser, pa
         assert serious_faults(page) == []
         page.get_by_role("dialog").get_by_role("button", name="Resign").click()
         expect(third.get_by_role("button", name="Play at this table")).to_be_visible()
+
+
+def test_a_player_who_goes_offline_is_not_offered_what_cannot_be_sent(page, phone, link):
+    page.add_init_script(
+        """const Real = WebSocket;
+        window.sockets = [];
+        window.WebSocket = class extends Real {
+          constructor(url) {
+            super(window.isCut ? new URL("/nowhere", url) : url);
+            sockets.push(this);
+          }
+        };"""
+    )
+    sit_down(link, page, phone)
+    press(page, "Resign")
+    page.evaluate("isCut = true; sockets.forEach((socket) => socket.close(3000))")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    expect(page.get_by_role("button", name="Resign")).to_be_disabled()
+    expect(page.locator(".target")).to_have_count(0)
+    page.evaluate("isCut = false")
+    expect(page.locator(".target").first).to_be_visible()
 
 
 def test_whoever_stays_away_loses_with_that_reason_also_in_the_opponents_turn(page, phone):

@@ -91,7 +91,7 @@ def test_two_browsers_and_a_tcp_client_play_poker_with_a_reload_and_no_secret_le
         assert hand_of(phone, "other") and hand_of(phone, "a_b")
         phone.get_by_role("button", name="Leave").first.tap()
         press(phone, "Leave now")
-        expect(page.locator(".chips")).not_to_contain_text("Béla")
+        expect(page.locator(".chips")).to_contain_text("Béla · has left this hand")
 
 
 def test_a_guest_who_was_away_too_long_is_offered_her_rooms_again(page, stack):

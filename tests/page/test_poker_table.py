@@ -116,6 +116,21 @@ def test_the_outbid_are_marked_where_two_of_three_bet_the_most(page, phone, serv
     assert serious_faults(phone) == []
 
 
+def test_who_leaves_in_mid_hand_stays_in_view_and_the_last_player_is_told(phone, server, stack):
+    other = Seated(stack, server.port("poker"))
+    other.do("HELLO Cecil", "CREATE_ROOM alone 10", "JOIN_ROOM alone")
+    enter(phone, address(server, "poker/play/alone"), "Anna")
+    expect(phone.locator(".headline")).to_contain_text("Your bet?")
+    other.do("LEAVE_ROOM alone")
+    expect(phone.locator(".chips")).to_contain_text("Cecil · has left this hand")
+    expect(phone.get_by_text("Your bet ends the hand")).to_be_visible()
+    press(phone, "Bet 10")
+    expect(phone.locator(".last-game")).to_be_visible()
+    expect(phone.locator(".chips li")).to_have_count(1)
+    press(phone, "Leave")
+    expect(phone.locator(".news")).to_contain_text("You have left")
+
+
 def test_names_are_found_as_they_were_typed_and_a_players_page_leads_to_her_rooms(
     page, phone, server, stack
 ):

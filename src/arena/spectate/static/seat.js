@@ -24,7 +24,10 @@ function costOfResigning(source, player) {
   if (own === theirs) outcome = "The match is drawn";
   if (own > theirs) outcome = "You still win the match";
   const rounds = counted(left, "remaining round");
-  return `${nameOf(source.match, other(player))} gets the ${rounds}. ${outcome} ${own}–${theirs}.`;
+  const opponent = nameOf(source.match, other(player));
+  const cost = `${opponent} gets the ${rounds}. ${outcome} ${own}–${theirs}.`;
+  if (!source.away.has(other(player))) return cost;
+  return `${cost} If you wait, and ${opponent} stays away, you get the rounds left instead.`;
 }
 
 // `ways` are what leads on from here: `playAgain`, `changeName`, `reopen` and `forget`.
@@ -83,6 +86,7 @@ export function seatView(sitting, place, ways, signal) {
     picker.element.hidden = !live;
     resign.hidden = sitting.ended;
     resign.disabled = !sitting.link.online;
+    if (resign.disabled) question?.close(); // Its answer could not be sent.
     playHere.hidden = !sitting.takenOver;
     drawWait();
     if (!live) ending.show();

@@ -53,6 +53,7 @@ export class Sitting {
         this.onChange();
       },
       onLine: (line) => this.#hear(JSON.parse(line)),
+      onLost: () => this.onChange(),
     });
     this.ended = true;
     this.takenOver = code === TAKEN_OVER;

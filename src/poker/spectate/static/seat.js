@@ -25,6 +25,14 @@ function chip(room, player, absence) {
   return h("li", { class: hand?.has_bet && "ready" }, playerName(player), state, remark);
 }
 
+// Whoever leaves in mid-hand has no seat any more, but stays in view until the showdown.
+const leaverChips = (room) =>
+  room.hands
+    .filter((hand) => hand.left && !room.seats.includes(hand.player))
+    .map(({ player }) =>
+      h("li", {}, playerName(player), h("strong", { class: "absence" }, " · has left this hand")),
+    );
+
 export function createSeat(name, signal) {
   const live = new LiveRoom(draw, signal);
   const [facts, cards, players] = [
@@ -37,6 +45,8 @@ export function createSeat(name, signal) {
     h("span", { class: "soft" }),
   ];
   const bets = h("div", { class: "bets", role: "group", "aria-label": "Your bet" });
+  // It stands below the bets, so that they do not move under a finger when it appears.
+  const alone = h("p", { hidden: true }, "All the others have left. Your bet ends the hand.");
   const [countdown, result] = [createCountdown(), createResult()];
   const invite = h("div", { hidden: true }, invitation(playAddress(name), signal));
   const leave = button("Leave", askToLeave);
@@ -58,6 +68,7 @@ export function createSeat(name, signal) {
       bets,
       h("div", { class: "clock-and-pot" }, countdown.element, pot),
       players,
+      alone,
     ),
     h("div", { class: "stack" }, result.element, h("div", { class: "fields" }, tools), invite),
   );
@@ -119,6 +130,7 @@ export function createSeat(name, signal) {
     setText(headline, headlineOf(room, own));
     setText(pot, room.pot ? `${amount(room.pot)} carried over` : "");
     drawBets(room, own);
+    alone.hidden = !own.cards || room.hands.filter((hand) => !hand.left).length !== 1;
     countdown.show(live.secondsLeft, live.betTime);
     const absent = room.seats.map((player) => live.absenceOf(player));
     const shown = JSON.stringify([room.seats, room.hands, absent]);
@@ -127,6 +139,7 @@ export function createSeat(name, signal) {
       put(
         players,
         room.seats.map((player, index) => chip(room, player, absent[index])),
+        leaverChips(room),
       );
     }
     result.show(live.lastGame);

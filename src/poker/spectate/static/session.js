@@ -5,6 +5,7 @@ import { sentence } from "shared/parts.js";
 import { GameLink, TAKEN_OVER } from "shared/playing.js";
 
 const GREETING = "OK gamehall";
+const NOT_SENT = "That was not sent, because you were offline.";
 const REFUSAL_TIME = 8000; // What was refused then may well be possible later.
 
 // `rooms` lists { name, cards, stake, result, leaving }. `pending` has the commands not yet answered.
@@ -56,13 +57,13 @@ export const session = {
   },
   do(...words) {
     this.news = "";
-    showRefusal(ask(...words) ? "" : "You are offline, so that was not sent.");
+    showRefusal(ask(...words) ? "" : NOT_SENT);
     link.save();
     onChange();
   },
   signOut() {
     signingOut = link.giveUp();
-    if (!signingOut) showRefusal("You are offline, so that was not sent.");
+    if (!signingOut) showRefusal(NOT_SENT);
     onChange();
   },
 };
@@ -156,6 +157,12 @@ function unseat(name) {
   state.rooms = state.rooms.filter((room) => room.name !== name);
 }
 
+function leaveRoom(name) {
+  session.news = `You have left \u2068${name}\u2069.`;
+  if (roomNamed(name)?.cards) session.news += " Your stake stays in the pot.";
+  unseat(name);
+}
+
 function accepted([verb, name, credits], answer) {
   if (verb === "LOGIN" || (verb === "HELLO" && name && !state.account)) {
     state.greeted = true;
@@ -164,7 +171,7 @@ function accepted([verb, name, credits], answer) {
   } else if (verb === "CREATE_ROOM") ask("JOIN_ROOM", name);
   else if (verb === "JOIN_ROOM") seat(name);
   else if (verb === "LEAVE_AFTER" && roomNamed(name)?.cards) seat(name).leaving = true;
-  else if (verb === "LEAVE_AFTER" || verb === "LEAVE_ROOM") unseat(name);
+  else if (verb === "LEAVE_AFTER" || verb === "LEAVE_ROOM") leaveRoom(name);
   else if (verb === "BET") seat(name).stake = credits;
   else if (verb === "BALANCE") state.balance = Number(answer);
 }

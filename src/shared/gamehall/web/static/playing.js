@@ -71,7 +71,8 @@ export class GameLink {
 
   // Gives the close code once the connection is over for good, or null once `signal` is aborted.
   // In that case the server keeps the connection for a while, as it does for a closed tab.
-  async run(path, { query, signal, onOpen, onLine }) {
+  // `onLost` is called whenever the websocket has broken and will be tried again.
+  async run(path, { query, signal, onOpen, onLine, onLost }) {
     const { state } = this;
     // A phone that wakes may hold a dead socket for minutes.
     const onVisible = () => document.hidden || this.reconnect();
@@ -107,6 +108,7 @@ export class GameLink {
       if (this.#givingUp) code = GIVING_UP;
       if (FINAL.includes(code) || this.#attempt.signal.aborted) continue;
       setState(this, "offline");
+      onLost?.();
       await sleep(backOff(failures));
     }
     document.removeEventListener("visibilitychange", onVisible);
