@@ -212,7 +212,7 @@ async def _play_round(asks, number, first_cell):
 
 def noughts_exercise(match, launch, play):
     return BotExercise(
-        game=Noughts(match, launch),
+        game=Noughts(match, msgspec.structs.replace(launch, graded=True)),
         play=play,
         titles=("Noughts",),
         keyword="NOUGHTS_PORT",
@@ -235,7 +235,7 @@ def main(context):
 @main.command()
 @click.argument("bots", type=Path)
 @click.argument("out", type=Path)
-@settings_options("launch", NoughtsLaunchSettings)
+@settings_options("launch", NoughtsLaunchSettings, without=["graded"])
 @settings_options("cluster", ClusterSettings)
 def tournament(bots, out, launch, cluster):
     run_tournament(
@@ -255,7 +255,7 @@ def tournament(bots, out, launch, cluster):
 @main.command()
 @click.argument("a")
 @click.argument("b")
-@settings_options("launch", NoughtsLaunchSettings)
+@settings_options("launch", NoughtsLaunchSettings, without=["graded"])
 def duel(a, b, launch):
     test = sequential_test(elo0=0, elo1=100, alpha=0.05, beta=0.05)
     run_duel(Noughts(NoughtsSettings(), launch), a, b, test, most_rounds=200, jobs=1, as_json=True)
@@ -264,7 +264,7 @@ def duel(a, b, launch):
 @main.command()
 @click.argument("path", type=Path)
 @settings_options("grading", GradeSettings)
-@settings_options("launch", NoughtsLaunchSettings)
+@settings_options("launch", NoughtsLaunchSettings, without=["graded"])
 def grade(path, grading, launch):
     exercise = noughts_exercise(NoughtsSettings(), launch, GradingPlaySettings(class_rounds=4))
     run_grading(exercise, path, grading, fetch=False, as_json=True)

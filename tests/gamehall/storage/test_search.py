@@ -13,6 +13,7 @@ NAMES = ["Zebra", "guest#1:Kovács_Ádám", "alpha", "Ábel", "guest#2", "Łukas
         ("Kovács Ádám", ["guest#1:Kovács_Ádám"]),
         (" KOVACS  adam ", ["guest#1:Kovács_Ádám"]),
         ("Kova\u0301cs_A", ["guest#1:Kovács_Ádám"]),
+        ("kovacs-adam", ["guest#1:Kovács_Ádám"]),
         ("guest 1", ["guest#1:Kovács_Ádám"]),
         ("guest#2", ["guest#2"]),
         ("lukasz", ["Łukasz"]),

@@ -25,6 +25,9 @@ class BotExercise:
     starters: Path
     points: Mapping[str, float]  # The default rubric: for `protocol`, each level, and `class`.
 
+    def __post_init__(self) -> None:
+        assert self.game.launch.graded, "Otherwise a submission could start our own levels."
+
     @property
     def name(self) -> str:
         return self.game.facts.name

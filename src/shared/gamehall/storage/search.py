@@ -7,7 +7,8 @@ import unicodedata
 from collections.abc import Iterable
 
 # Entering a poker name turns its spaces into `_`, and the page shows `guest#7:ann` with spaces.
-_SEPARATORS = re.compile(r"[\s_#:]+")
+# People also type a space for the hyphen of a double name.
+_SEPARATORS = re.compile(r"[\s_#:-]+")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 # Unicode does not take these letters apart into a plain one and a mark.
 _STROKED = str.maketrans("łøđħı", "lodhi")
