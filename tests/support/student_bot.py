@@ -30,6 +30,7 @@ class StudentBot:
         self.stream = trio.SocketStream(trio.socket.from_stdlib_socket(sock))
         self.has = set(quirks).__contains__
         self.random = random.Random(seed)
+        self.is_first_start = seed % 100 == 0
         self.output = Output(1000)
         self.status = self.ending = None
         self.excluded, self.rounds = set(), 0
@@ -113,6 +114,8 @@ class StudentBot:
         step, exclusion = self.choose()
         self.me, self.has_moved = step, True
         self.excluded.add(exclusion)
+        if self.has("slips in its first match") and self.is_first_start and len(self.excluded) > 2:
+            exclusion = step
         if self.has("swaps row and column"):
             step, exclusion = step[::-1], exclusion[::-1]
         await self.send({"move": step, "exclude": exclusion})

@@ -70,6 +70,7 @@ def test_a_class_gets_one_row_per_bot(tmp_path):
     for name, file, text in [
         ("dies", "bot.py", "import no_such_module"),
         ("typo", "bot.cpp", "int main() { return x; }"),
+        ("damaged", "bot.zip", "PK, and no more"),
         ("nothing", "notes.md", "I ran out of time."),
     ]:
         (tmp_path / name).mkdir()
@@ -78,10 +79,13 @@ def test_a_class_gets_one_row_per_bot(tmp_path):
     rows = {row["name"]: row for row in csv.DictReader(io.StringIO(result.stdout))}
     assert {name: (row["result"], row["starts"], row["sizes"]) for name, row in rows.items()} == {
         "'=Éva": ("passed", "passed", "passed"),
-        **dict.fromkeys(["dies", "nothing", "typo"], ("failed", "failed", "not observed")),
+        **dict.fromkeys(
+            ["damaged", "dies", "nothing", "typo"], ("failed", "failed", "not observed")
+        ),
     }
     assert "exited with status 1 before it connected" in rows["dies"]["happened"]
     assert "compiler's output" in rows["typo"]["cause"]
+    assert "is damaged" in rows["damaged"]["happened"] and not rows["damaged"]["cause"]
     assert "bot.toml" in rows["nothing"]["happened"]
     assert result.returncode == 1
 

@@ -84,6 +84,12 @@ def test_a_bot_that_fails_only_when_no_exit_is_left_loses_that_and_little_else(b
     assert any("only cells next to the opponent" in cause for cause in causes)
 
 
+def test_a_rare_illegal_turn_in_the_first_match_does_not_end_the_check():
+    verdicts = check("slips in its first match")
+    assert having(verdicts, "failed") == ["legal-turns"]
+    assert {"sizes", "own-error", "exits"} <= set(having(verdicts, "passed"))
+
+
 def test_what_a_fault_hides_is_lost():
     verdicts = check("assumes K = 7")
     assert verdicts["last-exclusion"].hindered  # It comes about only on a small board.

@@ -7,8 +7,10 @@ from datetime import date
 import trio
 
 from gamehall.contest.builds import CannotBuild
+from gamehall.contest.graded_pairs import GradedPair
 from gamehall.contest.ladder import MOST_MATCHES, PLACING_MATCHES, SETTLED_MARGIN
-from gamehall.contest.results import MatchResult, MatchSummary
+from gamehall.contest.level_matches import LevelResult
+from gamehall.contest.results import MatchResult, MatchSummary, RoundFault, RoundResult
 from gamehall.course import counting, enrolment, handing_in, store
 from gamehall.course.backoff import POLL
 from gamehall.course.class_list import Listed
@@ -18,6 +20,7 @@ from gamehall.course.settings import first_text, parse_course
 from gamehall.course.shares import FairShare
 from gamehall.errors import GamehallError
 from gamehall.grading.exercise import Assessment
+from gamehall.grading.scores import level_score
 from gamehall.storage.files import open_for_writing
 from gamehall.submissions.entrants import Entrant
 from tests.support.course import rows
@@ -100,6 +103,41 @@ async def test_it_rests_when_all_is_known_and_wakes_for_a_new_version(tmp_path):
         assert not any(1 in pair for pair in later)
         for version, elo, margin, _ in rows(tmp_path, "SELECT * FROM ratings"):
             assert abs(elo - ELO[version]) < 2 * margin
+
+
+async def test_a_bot_that_hangs_is_listed_with_that_and_not_with_its_consequence(tmp_path):
+    course = parse_course(tmp_path, first_text("", date.today()))
+    assignment = course.assignments["arena"]
+    faults = [RoundFault(player=1, kind=kind, detail="") for kind in ("time", "not confirmed")]
+
+    class Hanging(Simulated):
+        async def play(self, match):
+            rounds = [
+                RoundResult(number=number, winner=2, faults=(fault,), payload="{}")
+                for number, fault in enumerate(faults, start=1)
+            ]
+            return MatchResult((await super().play(match)).summary, rounds, ("", ""))
+
+    def hand_in(db):
+        enrolment.enrol(db, course, [Listed("a", "a@b.hu", "", None, None)], 0)
+        version = handing_in.accept(db, course, assignment, handing_in.Upload(1, 0, "b", b"x"))
+        counting.record_check(db, assignment, version, Assessment({}), faults=[])
+
+    with (
+        open_for_writing(str(tmp_path / store.FILE), store.SCHEMA),
+        store.open_store(tmp_path) as opened,
+    ):
+        opened.transact(hand_in)
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(Hanging().keep_ladder, assignment, opened)
+            while not rows(tmp_path, "SELECT id FROM matches"):  # noqa: ASYNC110
+                await trio.sleep(0.05)
+            nursery.cancel_scope.cancel()
+        assert rows(tmp_path, "SELECT DISTINCT fault1 FROM matches") == [("time",)]
+    pair = GradedPair(match=7, score=(0, 2), play="", faults=faults, outputs=("", ""))
+    assert level_score("random", LevelResult(beats=False, pairs=[pair])).details == [
+        "Match 7: time: "
+    ]
 
 
 async def test_a_challenge_outlasts_a_lost_cluster_and_a_failed_match(tmp_path, monkeypatch):

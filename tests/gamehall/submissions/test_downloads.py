@@ -178,12 +178,15 @@ def test_an_archive_beside_a_program_stays_shut(tmp_path):
         (tarred({"../bot.py": b""}), "points outside"),
         (tarred(WORK)[:40], "damaged"),
         (b"7z\xbc\xaf\x27\x1c" + b"x" * 50, "damaged"),
+        (rar(b"bot.py", b"pass")[:30], "damaged"),
+        (b"Rar!\x1a\x07\x01\0" + b"x" * 50, "damaged"),
     ],
-    ids=range(4),
+    ids=range(6),
 )
 def test_limits_hold_over_all_archives_and_damage_is_named(tmp_path, monkeypatch, content, problem):
     monkeypatch.setattr(contents, "MAX_BYTES", 1024**2)
-    assert problem in entrant_at(write_files(tmp_path, {"a.tgz": content}) / "a.tgz").problem
+    said = entrant_at(write_files(tmp_path, {"a.tgz": content}) / "a.tgz").problem
+    assert problem in said and "None" not in said
 
 
 def test_a_roster_may_be_a_workbook(tmp_path):

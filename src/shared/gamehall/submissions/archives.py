@@ -121,9 +121,13 @@ def _libarchive_entries(source: IO[bytes], name: str) -> Iterator[_Entry]:
         with _libarchive_errors(libarchive):
             yield from entry.get_blocks()
 
+    is_empty = True
     with _libarchive_errors(libarchive), libarchive.stream_reader(source) as archive:
         for entry in archive:
+            is_empty = False
             yield os.fsdecode(entry.pathname) if entry.isreg else None, entry.mode, blocks(entry)
+    if is_empty:  # libarchive takes some damage for the archive's end.
+        raise ValueError("no file in it can be read")
 
 
 @contextlib.contextmanager
