@@ -40,6 +40,13 @@ class AssignmentModel:
     def holder(self, upload):
         return upload.team if self.members(upload.team) else self.team_of[upload.author]
 
+    def would_split_work(self, moves):
+        after = self.team_of | moves
+        return any(
+            len({after[name] for name in self.members(self.holder(upload))}) > 1
+            for upload in self.uploads
+        )
+
     def readers(self, upload):
         return upload.owners | self.members(self.holder(upload))
 

@@ -33,6 +33,7 @@ class Simulation:
         self.models = {name: AssignmentModel(deadline) for name, deadline in DEADLINES.items()}
         self.digests = {None: ""}
         self.feedback = {}
+        self.last_listed = {}  # Each student's team in the lists that named no assignment.
         self.happened = Counter()
         self.statements_left = None
         connect = store.connect_for_writing
@@ -105,10 +106,16 @@ class Simulation:
         listed = {name: self.random.choice(TEAMS) for name in names}
         only = self.random.choice([None, None, self.name]) if self.models["first"].team_of else None
         self.semester.pair(only, **listed)
-        for name, model in self.models.items():
-            is_open = self.semester.now <= model.deadline and model.class_points is None
-            if name == only or (only is None and is_open):
-                model.team_of |= {each: team or each for each, team in listed.items()}
+        wanted = {each: team or each for each, team in listed.items()}
+        if only is not None:
+            self.models[only].team_of |= wanted
+        else:
+            changed = dict(wanted.items() - self.last_listed.items())
+            self.last_listed |= wanted
+            for model in self.models.values():
+                is_open = self.semester.now <= model.deadline and model.class_points is None
+                if is_open and not model.would_split_work(changed):
+                    model.team_of |= changed
         self.happened["enrol"] += 1
 
     def move(self):

@@ -36,6 +36,26 @@ def test_new_pairs_leave_a_past_assignment_as_it_was(semester):
     assert sight(semester, semester.hand_in("ann", "1 1 1", "second")) == ["ann", "bob", "cy"]
 
 
+def test_a_list_for_no_assignment_splits_no_team_that_has_handed_in(semester):
+    red, blue = semester.hand_in("ann", "1 1 1"), semester.hand_in("cy", "0.5 0 1")
+    remarks = semester.pair(ann="Green", cy="Green", bob="Gold", di="Gold")
+    assert "would split a team" in remarks[0] and "--assignment first" in remarks[0]
+    assert (sight(semester, red), sight(semester, blue)) == (["ann", "bob"], ["cy", "di"])
+    assert sight(semester, semester.hand_in("ann", "1 1 1", "second")) == ["ann", "cy"]
+
+
+def test_the_same_list_again_leaves_the_teams_of_one_assignment(semester):
+    semester.pair("second", bob="Blue", cy="Red")
+    remarks = semester.pair(ann="Red", bob="Red", cy="Blue", di="Blue", eve="Red")
+    assert "To move 2 people there too, give --assignment second." in remarks[-1]
+    assert sight(semester, semester.hand_in("ann", "1 1 1", "second")) == ["ann", "cy", "eve"]
+
+
+def test_a_changed_role_is_named(semester):
+    remarks = semester.enrol("name,email,role\nEve,eve@uni.edu,staff\nAnn,ann@uni.edu,")
+    assert remarks == ["The role of Eve changes from student to staff."]
+
+
 def test_a_graded_assignment_keeps_its_teams_when_its_deadline_is_moved_on(semester):
     semester.hand_in("ann", "1 1 1")
     semester.grade()

@@ -5,7 +5,7 @@ follows from that, so moving back restores what was.
 """
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ from gamehall.text import counted
 
 class Enrolment(NamedTuple):
     invitations: list[Invitation]  # Of those who are new.
-    remarks: list[str]  # Each move, and the moves that were not made.
+    remarks: list[str]  # Each move and change of a role, and the moves that were not made.
 
 
 def add_assignments(db: Connection, course: Course) -> None:
@@ -43,7 +43,8 @@ def enrol(
 ) -> Enrolment:
     """Those who are known keep their links, and take the list's name and role.
 
-    The list's teams are for the assignment `only`, or else for all that are still open.
+    The list's teams are for the assignment `only`. Without it they are for every assignment,
+    as far as `_follow_list` finds that safe.
     """
     add_assignments(db, course)
     names = _TeamNames(db)
@@ -52,6 +53,8 @@ def enrol(
     by_email = {each.email.casefold(): each for each in everybody if each.email}
     invitations = []
     wanted: dict[int, int] = {}  # The team that the list gives to each person.
+    unchanged = set()  # Those to whom the last list for all assignments gave the same team.
+    remarks = []
     for row in listed:
         person = by_id.get(row.platform_id) or by_email.get(row.email.casefold())
         is_new = person is None
@@ -60,20 +63,23 @@ def enrol(
             person = _add(db, row, invitations[-1].token)
         if row.team is not None or is_new:
             wanted[person.id] = names.team_for(person.id, row.team or "")
+        if not is_new and wanted.get(person.id) == person.default_team:
+            unchanged.add(person.id)
+        if not is_new and row.role not in (None, person.role):
+            remarks.append(f"The role of {row.name} changes from {person.role} to {row.role}.")
         if only is None and person.id in wanted:
             person = replace(person, default_team=wanted[person.id])
         elif is_new:
             person = replace(person, default_team=teams.own_team(db, person.id))
         people.update(db, _as_listed(person, row))
 
-    remarks = []
     signature = Signature(None, now, "By a class list.")
     for name in assignments.names(db):
         assignment = course.assignments.get(name)
         if assignment is None or (only is not None and name != only.name):
             _seat_newcomers(db, name, {} if only else wanted)
-        elif only is None and (now > assignment.deadline or grades.is_graded(db, name)):
-            remarks += _keep_teams(db, name, wanted)
+        elif only is None:
+            remarks += _follow_list(db, assignment, wanted, unchanged, signature)
         else:
             remarks += move(db, assignment, wanted, signature)
     return Enrolment(invitations, remarks)
@@ -129,16 +135,59 @@ def _seat_newcomers(db: Connection, assignment: str, wanted: Mapping[int, int]) 
             teams.set_member(db, assignment, person.id, team)
 
 
-def _keep_teams(db: Connection, assignment: str, wanted: Mapping[int, int]) -> list[str]:
+def _follow_list(
+    db: Connection,
+    assignment: Assignment,
+    wanted: Mapping[int, int],
+    unchanged: Collection[int],
+    signature: Signature,
+) -> list[str]:
+    """Make the moves of a list that names no assignment, and so may be meant for another one.
+
+    A move shows a student other people's sources, and moving her back does not undo that.
+    """
+    name = assignment.name
+    if signature.time > assignment.deadline or grades.is_graded(db, name):
+        return _keep_teams(db, name, wanted, "it is past its deadline or graded")
+    changed = {person: team for person, team in wanted.items() if person not in unchanged}
+    if _splits_a_team_with_work(db, assignment, changed):
+        return _keep_teams(db, name, wanted, "the list would split a team that has handed in")
+    remarks = move(db, assignment, changed, signature)
+    if elsewhere := _count_elsewhere(db, name, wanted):
+        remarks.append(
+            f"{name}: whoever has the same team as in the last list is not moved. "
+            + _how_to_move(name, elsewhere)
+        )
+    return remarks
+
+
+def _splits_a_team_with_work(
+    db: Connection, assignment: Assignment, wanted: Mapping[int, int]
+) -> bool:
+    teams_after: dict[int, set[int]] = {}  # Where the members of each team would be.
+    for person, team in teams.memberships(db, assignment.name).items():
+        teams_after.setdefault(team, set()).add(wanted.get(person, team))
+    with_work = {each.team for each in versions.of_class(db, assignment)}
+    return any(len(after) > 1 for team, after in teams_after.items() if team in with_work)
+
+
+def _keep_teams(db: Connection, assignment: str, wanted: Mapping[int, int], why: str) -> list[str]:
     _seat_newcomers(db, assignment, wanted)
-    current = teams.memberships(db, assignment)
-    elsewhere = sum(current[person] != team for person, team in wanted.items())
+    elsewhere = _count_elsewhere(db, assignment, wanted)
     if not elsewhere:
         return []
-    return [
-        f"{assignment}: its teams stay, since it is past its deadline or graded. To move "
-        f"{counted(elsewhere, 'person', 'people')} there too, give --assignment {assignment}."
-    ]
+    return [f"{assignment}: its teams stay, since {why}. {_how_to_move(assignment, elsewhere)}"]
+
+
+def _count_elsewhere(db: Connection, assignment: str, wanted: Mapping[int, int]) -> int:
+    current = teams.memberships(db, assignment)
+    return sum(current[person] != team for person, team in wanted.items())
+
+
+def _how_to_move(assignment: str, count: int) -> str:
+    return (
+        f"To move {counted(count, 'person', 'people')} there too, give --assignment {assignment}."
+    )
 
 
 def move_one(
