@@ -135,7 +135,7 @@ class Semester:
         self.warnings = self.store.transact(starting.prepare, self.course, self.now)
         self.app = make_app(Site(self.course, self.store, self.warnings))
         for assignment in self.course.assignments.values():
-            self.store.transact(counting.restart_work, assignment)
+            self.store.transact(versions.restart_work, assignment.name)
 
     def enrol(self, text, only=None):
         """Returns the remarks."""

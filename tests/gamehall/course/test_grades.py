@@ -68,7 +68,9 @@ def test_settling_one_appeal_moves_nobody_elses_grade(published):
     assert [row["first (5)"] for row in published.sheet("published-gradebook.csv")[1:]] == [
         "70.00"
     ] * 2
-    assert "Tess Published the grade 70. Her appeal" in staff.read(published.record("eve"))
+    assert "Tess Published the grade 70, for version 2. Her appeal" in staff.read(
+        published.record("eve")
+    )
 
 
 @pytest.mark.parametrize(
@@ -85,6 +87,30 @@ def test_staff_see_why_a_grade_is_out_of_date(published, settings, why):
     assert "The grade is 60 of 70." in published["eve"].read("/")
     published.restart()
     assert "2 with no grade, 3 published." in published.staff.read("/staff/first/grades")
+
+
+def test_staff_are_told_when_the_files_are_older_than_the_rubric_or_the_deadline(marking):
+    def are_old():
+        return "These files are older" in marking.staff.read("/staff/first/grades")
+
+    assert not are_old()
+    marking.restart(report=15)
+    assert are_old()
+    marking.restart(report=20, deadlines={"first": DEADLINES["first"] - 11 * DAY})
+    assert are_old()
+    marking.restart(report=20)
+    assert not are_old()
+    marking.enrol("name,email,role\nEve,eve@uni.edu,left")
+    assert are_old()
+    marking.grade()
+    assert not are_old()
+
+
+def test_a_mark_above_a_lowered_maximum_is_to_be_given_again(marking):
+    send(marking, "name,report\nRed,10\nBlue,10\nEve,18")
+    assert "Everybody who has handed in is marked." in marking.staff.read("/staff/first/grades")
+    marking.restart(report=15)
+    assert "needs another look for 1 student." in marking.staff.read("/staff/first/grades")
 
 
 def test_only_what_the_page_showed_is_published(published):

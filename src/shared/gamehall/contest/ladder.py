@@ -14,7 +14,7 @@ from gamehall.contest.game import ScheduledMatch
 from gamehall.contest.pairer import Pairer
 from gamehall.submissions.entrants import Entrant
 
-Side = int | str  # The number of a player, or the name of a level.
+Side = int | str  # The id of a player (on a course site, of a version), or the name of a level.
 
 PLACING_MATCHES = 8  # Until it has had so many, a player is new.
 SETTLED_MARGIN = 100  # Elo. A player whose interval is so narrow asks for no more matches.

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import trio
 from msgspec.structs import replace
 
-from gamehall.course import marking, platform_export
+from gamehall.course import marking, platform_export, result_files
 from gamehall.course.backoff import POLL
 from gamehall.course.queries import decisions, grades, jobs, teams, versions
 from gamehall.course.queries.jobs import StaffJob
@@ -102,7 +102,7 @@ class ClassGrading:
         assignment = self._assignment
         await self._store.write(marking.import_from_results, self._course, assignment, time.time())
         while waiting := self._store.read(_undecided, assignment, job.time):
-            self._progress = f"Waiting for {counted(waiting, 'upload')} to be checked."
+            self._progress = f"Waiting for the checks and points of {counted(waiting, 'upload')}."
             await trio.sleep(POLL)
         self._progress = "Grading."
         all_teams = await self._store.read_in_thread(_teams, assignment)
@@ -110,7 +110,15 @@ class ClassGrading:
         if not active:
             raise GamehallError("No student has a checked upload.")
 
+        students: list[Student] = []  # As they were read last, which is for the files.
+
+        def read_students() -> list[Student]:
+            nonlocal students
+            students = self._store.read_apart(self._students, all_teams)
+            return students
+
         async def keep(assessments: Sequence[Assessment]) -> None:
+            await trio.to_thread.run_sync(result_files.forget_inputs, self._out)
             ids = [version.id for _, version in active]
             await self._store.write(
                 grades.replace_assessments,
@@ -134,12 +142,13 @@ class ClassGrading:
                 sources=self._sources(all_teams),
                 handed_out=self._handed_out(),
                 read_gradebook=self._gradebook,
-                read_students=lambda: self._store.read_apart(self._students, all_teams),
+                read_students=read_students,
                 remarks=self._remarks(all_teams),
                 keep=keep,
                 reword=platform_export.for_the_site,
             )
             graded = await grade_class(to_grade, self._grader, self._show)
+        await trio.to_thread.run_sync(result_files.note_inputs, self._out, assignment, students)
         return (
             f"{counted(len(graded.grades), 'grade')}, {counted(len(graded.remarks), 'remark')}, "
             f"{counted(graded.similar_pairs, 'pair')} with similar sources."

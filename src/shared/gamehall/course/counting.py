@@ -39,11 +39,14 @@ def _most_checked_points(own: Iterable[Version]) -> Version | None:
 
 
 def _fewest_points(version: Version) -> float:
-    return (version.checked_points or 0) if version.points is None else version.points
+    """What it is sure to earn. Until it has played the levels, that is its checked points."""
+    if version.points is not None:
+        return version.points
+    return version.checked_points or 0
 
 
 def _earns_more(assignment: Assignment, late: Version, punctual: Version) -> bool:
-    """Whether that is known. What is not known yet is counted in favour of the punctual one."""
+    """Whether the late version is sure to earn more. Unplayed levels count for the punctual one."""
     own = assignment.own_rubric
     most = punctual.points
     if most is None:
@@ -52,9 +55,8 @@ def _earns_more(assignment: Assignment, late: Version, punctual: Version) -> boo
         most = (punctual.checked_points or 0) + unplayed
     # The penalty also takes its share of the points for the class and of the marks.
     later = assignment.rubric.full_marks - own.full_marks
-    return assignment.after_penalty(_fewest_points(late) + later, late=True) > round(
-        most + later, 2
-    )
+    fewest = assignment.after_penalty(_fewest_points(late) + later, late=True)
+    return fewest > round(most + later, 2)
 
 
 def settle(db: Connection, assignment: Assignment, team: int) -> None:
@@ -72,6 +74,7 @@ def settle(db: Connection, assignment: Assignment, team: int) -> None:
     on_team = sorted((each for member in on_members for each in member), key=lambda each: each.id)
     chosen, chosen_at = in_force.choice(on_team, {each.id for each in own}) or (None, None)
     active = checked[chosen] if chosen in checked else best_version(assignment, own)
+    # The worker plays the levels with these, since `best_version` must compare their points.
     candidates = [
         active,
         _most_checked_points(each for each in own if not each.late),
@@ -133,18 +136,13 @@ def _decide(
     settle(db, assignment, team)
 
 
-def restart_work(db: Connection, assignment: Assignment) -> None:
-    """The worker calls this when it starts."""
-    versions.restart_work(db, assignment.name)
-
-
 def follow_settings(db: Connection, assignment: Assignment) -> None:
     """The deadline and the rubric may have changed since the course was last served."""
     points = json.dumps(assignment.own_rubric.points)
     if points != assignments.points_in_force(db, assignment.name):
         assignments.set_points_in_force(db, assignment.name, points)
         for version in versions.of_class(db, assignment):
-            found = versions.report(db, version.id).assessment
+            found = versions.findings(db, version.id).assessment
             if found is not None:
                 versions.set_checked_points(db, version.id, _checked_points(assignment, found))
                 versions.set_points(db, version.id, _points(assignment, found))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from gamehall.course import in_force
 from gamehall.course.enrolment import describe_move
 from gamehall.course.marking import describe_correction
-from gamehall.course.queries import decisions, people, teams, versions
+from gamehall.course.queries import decisions, grades, people, teams, versions
 from gamehall.course.queries.decisions import (
     Chose,
     Corrected,
@@ -39,7 +39,7 @@ def history_of(
         Event(
             time=each.time,
             who=each.decider_name,
-            text=_describe(course, each, on_her),
+            text=_describe(db, course, each, on_her),
             reason=each.reason,
             version=each.what.version if isinstance(each.what, Chose | SetAside) else None,
         )
@@ -77,7 +77,7 @@ def _without_unpublished(on_her: list[Decision]) -> list[Decision]:
     ]
 
 
-def _describe(course: Course, decision: Decision, on_her: list[Decision]) -> str:
+def _describe(db: Connection, course: Course, decision: Decision, on_her: list[Decision]) -> str:
     what = decision.what
     match what:
         case Moved():
@@ -102,6 +102,9 @@ def _describe(course: Course, decision: Decision, on_her: list[Decision]) -> str
             (withdrawn,) = (each for each in on_her if each.id == what.correction)
             return f"Withdrew the correction “{withdrawn.reason}”."
         case Published():
-            if what.total is None:
+            if what.grade is None or what.total is None:
                 return "Hid the grade."
-            return f"Published the grade {what.total:g}."
+            record = grades.by_id(db, what.grade).record
+            if record is None or record.number is None:
+                return f"Published the grade {what.total:g}."
+            return f"Published the grade {what.total:g}, for version {record.number}."

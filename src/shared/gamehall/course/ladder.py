@@ -1,7 +1,7 @@
 """Keeping one assignment's ladder going: its rated matches, and the students' challenges.
 
 `contest.ladder` rates the versions and finds the opponent that tells most. This module decides
-whose turn it is, has the match played, and stores the result in `course.db`.
+who plays next, has the match played, and stores the result in `course.db`.
 """
 
 import contextlib
@@ -36,7 +36,8 @@ from gamehall.submissions.entrants import Entrant
 
 log = structlog.get_logger()
 
-# The reason is for the log alone: it may give the cluster's address, where anybody can run code.
+# Students read this in place of the real reason, which goes to the log. That reason may hold the
+# cluster's address, and whoever knows the address can run code there.
 HELD_UP = "Trouble on the server has held it up. That costs you nothing."
 
 Sides = tuple[Side, Side]
@@ -69,7 +70,7 @@ class LadderKeeper:
         self._grader = grader
         self._unpacked = unpacked
         self._backoff = Backoff[Side]()
-        self._in_play: list[Sides] = []  # The rated matches.
+        self._in_play: list[Sides] = []  # The rated matches that are under way.
         self._challenges: set[int] = set()  # The ids of those that have a task.
         self._match_ended = trio.Event()
 
@@ -103,10 +104,10 @@ class LadderKeeper:
                     ladder = await self._rate(sorted(teams)) if teams else None
 
                 while ladder is not None and len(self._in_play) < player.capacity:
-                    turn = self._whose_turn(ladder, teams)
-                    if turn is None:
+                    chosen = self._next_to_play(ladder, teams)
+                    if chosen is None:
                         break
-                    version, priority = turn
+                    version, priority = chosen
                     resting = [side for side in ladder.sides if side in self._backoff]
                     sides = await ladder.choose_for(version, avoid=resting)
                     self._in_play.append(sides)
@@ -133,7 +134,7 @@ class LadderKeeper:
         await self._store.write(ratings.save, rated, time.time())
         return ladder
 
-    def _whose_turn(self, ladder: Ladder, teams: dict[int, int]) -> tuple[int, Priority] | None:
+    def _next_to_play(self, ladder: Ladder, teams: dict[int, int]) -> tuple[int, Priority] | None:
         """Of the versions that need a match, the one whose team has had least of the machine."""
         if sum(side not in self._backoff for side in ladder.sides) < 2:
             return None  # Nobody would have an opponent.
@@ -154,6 +155,7 @@ class LadderKeeper:
         self._shares.priority.set(priority)
         with caught("ladder match") as attempt:
             await self._play(player, sides, challenge=None)
+        # After a failed build, `_play` has set that side back. Any other failure sets back both.
         cause_is_known = sides[0] in self._backoff or sides[1] in self._backoff
         if attempt.failure is not None and not cause_is_known:
             self._backoff.add(sides[0])

@@ -112,7 +112,8 @@ def describe_correction(correction: Correction | Corrected) -> str:
     if correction.total is not None:
         effects.append(f"a total of {correction.total:g}")
     if correction.add is not None:
-        effects.append(f"{correction.add:+g} points")
+        unit = "point" if abs(correction.add) == 1 else "points"
+        effects.append(f"{correction.add:+g} {unit}")
     return ", ".join(effects)
 
 

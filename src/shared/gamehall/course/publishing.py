@@ -62,7 +62,7 @@ def _publish(
         else:
             page = current_feedback(db, assignment, review)
             assert page is not None
-            assessment = review.evidence.id if review.evidence else None
+            assessment = review.graded.id if review.graded else None
             grade = grades.add(
                 db, assignment.name, review.person.id, review.current, assessment, page
             )
@@ -91,7 +91,7 @@ def current_feedback(db: Connection, assignment: Assignment, review: Review) -> 
 def _current_grade(db: Connection, assignment: Assignment, review: Review) -> Grade | None:
     if not review.current.points:
         return None
-    assessment = grades.assessment(db, review.evidence.id) if review.evidence else None
+    assessment = grades.assessment(db, review.graded.id) if review.graded else None
     team = Entrant(name=review.team.name)
     student = student_of(review.person, team, review.versions, review.decisions)
     return grade_student(student, assessment, assignment.rubric)

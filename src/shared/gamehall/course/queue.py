@@ -59,10 +59,10 @@ class Queue:
         self._backoff = Backoff[_Key]()
 
     async def run(self) -> None:
-        await self._store.write(counting.restart_work, self._assignment)
+        await self._store.write(versions.restart_work, self._assignment.name)
         async with trio.open_nursery() as nursery:
             while True:
-                wanted = self._scoring() | self._staff_job() | self._checks()
+                wanted = self._points_to_find() | self._staff_job() | self._checks_to_begin()
                 for key, running in self._running.items():
                     if key.kind == "points" and key not in wanted:
                         running.scope.cancel()  # Another version has replaced this one.
@@ -90,20 +90,21 @@ class Queue:
                 await self._store.write(versions.put_off, key.id, attempt.failure)
         del self._running[key]
 
-    def _checks(self) -> dict[_Key, _Work]:
-        """The checks to begin now. A team has one at a time, and its newest upload goes first."""
+    def _checks_to_begin(self) -> dict[_Key, _Work]:
+        """A team has one check at a time, and its newest upload goes first."""
         busy = {each.priority.team for each in self._running.values() if each.priority.is_check}
-        newest: dict[Priority, int] = {}
+        newest: dict[Priority, int] = {}  # The queue has the oldest first, so the last one stays.
         for version in self._store.read(versions.in_queue, self._assignment):
             if version.team not in busy and _Key("check", version.id) not in self._backoff:
                 newest[Priority(Urgency.CHECK, version.team)] = version.id
         room = max(0, self._grader.checks_at_once - len(busy))
-        return {
-            _Key("check", newest[priority]): _Work(priority, partial(self._check, newest[priority]))
-            for priority in sorted(newest, key=self._shares.place)[:room]
-        }
+        wanted = {}
+        for priority in sorted(newest, key=self._shares.place)[:room]:
+            version_id = newest[priority]
+            wanted[_Key("check", version_id)] = _Work(priority, partial(self._check, version_id))
+        return wanted
 
-    def _scoring(self) -> dict[_Key, _Work]:
+    def _points_to_find(self) -> dict[_Key, _Work]:
         wanted = {}
         for version in self._store.read(versions.to_score, self._assignment):
             priority = Priority(Urgency.USUAL, version.team)
@@ -129,9 +130,10 @@ class Queue:
             programs = await trio.to_thread.run_sync(exercise.programs, entrant)
         # A student who has written only one of two programs so far can still pass with it.
         present = [part for part in parts if part not in programs or not programs[part].problem]
+        judged = present or parts  # With no program at all, every part fails.
         faults = [
             f"{part}: {verdict.scenario}" if len(parts) > 1 else verdict.scenario
-            for part in present or parts
+            for part in judged
             for verdict in found.scores[part].verdicts
             if verdict.status is Status.FAILED
         ]

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from gamehall.course import in_force
 from gamehall.course.queries import decisions, grades, teams, versions
 from gamehall.course.queries.decisions import Corrected, Decision, Extended, Marked, Withdrew
-from gamehall.course.queries.grades import Evidence, GradeRecord, StoredGrade
+from gamehall.course.queries.grades import GradedShares, GradeRecord, StoredGrade
 from gamehall.course.queries.people import Person
 from gamehall.course.queries.teams import Team
 from gamehall.course.queries.versions import Version
@@ -39,7 +39,7 @@ class Review(NamedTuple):
     versions: list[Version]  # Of her team.
     decisions: list[Decision]
     by_hand: Mapping[str, float]  # The rubric's.
-    evidence: Evidence | None  # Of that version, if it fits the settings and the rubric.
+    graded: GradedShares | None  # Of the active version, if they fit the settings and rubric.
     current: GradeRecord
     lacking: str  # Why the current grade is not final.
     # Her grade from a course of format 1. It is the current one until something bears on it.
@@ -71,8 +71,15 @@ class Review(NamedTuple):
         return State.NOT_FINAL
 
     @property
-    def unmarked(self) -> list[str]:
-        return [part for part in self.by_hand if part not in self.current.marks]
+    def needs_marking(self) -> bool:
+        """Whether a mark for her work is missing, above its part's points, or for other work."""
+        if self.version is None:
+            return False
+        marks = self.current.marks
+        for part, worth in self.by_hand.items():
+            if part not in marks or marks[part].points > worth:
+                return True
+        return bool(self.marked_on_another_version)
 
     @property
     def marked_on_another_version(self) -> list[str]:
@@ -138,7 +145,7 @@ def _review(
     rubric = assignment.rubric
     own = versions.of_team(db, assignment, team.id)
     version = _active(own)
-    is_graded = grades.graded_at(db, assignment.name) is not None
+    class_is_graded = grades.graded_at(db, assignment.name) is not None
     on_her = decisions.on_person(db, assignment.name, person.id)
     student = student_of(person, Entrant(name=team.name), own, on_her)
     current = GradeRecord(
@@ -152,14 +159,14 @@ def _review(
         marks={part: mark for part, mark in student.marks.items() if part in rubric.by_hand},
         corrections=list(student.corrections),
     )
-    evidence = grades.evidence(db, version.id) if version else None
+    graded = grades.graded_shares(db, version.id) if version else None
     lacking = "The class has not been graded yet."
-    if is_graded:
-        lacking = _lacking_evidence(assignment, settings, version, evidence)
+    if class_is_graded:
+        lacking = _why_not_graded(assignment, settings, version, graded)
     if lacking:
-        evidence = None
+        graded = None
     else:
-        given = grade_student(student, _points_only(evidence), rubric)
+        given = grade_student(student, _points_only(graded), rubric)
         if given is None:
             lacking = "There is no checked upload."
         else:
@@ -174,7 +181,7 @@ def _review(
             )
 
     inherited = grades.from_format_1(db, assignment.name, person.id)
-    if inherited and (is_graded or any(_changes_since_format_1(inherited, current, on_her))):
+    if inherited and (class_is_graded or any(_changes_since_format_1(inherited, current, on_her))):
         inherited = None
     grade = in_force.published_grade(on_her)
     published = None if grade is None else grades.by_id(db, grade)
@@ -184,7 +191,7 @@ def _review(
         versions=own,
         decisions=on_her,
         by_hand=rubric.by_hand,
-        evidence=evidence,
+        graded=graded,
         current=current,
         lacking=lacking,
         inherited=inherited,
@@ -193,28 +200,28 @@ def _review(
     )
 
 
-def _lacking_evidence(
+def _why_not_graded(
     assignment: Assignment,
     settings: dict[str, Any],
     version: Version | None,
-    evidence: Evidence | None,
+    graded: GradedShares | None,
 ) -> str:
     if version is None:
         return ""
-    if evidence is None:
+    if graded is None:
         return f"Version {version.number} has not been graded yet."
-    if evidence.settings != settings:
+    if graded.settings != settings:
         return "The settings have changed since the last grading."
-    if not assignment.rubric.points.keys() <= evidence.shares.keys():
+    if not assignment.rubric.points.keys() <= graded.shares.keys():
         return "The rubric has gained a part since the last grading."
     return ""
 
 
-def _points_only(evidence: Evidence | None) -> Assessment | None:
-    if evidence is None:
+def _points_only(graded: GradedShares | None) -> Assessment | None:
+    if graded is None:
         return None
-    scores = {part: Score(share, "") for part, share in evidence.shares.items()}
-    return Assessment(scores, evidence.withheld)
+    scores = {part: Score(share, "") for part, share in graded.shares.items()}
+    return Assessment(scores, graded.withheld)
 
 
 def _changes(published: StoredGrade, new: GradeRecord, on_her: list[Decision]) -> list[str]:
@@ -243,7 +250,8 @@ def _differences(old: GradeRecord, new: GradeRecord) -> Iterator[str]:
         if part in old.points and points != old.points[part]:
             yield f"The points for '{part}' were {old.points[part]:g}, and are {points:g} now."
     for part in _changed_keys(old.marks, new.marks):
-        yield f"The mark for '{part}' has changed."
+        if part in new.worth:  # Otherwise the part has left the rubric, and its mark is kept.
+            yield f"The mark for '{part}' has changed."
     if old.corrections != new.corrections:
         yield "The corrections have changed."
 

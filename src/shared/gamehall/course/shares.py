@@ -84,17 +84,18 @@ class FairShare:
         while len(self._holding) < self.cores:
             held = Counter(priority for priority, _ in self._holding.values())
             matches = sum(count for priority, count in held.items() if not priority.is_check)
+            # While no match is in play, a match goes first, so that checks cannot starve them.
             checks_first = matches > 0 or self.cores == 1
             # Of the tasks that may run, the preferred kind goes first, then whoever holds the
             # fewest cores now, and then whoever has used least.
-            turns = {
+            ranks = {
                 task: (priority.is_check != checks_first, held[priority], self.place(priority))
                 for task, (priority, _) in self._waiting.items()
                 if priority.is_check or matches < self.cores_for_matches
             }
-            if not turns:
+            if not ranks:
                 return
-            task = min(turns, key=lambda each: turns[each])
+            task = min(ranks, key=lambda each: ranks[each])
             priority, admitted = self._waiting.pop(task)
             self._holding[task] = priority, trio.current_time()
             admitted.set()

@@ -34,7 +34,8 @@ class UnpackedVersions:
         self._store = store
         self._grader = grader
         self._folder = folder
-        self._subfolders = itertools.count()  # Each unpacking has its own, so none meets a removal.
+        # Each unpacking gets a new subfolder, since the last one may still be being removed.
+        self._subfolders = itertools.count()
         self._unpacked: dict[int, _UnpackedVersion] = {}  # By the version's id.
         self._users = Counter[int]()
         self._locks = weakref.WeakValueDictionary[int, trio.Lock]()

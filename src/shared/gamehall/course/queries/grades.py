@@ -13,7 +13,7 @@ from gamehall.grading.exercise import Assessment
 from gamehall.grading.grades import Correction, Mark
 
 
-class Evidence(NamedTuple):
+class GradedShares(NamedTuple):
     """As much of an assessment as the points depend on. The whole is large."""
 
     id: int
@@ -93,7 +93,7 @@ def replace_assessments(
         )
 
 
-def evidence(db: Connection, version: int) -> Evidence | None:
+def graded_shares(db: Connection, version: int) -> GradedShares | None:
     """From the latest grading."""
     query = (
         "SELECT id, time, settings, shares, withheld FROM assessments WHERE version = ? AND latest"
@@ -103,7 +103,7 @@ def evidence(db: Connection, version: int) -> Evidence | None:
         return None
     number, time, settings, shares, withheld = row
     decode = msgspec.json.decode
-    return Evidence(number, time, decode(settings), decode(shares), withheld)
+    return GradedShares(number, time, decode(settings), decode(shares), withheld)
 
 
 def assessment(db: Connection, number: int) -> Assessment:

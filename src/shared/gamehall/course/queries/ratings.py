@@ -20,7 +20,7 @@ _ON_LADDER = """
 """
 
 
-class Standing(Struct, frozen=True):
+class LadderEntry(Struct, frozen=True):
     team: int
     alias: str
     elo: float | None  # `None` until it has played.
@@ -48,10 +48,10 @@ def on_ladder(db: Connection, assignment: str) -> dict[int, int]:
     return dict(db.execute(query, {"assignment": assignment}))
 
 
-def standings(db: Connection, assignment: str) -> list[Standing]:
+def standings(db: Connection, assignment: str) -> list[LadderEntry]:
     query = f"""SELECT versions.team, alias, elo, coalesce(margin, 0) AS margin,
         coalesce(matches, 0) AS matches {_ON_LADDER} ORDER BY elo DESC"""
-    return select(db, Standing, query, assignment=assignment)
+    return select(db, LadderEntry, query, assignment=assignment)
 
 
 def rated_results(db: Connection, assignment: str) -> list[RatedMatch]:

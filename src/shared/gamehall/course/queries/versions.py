@@ -53,7 +53,7 @@ class Version(Struct, frozen=True):
         return self.status in ("passed", "failed")
 
 
-class Report(NamedTuple):
+class Findings(NamedTuple):
     build_output: str
     assessment: Assessment | None
 
@@ -216,12 +216,12 @@ def count_stored(db: Connection) -> int:
     return count(db, "SELECT count(*) FROM contents")
 
 
-def report(db: Connection, version: int) -> Report:
+def findings(db: Connection, version: int) -> Findings:
     query = "SELECT build, assessment FROM reports WHERE version = ?"
     build_output, encoded = db.execute(query, (version,)).fetchone() or ("", None)
     if encoded is None:
-        return Report(build_output, None)
-    return Report(build_output, msgspec.json.decode(encoded, type=Assessment))
+        return Findings(build_output, None)
+    return Findings(build_output, msgspec.json.decode(encoded, type=Assessment))
 
 
 def restart_work(db: Connection, assignment: str) -> None:

@@ -174,7 +174,8 @@ def _refused(request: SiteRequest, status: int, text: str) -> Response:
     if request.http.scope["path"].startswith("/api/"):
         answer = json_answer({"error": text}, status)
     else:
-        answer = request.page("refusal.html", status=status, text=text)
+        about = request.course.assignments.get(request.http.path_params.get("name", ""))
+        answer = request.page("refusal.html", status=status, text=text, about=about)
     if status == 401:
         answer.headers["www-authenticate"] = "Bearer"
     return answer

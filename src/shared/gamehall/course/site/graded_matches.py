@@ -44,7 +44,7 @@ def _matches_by_part(
         if grade is not None and grade.version == version and grade.assessment is not None:
             stored = [grade.assessment]
     assessments = [grades.assessment(db, each) for each in stored]
-    so_far = versions.report(db, version).assessment
+    so_far = versions.findings(db, version).assessment
     if so_far is not None:
         assessments.insert(0, so_far)
     by_part: dict[str, dict[int, GradedMatch]] = {}

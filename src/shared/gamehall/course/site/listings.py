@@ -31,13 +31,13 @@ class ListedFile(NamedTuple):
     html: Markup | None  # `None` for a file that can only be downloaded.
 
 
-class Listing(NamedTuple):
+class VersionFiles(NamedTuple):
     files: list[ListedFile]
     left_out: int
     problem: str = ""
 
 
-def list_files(store: CourseStore, version: int) -> Listing:
+def list_files(store: CourseStore, version: int) -> VersionFiles:
     try:
         with stored_parts(store, version) as parts, open_files(parts) as files:
             readable = [
@@ -54,8 +54,8 @@ def list_files(store: CourseStore, version: int) -> Listing:
                     room -= file.size
                 listed.append(ListedFile(position, str(file.path), file.size, html))
     except Unusable as error:
-        return Listing([], 0, str(error))
-    return Listing(listed, len(readable) - len(listed))
+        return VersionFiles([], 0, str(error))
+    return VersionFiles(listed, len(readable) - len(listed))
 
 
 def _is_document(file: File) -> bool:

@@ -39,11 +39,7 @@ async def _go_to_next(request: SiteRequest, after: int) -> Response:
 def _unmarked(db: Connection, assignment: Assignment, after: int) -> list[int]:
     """The teams that have handed in and lack a mark for it, beginning after the team `after`."""
     reviews = review_class(db, assignment)
-    lacking = {
-        each.team.id
-        for each in reviews
-        if each.version is not None and (each.unmarked or each.marked_on_another_version)
-    }
+    lacking = {each.team.id for each in reviews if each.needs_marking}
     order = list(dict.fromkeys(each.team.id for each in reviews))
     start = order.index(after) + 1 if after in order else 0
     return [team for team in order[start:] + order[:start] if team in lacking]

@@ -8,8 +8,8 @@ from typing import Any
 import trio
 from starlette.responses import HTMLResponse, Response
 
-from gamehall.course import marking, platform_export, publishing
-from gamehall.course.queries import decisions, grades
+from gamehall.course import marking, platform_export, publishing, result_files
+from gamehall.course.queries import grades
 from gamehall.course.refusal import Refusal
 from gamehall.course.review import Review, State, fingerprint, review_class
 from gamehall.course.settings import Assignment
@@ -52,19 +52,10 @@ def grade_summary(request: SiteRequest, reviews: Sequence[Review]) -> dict[str, 
         "to_publish": sum(each.can_publish for each in reviews),
         "fingerprint": fingerprint(reviews),
         "files": [file for file in _WRITTEN if (out / file).exists()],
-        "files_are_old": graded_at is not None and _has_changed_since(reviews, graded_at),
+        "files_are_old": graded_at is not None
+        and result_files.are_old(out, request.assignment, reviews),
         "published_files": published_files,
     }
-
-
-def _has_changed_since(reviews: Sequence[Review], time: float) -> bool:
-    if any(each.version is not None and each.evidence is None for each in reviews):
-        return True
-    return any(
-        (decision.time or 0) > time and not isinstance(decision.what, decisions.Published)
-        for review in reviews
-        for decision in review.decisions
-    )
 
 
 async def grades_page(request: SiteRequest) -> Response:

@@ -70,7 +70,7 @@ def progress(request: SiteRequest, team: Team) -> dict[str, Any]:
     store = request.store
     own = store.read(versions.of_team, assignment, team.id)
     active = next((each for each in own if each.active), None)
-    found = store.read(versions.report, active.id).assessment if active else None
+    found = store.read(versions.findings, active.id).assessment if active else None
     history = store.read(ratings.history, assignment.name, team.id)
     step = len(history) // _CHART_POINTS + 1
     challenges = store.read(jobs.open_challenges, assignment.name)

@@ -28,12 +28,12 @@ MAX_FILES = 2000  # Of a folder that is sent file by file.
 MAX_AT_ONCE = 4  # Uploads under way from one person.
 _LONGEST_NAME = 60  # Characters. Of four bytes each, they fit any file system.
 
-Named = tuple[str, bytes]
+NamedFile = tuple[str, bytes]  # A file's name and its content.
 
 
 class Form(NamedTuple):
     fields: dict[str, str]
-    files: dict[str, list[Named]]  # By the name of their field.
+    files: dict[str, list[NamedFile]]  # By the name of their field.
 
     def content_of(self, field: str) -> bytes | None:
         return self.files[field][0][1] if field in self.files else None
@@ -59,13 +59,13 @@ async def take(request: SiteRequest) -> Response:
 
 async def status(request: SiteRequest) -> Response:
     version, assignment = request.version()
-    report = request.store.read(versions.report, version.id)
-    scores = report.assessment.scores if report.assessment else {}
+    findings = request.store.read(versions.findings, version.id)
+    scores = findings.assessment.scores if findings.assessment else {}
     receipt = _receipt(request, version, assignment)
-    return json_answer(receipt | {"build": report.build_output, "parts": scores})
+    return json_answer(receipt | {"build": findings.build_output, "parts": scores})
 
 
-async def _one_file(request: SiteRequest) -> Named:
+async def _one_file(request: SiteRequest) -> NamedFile:
     """What was sent. Several files become one zip file."""
     files = (await form_with_files(request)).files.get("file")
     if not files:
@@ -94,7 +94,7 @@ async def form_with_files(request: SiteRequest) -> Form:
         return message
 
     fields: dict[str, str] = {}
-    files: dict[str, list[Named]] = {}
+    files: dict[str, list[NamedFile]] = {}
     async with Request(request.http.scope, receive).form(
         max_files=MAX_FILES, max_fields=10
     ) as form:
@@ -130,8 +130,8 @@ def _receipt(request: SiteRequest, version: Version, assignment: Assignment) -> 
     }
 
 
-def _zip(files: Sequence[Named]) -> Named:
-    """Its names are judged when it is read, as those of any archive."""
+def _zip(files: Sequence[NamedFile]) -> NamedFile:
+    """The names are not checked here. Unpacking refuses unsafe ones, as it does in any archive."""
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in dict(files).items():

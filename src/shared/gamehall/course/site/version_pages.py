@@ -39,7 +39,7 @@ def _cost(assignment: Assignment, version: Version, best: Version | None) -> _Co
 async def version_page(request: SiteRequest) -> Response:
     version, assignment = request.version()
     store = request.store
-    report = store.read(versions.report, version.id)
+    findings = store.read(versions.findings, version.id)
     author = store.read(people.by_id, version.author)
     is_of_own_team = request.may_see(assignment, version.team)
     # Who has moved to another team learns nothing of what her old team has done since.
@@ -51,9 +51,9 @@ async def version_page(request: SiteRequest) -> Response:
         version=version,
         author=author.name if author else "",
         ahead=store.read(versions.teams_ahead, version),
-        build=report.build_output,
-        found=report.assessment,
-        withheld=for_the_site(report.assessment.withheld) if report.assessment else "",
+        build=findings.build_output,
+        found=findings.assessment,
+        withheld=for_the_site(findings.assessment.withheld) if findings.assessment else "",
         is_of_own_team=is_of_own_team,
         active=next((each for each in siblings if each.active), None),
         cost=_cost(assignment, version, counting.best_version(assignment, siblings)),
