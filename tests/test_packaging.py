@@ -23,6 +23,7 @@ def test_wheel_holds_every_source_file_and_both_commands(tmp_path):
     }
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         assert sources <= set(wheel.namelist())
+        assert wheel.read("poker/task.md") == (ROOT / "docs/easypoker.md").read_bytes()
         tops = {name.split("/")[0] for name in wheel.namelist() if ".dist-info" not in name}
         assert tops == {"arena", "poker", "gamehall"}
         scripts = wheel.read(next(n for n in wheel.namelist() if n.endswith("entry_points.txt")))

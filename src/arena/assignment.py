@@ -8,8 +8,10 @@ from arena.settings import BotLaunchSettings, MatchSettings
 from arena.tournament.game import Isola
 from arena.wire.protocol import KEYWORD
 from gamehall.contest.settings import GradingPlaySettings
+from gamehall.course.materials import Materials, kits_in
 from gamehall.course.plugin import Plugin
 from gamehall.grading.bot_exercise import BotExercise
+from gamehall.grading.exercise import Exercise
 
 
 def isola_exercise(
@@ -25,9 +27,18 @@ def isola_exercise(
     )
 
 
+def _materials(exercise: Exercise) -> Materials:
+    """Students who are to write the networking themselves get the bare kits."""
+    starters = exercise.starters if exercise.launch.api else exercise.starters / "bare"
+    # The file is a link to docs/kutyaszorito.md. A wheel has a copy in its place.
+    text = Path(__file__).with_name("task.md").read_text("utf-8")
+    return Materials(text, kits_in(starters))
+
+
 PLUGIN = Plugin(
     make_exercise=isola_exercise,
     settings=(MatchSettings, BotLaunchSettings, GradingPlaySettings),
     usual=("size", "move_time", "bank", "max_memory", "fetch", "api"),
     without=("rounds", "openings", "no_clock", "graded", "run_as"),
+    materials=_materials,
 )

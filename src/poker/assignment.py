@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from gamehall import system
 from gamehall.contest.game import CheckResult
+from gamehall.course.materials import Materials, kits_in
 from gamehall.course.plugin import Plugin
-from gamehall.grading.exercise import GradePart, settings_by_name
+from gamehall.grading.exercise import Exercise, GradePart, settings_by_name
 from gamehall.launch.cores import Slots
 from gamehall.launch.launcher import Built, Launcher
 from gamehall.submissions.entrants import Entrant
@@ -60,9 +61,16 @@ class PokerExercise:
         return await check_built_client(launcher, submission, program, patience, slots)
 
 
+def _materials(exercise: Exercise) -> Materials:
+    # The file is a link to docs/easypoker.md. A wheel has a copy in its place.
+    text = Path(__file__).with_name("task.md").read_text("utf-8")
+    return Materials(text, kits_in(exercise.starters))
+
+
 PLUGIN = Plugin(
     make_exercise=PokerExercise,
     settings=(CheckSettings, PokerLaunchSettings),
     usual=("bet_time", "port", "max_memory", "fetch", "api"),
     without=("host", "graded", "run_as"),
+    materials=_materials,
 )

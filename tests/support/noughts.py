@@ -31,6 +31,7 @@ from gamehall.contest.settings import (
     LiveSettings,
     TournamentSettings,
 )
+from gamehall.course.materials import Materials
 from gamehall.course.plugin import Plugin
 from gamehall.grading.bot_exercise import BotExercise
 from gamehall.launch.meeting import meet
@@ -222,7 +223,11 @@ def noughts_exercise(match, launch, play):
 
 
 PLUGIN = Plugin(
-    noughts_exercise, (NoughtsSettings, NoughtsLaunchSettings, GradingPlaySettings), (), ()
+    make_exercise=noughts_exercise,
+    settings=(NoughtsSettings, NoughtsLaunchSettings, GradingPlaySettings),
+    usual=(),
+    without=(),
+    materials=lambda exercise: Materials("# Noughts and crosses", kits={}),
 )
 
 

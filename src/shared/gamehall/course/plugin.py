@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from gamehall.course.materials import Materials
 from gamehall.grading.exercise import Exercise
 
 
@@ -14,6 +15,7 @@ class Plugin(NamedTuple):
     settings: Sequence[type[Struct]]
     usual: Sequence[str]  # The settings that a new course.toml spells out.
     without: Sequence[str]  # Those that have no effect on a grade, and so are refused there.
+    materials: Callable[[Exercise], Materials]  # For the assignment's page.
 
 
 def installed_plugins() -> dict[str, Plugin]:
