@@ -132,6 +132,21 @@ INSERT INTO grades (assignment, person, total, version, page)
         page
     FROM team_grades JOIN people USING (team);
 
+CREATE TABLE lti_context (
+    issuer TEXT NOT NULL, deployment TEXT NOT NULL, id TEXT NOT NULL, title TEXT NOT NULL,
+    members_url TEXT NOT NULL, decider INTEGER NOT NULL, time REAL NOT NULL
+);
+CREATE TABLE lti_accounts (
+    person INTEGER PRIMARY KEY, issuer TEXT NOT NULL, subject TEXT UNIQUE, how TEXT NOT NULL,
+    time REAL NOT NULL
+);
+CREATE TABLE lti_columns (
+    assignment TEXT PRIMARY KEY, url TEXT NOT NULL UNIQUE, title TEXT NOT NULL
+);
+CREATE TABLE lti_scores (
+    person INTEGER, url TEXT, publication INTEGER, PRIMARY KEY (person, url)
+);
+
 CREATE TABLE decisions (
     id INTEGER PRIMARY KEY, assignment TEXT NOT NULL, person INTEGER NOT NULL, decider INTEGER,
     time REAL, reason TEXT NOT NULL DEFAULT '', what TEXT NOT NULL
