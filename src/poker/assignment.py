@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from gamehall import system
+from gamehall.check.scoresheet import OnVerdicts
 from gamehall.contest.game import CheckResult
 from gamehall.course.materials import Materials, kits_in
 from gamehall.course.plugin import Plugin
@@ -51,14 +52,22 @@ class PokerExercise:
         return {role: program_of(entrant, role).entrant for role in ("server", "client")}
 
     async def check(
-        self, role: str, submission: Entrant, program: Built, launcher: Launcher, slots: Slots
+        self,
+        role: str,
+        submission: Entrant,
+        program: Built,
+        launcher: Launcher,
+        slots: Slots,
+        on_verdicts: OnVerdicts,
     ) -> CheckResult:
         settings = self._check_settings
         if role == "server":
-            report = await check_built_server(launcher, program, settings, slots)
+            report = await check_built_server(
+                launcher, program, settings, slots, on_verdicts=on_verdicts
+            )
             return CheckResult(report.verdicts, withheld=report.withheld)
         patience = settings.answer_time
-        return await check_built_client(launcher, submission, program, patience, slots)
+        return await check_built_client(launcher, submission, program, patience, slots, on_verdicts)
 
 
 def _materials(exercise: Exercise) -> Materials:

@@ -1,13 +1,10 @@
 """`arena grade`, from a platform's download to its gradebook."""
 
-import functools
 import json
-import random
 import zipfile
 
 import pytest
 
-from gamehall.contest.level_matches import BEATS, MAX_PAIRS
 from tests.support.commands import run
 from tests.support.tournament import UNSANDBOXED, python_source, read_csv, write_files, write_zip
 
@@ -91,15 +88,3 @@ def test_a_canvas_download_becomes_grades_feedback_and_a_gradebook(tmp_path):
     ]
     assert new and all("zoli" in match["players"] for match in new)
     assert grades["13"]["total"] == "1.5" and "zoli has handed in, but has no row" in said
-
-
-@pytest.mark.parametrize(("chance", "low", "high"), [(0.5, 0, 0.02), (0.7035, 0.96, 1)])
-def test_beating_a_level_is_decided_with_the_stated_confidence(chance, low, high):
-    """The second bot is 150 Elo stronger."""
-    dice, decide, passes = random.Random(1), functools.cache(BEATS.decision), 0
-    for _ in range(1000):
-        counts = [0, 0, 0]
-        while sum(counts) < MAX_PAIRS and not decide(tuple(counts)):
-            counts[(dice.random() < chance) + (dice.random() < chance)] += 1
-        passes += decide(tuple(counts)) == "H1"
-    assert low <= passes / 1000 <= high

@@ -100,8 +100,8 @@ class Noughts(msgspec.Struct, frozen=True):
     def match_seconds(self):
         return {"instant": 0.1}
 
-    async def check(self, program, launcher, slots):
-        sheet = Scoresheet(self.facts.scenarios)
+    async def check(self, program, launcher, slots, on_verdicts=None):
+        sheet = Scoresheet(self.facts.scenarios, on_verdicts=on_verdicts)
         async with slots, _seated(launcher, program, self.match, seed=0) as ask:
             if ask is None:
                 happened = program.problem or "It did not connect."

@@ -1,6 +1,6 @@
 """Playing one trial, with the same referee as any other match. It ends at the bot's first fault."""
 
-from collections.abc import Set
+from collections.abc import Callable, Set
 from dataclasses import dataclass, field
 from random import Random
 
@@ -42,10 +42,11 @@ class Played:
     ending: str | None = None  # How the process ended, if it did.
     status: int | None = None
     output: str = ""
+    is_over: bool = False
 
     @property
     def has_ended_well(self) -> bool:
-        return self.problem is None and self.fault is None
+        return self.is_over and self.problem is None and self.fault is None
 
 
 def stale_after(stale: Set[Cell], record: RoundRecord) -> set[Cell]:
@@ -69,8 +70,10 @@ class _ArrangingReferee(Referee):
         return round_
 
 
-async def play(trial: Trial, bot: StartedBot, clock: MatchSettings) -> Played:
-    """Of `clock`, only the times and `newline` count."""
+async def play(
+    trial: Trial, bot: StartedBot, clock: MatchSettings, on_progress: Callable[[Played], None]
+) -> Played:
+    """Of `clock`, only the times and `newline` count. `on_progress` is called before each round."""
     played = Played(trial, bot.problem)
     if bot.connection is not None and bot.process is not None:
         delay = _SPLITTING_TIME if trial.transit == "split" else 0
@@ -82,7 +85,8 @@ async def play(trial: Trial, bot: StartedBot, clock: MatchSettings) -> Played:
             move_time=clock.move_time + delay,
             ack_time=clock.ack_time + delay,
         )
-        await (run := _TrialRun(played, settings)).play(bot)
+        run = _TrialRun(played, settings)
+        await run.play(bot, on_progress)
         tap = run.tap
         with trio.move_on_after(_patience(played, settings)):
             await bot.process.ended()
@@ -91,6 +95,7 @@ async def play(trial: Trial, bot: StartedBot, clock: MatchSettings) -> Played:
             tap.note("bot", played.ending)
         played.exchanges, played.transcript = tap.exchanges, list(tap.transcript)
     played.output = bot.output.text()
+    played.is_over = True
     return played
 
 
@@ -113,7 +118,7 @@ class _TrialRun:
         self.tap = Tap(connection, self._trial.transit)
         return Seat(self.tap, self._trial.bot_id, self._settings)
 
-    async def play(self, bot: StartedBot) -> None:
+    async def play(self, bot: StartedBot, on_progress: Callable[[Played], None]) -> None:
         bot_id = self._trial.bot_id
         seat, self._played.fault = await greet(bot, self._seat_for)
         if self._played.fault is not None:
@@ -122,6 +127,8 @@ class _TrialRun:
         match = Match(0, (seat, rival) if bot_id == 1 else (rival, seat), self._settings)
         match.referee = _ArrangingReferee(self._settings, self._trial)
         for plan in self._trial.plans:
+            self._played.exchanges = self.tap.exchanges
+            on_progress(self._played)
             self._played.fault = await self._play_round(match, plan)
             if self._played.fault is not None:
                 self._played.question = self.tap.exchanges[-1].question

@@ -13,8 +13,8 @@ from arena.check.scenarios import SCENARIOS
 from arena.check.trials import Trial
 from arena.match.results import FaultKind
 from arena.settings import MatchSettings
-from gamehall.check.scoresheet import Scoresheet
-from gamehall.check.verdicts import Verdict, has_faults
+from gamehall.check.scoresheet import OnVerdicts, Scoresheet
+from gamehall.check.verdicts import Status, Verdict, has_faults
 from gamehall.launch.cores import Slots
 from gamehall.launch.launcher import Built, Launcher
 from gamehall.launch.meeting import StartedBot, meet
@@ -34,6 +34,7 @@ class Checker:
     clock: MatchSettings
     strict: bool
     jobs: Slots  # Of bots that run at once.
+    on_verdicts: OnVerdicts | None = None
 
     async def check_built(self, launcher: Launcher, built: Built) -> Report:
         entrant = built.entrant
@@ -50,18 +51,20 @@ class Checker:
     async def check(self, start: Starter, *, newline: bool = False) -> list[Verdict]:
         """`newline` is what the bot asks for in its bot.toml."""
         sheet = Scoresheet(SCENARIOS, strict=self.strict)
-        first = await self._play(start, trials.FIRST, newline=False)
+        first = await self._play(start, trials.FIRST, [], newline=False)
         if _may_read_lines(first) or (newline and first.fault is not None):
-            again = await self._play(start, trials.FIRST, newline=True)
+            again = await self._play(start, trials.FIRST, [], newline=True)
             if len(again.exchanges) > len(first.exchanges) and first.question != "move":
                 judging.judge_need_for_newlines(sheet, first)
                 first, newline = again, True
         elif any(exchange.question == "move" for exchange in first.exchanges):
             sheet.passed("no-newlines")
         played = [first]
+        self._report_so_far(played)
         if first.problem is None and not _may_read_lines(first):
-            played += await self._play_all(start, [trials.SECOND], newline=newline)
-            played += await self._play_all(start, self._further_trials(played), newline=newline)
+            played += await self._play_all(start, [trials.SECOND], played, newline=newline)
+            further = self._further_trials(played)
+            played += await self._play_all(start, further, played, newline=newline)
         judging.judge_trials(sheet, played, self.clock)
         return judging.verdicts_of(sheet)
 
@@ -74,13 +77,38 @@ class Checker:
         return () if basic_faults else (*trials.FURTHER, trials.SHORTEST)
 
     async def _play_all(
-        self, start: Starter, some: Sequence[Trial], *, newline: bool
+        self, start: Starter, some: Sequence[Trial], before: Sequence[Played], *, newline: bool
     ) -> list[Played]:
-        return await map_concurrently(lambda each: self._play(start, each, newline=newline), some)
+        """The quick ones are played first, but the results are in the order of `some`."""
+        finished: dict[Trial, Played] = {}
 
-    async def _play(self, start: Starter, trial: Trial, *, newline: bool) -> Played:
+        async def play_one(trial: Trial) -> None:
+            finished[trial] = await self._play(start, trial, before, newline=newline)
+            self._report_so_far([*before, *finished.values()])
+
+        await map_concurrently(play_one, sorted(some, key=lambda each: each.length))
+        return [finished[trial] for trial in some]
+
+    async def _play(
+        self, start: Starter, trial: Trial, before: Sequence[Played], *, newline: bool
+    ) -> Played:
+        def report_first_trial(so_far: Played) -> None:
+            # Its two rounds take a thinking bot half a minute, which is long to show nothing.
+            if not before:
+                self._report_so_far([so_far])
+
         async with self.jobs, start() as bot:
-            return await play(trial, bot, msgspec.structs.replace(self.clock, newline=newline))
+            clock = msgspec.structs.replace(self.clock, newline=newline)
+            return await play(trial, bot, clock, report_first_trial)
+
+    def _report_so_far(self, played: Sequence[Played]) -> None:
+        """The verdicts as they would be if these were all trials."""
+        if self.on_verdicts is not None:
+            sheet = Scoresheet(SCENARIOS, strict=self.strict)
+            judging.judge_trials(sheet, played, self.clock)
+            self.on_verdicts(
+                [each for each in sheet.so_far() if each.status is not Status.NOT_OBSERVED]
+            )
 
 
 def _may_read_lines(played: Played) -> bool:

@@ -19,6 +19,11 @@ class Trial(NamedTuple):
     transit: Transit = "whole"
     awaits_exit: bool = False
 
+    @property
+    def length(self) -> int:
+        """Roughly in proportion to its turns."""
+        return self.size**2 * sum(plan not in ("blunder", "spoil") for plan in self.plans)
+
 
 FIRST = Trial(("hem", "hem"), awaits_exit=True)
 SECOND = Trial(("hem", "retreat"), bot_id=2, awaits_exit=True)

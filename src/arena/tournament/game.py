@@ -17,6 +17,7 @@ from arena.records.matches import SCHEMA
 from arena.settings import BotLaunchSettings, MatchSettings
 from arena.tournament.refereeing import IsolaReferee
 from arena.tournament.rounds import FAULT_COLUMNS, round_result, without_others_words
+from gamehall.check.scoresheet import OnVerdicts
 from gamehall.contest.game import BuiltInLevel, CheckResult, GameFacts, ReplayViewer, nodes_of
 from gamehall.contest.results import RoundResult
 from gamehall.launch.cores import Slots
@@ -84,8 +85,14 @@ class Isola(msgspec.Struct, frozen=True):
             "longest": longest_start + match.rounds * longest_round,
         }
 
-    async def check(self, program: Built, launcher: Launcher, slots: Slots) -> CheckResult:
-        checker = Checker(self.match, strict=False, jobs=slots)
+    async def check(
+        self,
+        program: Built,
+        launcher: Launcher,
+        slots: Slots,
+        on_verdicts: OnVerdicts | None = None,
+    ) -> CheckResult:
+        checker = Checker(self.match, strict=False, jobs=slots, on_verdicts=on_verdicts)
         verdicts = (await checker.check_built(launcher, program)).verdicts
         # A bot that reads lines is warned of that here, and need not lose every match as well.
         reads_lines = any(each.scenario == "no-newlines" and each.finding for each in verdicts)

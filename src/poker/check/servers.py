@@ -6,7 +6,7 @@ from collections.abc import Callable
 import trio
 from msgspec.structs import replace
 
-from gamehall.check.scoresheet import Hindered, Scenario, Scoresheet
+from gamehall.check.scoresheet import Hindered, OnVerdicts, Scenario, Scoresheet
 from gamehall.check.verdicts import Finding, Status, last_lines
 from gamehall.launch.cores import Slots
 from gamehall.launch.dialling import StartedServer, start_server
@@ -82,9 +82,10 @@ async def check_built_server(
     settings: CheckSettings,
     cores: Slots,
     progress: Callable[[str], None] = lambda text: None,
+    on_verdicts: OnVerdicts | None = None,
 ) -> Report:
     """`cores` bounds the starting. The rest is mostly waiting."""
-    sheet = Scoresheet(STARTED_SCENARIOS)
+    sheet = Scoresheet(STARTED_SCENARIOS, on_verdicts=on_verdicts)
     if built.problem is not None:
         return _absent(sheet, built.problem, "\n".join(built.output.splitlines()[:30]))
     async with trio.open_nursery() as nursery:

@@ -13,8 +13,7 @@ from msgspec.structs import replace
 from arena.assignment import PLUGIN as ISOLA
 from gamehall.contest import retries
 from gamehall.contest.evidence import LEFT_OUT, conditions_key
-from gamehall.contest.ladder import ladder_match
-from gamehall.contest.player import MatchPlayer
+from gamehall.contest.ladder import challenge_match
 from gamehall.contest.programs import build_key, level_entrant
 from gamehall.contest.settings import GradingPlaySettings
 from gamehall.errors import GamehallError
@@ -191,8 +190,9 @@ async def test_a_ladder_match_reads_no_archive_again(tmp_path, monkeypatch):
         await grader.assess([zipped], ["protocol"])
         assert opened_in and threading.current_thread() not in opened_in
         opened_in.clear()
-        match = ladder_match(await grader.ready_to_play(zipped), level_entrant("random"))
-        assert not (await MatchPlayer(grader.pool).play(match)).faults
+        program = await grader.ready_to_play(zipped)
+        match = challenge_match(program.entrant, level_entrant("random"))
+        assert not (await grader.pairs.player.play(match)).faults
     assert opened_in == []
 
 

@@ -61,7 +61,7 @@ def test_a_course_has_a_ladder_for_it(tmp_path, monkeypatch):
         ),
     }
     monkeypatch.setenv("PYTHONPATH", f"{write_files(tmp_path / 'site', installed)}:{ROOT}")
-    settings = "[assignments.noughts]\ndeadline = 2999-01-01T00:00:00\npoints = {protocol = 1}"
+    settings = "[assignments.noughts]\ndeadline = 2999-01-01T00:00:00\npoints = {random = 1}"
     folder = write_files(tmp_path / "course", {"course.toml": settings})
     assert run("gamehall", "init", folder).returncode == 0
     tokens = enrol(folder, CLASS)
@@ -75,5 +75,7 @@ def test_a_course_has_a_ladder_for_it(tmp_path, monkeypatch):
 
         (place,) = wait_until(placed, "three matches")
         assert place["elo"] > 0
+        assert anna.post("/assignments/noughts/challenges", opponent="random").status == 303
+        wait_until(lambda: anna.get("/matches/1").status == 200, "the challenge")
         assert '"cells"' in anna.get("/matches/1").text
         assert anna.get("/static/noughts/replay.js").status == 200

@@ -6,11 +6,11 @@ from types import SimpleNamespace
 import pytest
 import trio
 
-from gamehall.contest.level_matches import BEATS, MAX_PAIRS
 from gamehall.contest.retries import MAX_WORKERS_LOST, TRIES, WorkerLost, with_retries
 from gamehall.contest.series import Series
 from gamehall.errors import GamehallError
 from gamehall.launch.startup import LaunchError
+from gamehall.ranking.level_test import MAX_PAIRS, LevelTest
 
 pytestmark = pytest.mark.portable
 
@@ -22,7 +22,7 @@ async def test_pairs_count_in_their_order_however_long_they_take(autojump_clock)
         await trio.sleep(durations.random())
         return SimpleNamespace(number=number, score=(2, 0), draws=0)
 
-    series = Series(BEATS, has_draws=False)
+    series = Series(LevelTest(), has_draws=False)
     await series.play(play_pair, counted.append, most_pairs=MAX_PAIRS, at_once=4)
     assert series.decision == "H1" and [each.number for each in counted] == [*range(series.pairs)]
 
@@ -35,7 +35,7 @@ async def test_a_drawn_round_is_half_a_win(score, draws, decision, place):
     async def play_pair(_):
         return SimpleNamespace(score=score, draws=draws)
 
-    series = Series(BEATS, has_draws=True)
+    series = Series(LevelTest(), has_draws=True)
     await series.play(play_pair, lambda pair: None, most_pairs=MAX_PAIRS)
     assert (series.decision, series.counts[place]) == (decision, series.pairs)
 

@@ -188,7 +188,7 @@ def test_checks_go_on_while_the_cluster_cannot_be_reached(tmp_path):
 def test_neither_a_cleaning_of_temporary_files_nor_a_kill_leaves_a_trace(tmp_path, monkeypatch):
     (temporary := tmp_path / "tmp").mkdir()
     monkeypatch.setenv("TMPDIR", str(temporary))
-    tokens = begin_course(folder := tmp_path / "course")
+    tokens = begin_course(folder := tmp_path / "course", due_in=-60)
 
     def matches():
         return rows(folder, "SELECT fault1 || fault2 FROM matches")
@@ -196,12 +196,11 @@ def test_neither_a_cleaning_of_temporary_files_nor_a_kill_leaves_a_trace(tmp_pat
     with serving(folder, "--log-level", "debug") as server:
         anna = Visitor(server, tokens["anna"])
         anna.hand_in(zipped({"bot.py": bot()}), name="bot.zip")
-        wait_until(matches, "a ladder match")
+        wait_until(lambda: rows(folder, "SELECT 1 FROM ratings"), "a rating")
         for scratch in temporary.glob("gamehall-*/"):
             shutil.rmtree(scratch, ignore_errors=True)
-        before = len(matches())
         assert Visitor(server, tokens["bela"]).hand_in(bot("PICK = 1"))["status"] == "passed"
-        wait_until(lambda: len(matches()) > before + 2, "more matches")
+        wait_until(matches, "a ladder match")
         assert set(matches()) == {("",)}
 
         worker = psutil.Process(server.wait_for_log("worker started")["pid"])

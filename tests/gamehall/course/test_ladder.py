@@ -1,218 +1,148 @@
-"""When the ladder plays, and whom, with matches that take no time."""
+"""What the course's worker plays, and when, with matches that take no time."""
 
-import contextlib
-import random
-from datetime import date
+import time
 
 import trio
 
 from gamehall.contest.builds import CannotBuild
-from gamehall.contest.graded_pairs import GradedPair
-from gamehall.contest.ladder import MOST_MATCHES, PLACING_MATCHES, SETTLED_MARGIN
-from gamehall.contest.level_matches import LevelResult
-from gamehall.contest.results import MatchResult, MatchSummary, RoundFault, RoundResult
-from gamehall.course import counting, enrolment, handing_in, store
+from gamehall.contest.results import RoundFault
 from gamehall.course.backoff import POLL
-from gamehall.course.class_list import Listed
-from gamehall.course.ladder import HELD_UP, LadderKeeper
+from gamehall.course.ladder import HELD_UP
+from gamehall.course.ladder_plan import FIRST_MATCHES, QUICK_SUCCESSION, read_plan
 from gamehall.course.queries import jobs
-from gamehall.course.settings import first_text, parse_course
-from gamehall.course.shares import FairShare
 from gamehall.errors import GamehallError
-from gamehall.grading.exercise import Assessment
-from gamehall.grading.scores import level_score
-from gamehall.storage.files import open_for_writing
-from gamehall.submissions.entrants import Entrant
-from tests.support.course import rows
+from tests.support.simulated import DAY, LEVELS, Dice, simulated_course, strength_of
 
-ELO = {1: 300, 2: 900, 3: 1000, 4: 1200, "random": 0, "greedy": 800, "search": 1600}
+STRENGTHS = (700, 800, 900, 1000)
 
 
-class Simulated:
-    """It stands in for the unpacked versions, the grader and the player of matches."""
-
-    capacity = 1
-
-    def __init__(self):
-        self.played, self._draw = [], random.Random(1).random
-
-    def entrant(self, version):
-        return contextlib.nullcontext(Entrant(name=str(version)))
-
-    async def ready_to_play(self, entrant):
-        return entrant
-
-    async def play(self, match):
-        first, second = (each.level or int(each.name) for each in match.entrants)
-        self.played.append((first, second))
-        won = sum(self._draw() < 1 / (1 + 10 ** ((ELO[second] - ELO[first]) / 400)) for _ in "ab")
-        summary = MatchSummary(
-            id=0,
-            players=match.names,
-            settings={},
-            started=0,
-            ended=0,
-            status="finished",
-            score=(won, 2 - won),
-            winner=None,
-        )
-        return MatchResult(summary, [], ("", ""))
-
-    async def keep_ladder(self, assignment, opened, open_player=None):
-        keeper = LadderKeeper(assignment, opened, FairShare(1), self, self)
-        await keeper.run(open_player or (lambda: contextlib.nullcontext(self)))
+def hand_in_all(course, strengths=STRENGTHS):
+    for student, strength in enumerate(strengths, start=1):
+        course.hand_in(student, strength)
 
 
-async def test_it_rests_when_all_is_known_and_wakes_for_a_new_version(tmp_path):
-    course = parse_course(tmp_path, first_text("", date.today()))
-    assignment, contest = course.assignments["arena"], Simulated()
+async def until_quiet(course):
+    await course.until_scored()
+    await course.until(lambda: all(each.elo is not None for each in course.standings()))
+    before = None
+    while before != len(course.dice.played):
+        before = len(course.dice.played)
+        await trio.sleep(4 * POLL)
 
-    def hand_in(db, team):
-        upload = handing_in.Upload(team, len(contest.played), "b", b"x")
-        version = handing_in.accept(db, course, assignment, upload)
-        counting.record_check(db, assignment, version, Assessment({}), faults=[])
 
-    async def until_settled(*active):
-        query = "SELECT version FROM ratings WHERE matches >= ? OR (margin <= ? AND matches >= ?)"
-        bounds = (MOST_MATCHES, SETTLED_MARGIN, PLACING_MATCHES)
-        while not {*active} <= {row[0] for row in rows(tmp_path, query, *bounds)}:  # noqa: ASYNC110
-            await trio.sleep(0.05)
+async def grade(course):
+    await course.store.write(jobs.add_staff_job, "arena", "grade", time.time())
+    await course.until(lambda: course.store.read(jobs.next_staff_job, "arena") is None)
+    assert course.rows("SELECT 1 FROM jobs WHERE outcome = 'failed'") == []
 
-    with (
-        open_for_writing(str(tmp_path / store.FILE), store.SCHEMA),
-        store.open_store(tmp_path) as opened,
-    ):
-        listed = [Listed(name, f"{name}@b.hu", "", None, None) for name in "abc"]
-        opened.transact(
-            lambda db: [
-                enrolment.enrol(db, course, listed, 0),
-                *(hand_in(db, n) for n in (1, 2, 3)),
-            ]
-        )
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(contest.keep_ladder, assignment, opened)
-            await until_settled(1, 2, 3)
-            before = len(contest.played)
+
+async def test_every_match_is_played_once_and_serves_points_ladder_and_grade(tmp_path, monkeypatch):
+    with simulated_course(tmp_path, monkeypatch, students=4) as course:
+        played = course.dice.played
+        hand_in_all(course)
+        async with course.working():
+            await until_quiet(course)
+        early = course.dice.within_class()
+        assert 0 < len(early) <= FIRST_MATCHES * len(STRENGTHS)
+        assert played[-len(early) :] == early, "All points come before the ladder."
+        for team, elo, margin in course.rows(
+            "SELECT team, elo, margin FROM ratings JOIN versions ON id = version"
+        ):
+            assert abs(elo - STRENGTHS[team - 1]) < 2 * margin
+
+        # A restart keeps the points, and the same program under another version plays nothing.
+        points, count = course.rows("SELECT points FROM versions"), len(played)
+        async with course.working():
+            await trio.sleep(POLL)
+            assert course.rows("SELECT points FROM versions") == points
+            course.hand_in(1, STRENGTHS[0], ago=1800)
+            await until_quiet(course)
+        assert len(played) == count
+
+        course.set_deadline(time.time() - 60)
+        async with course.working():
+            await until_quiet(course)
+            assert len(course.dice.within_class()) == 10 * len(STRENGTHS) // 2
+            count = len(played)
+            await grade(course)
+        assert len(played) == count
+
+
+async def test_a_version_in_quick_succession_waits_and_an_old_one_gets_more(tmp_path, monkeypatch):
+    with simulated_course(tmp_path, monkeypatch, students=2) as course:
+        course.set_deadline(time.time() + 9 * DAY)
+        steady = course.hand_in(1, 800, ago=DAY + 60)
+        course.hand_in(2, 700, ago=120)
+        hasty = course.hand_in(2, 900, ago=60)
+        async with course.working():
+            await course.until_scored()
+
+        def allowances(later):
+            now = time.time() + later
+            return course.store.read(read_plan, course.assignment, now, ()).allowances
+
+        assert allowances(0).keys() == {steady}
+        assert allowances(QUICK_SUCCESSION).keys() == {steady, hasty}
+        assert course.dice.within_class() == []
+
+
+async def test_without_a_ladder_only_the_levels_with_points_are_played(tmp_path, monkeypatch):
+    with simulated_course(tmp_path, monkeypatch, students=2) as course:
+        course.set_deadline(time.time() + DAY, "ladder = false")
+        hand_in_all(course, STRENGTHS[:2])
+        async with course.working():
+            await course.until_scored()
             await trio.sleep(4 * POLL)
-            assert len(contest.played) == before
-            opened.transact(lambda db: hand_in(db, 1))
-            await until_settled(2, 3, 4)
-            nursery.cancel_scope.cancel()
-        later = contest.played[before:]
-        assert all(4 in pair for pair in later[:PLACING_MATCHES])
-        assert not any(1 in pair for pair in later)
-        for version, elo, margin, _ in rows(tmp_path, "SELECT * FROM ratings"):
-            assert abs(elo - ELO[version]) < 2 * margin
+        assert {sides[1] for sides in course.dice.played} == {"random", "greedy"}
 
 
-async def test_a_bot_that_hangs_is_listed_with_that_and_not_with_its_consequence(tmp_path):
-    course = parse_course(tmp_path, first_text("", date.today()))
-    assignment = course.assignments["arena"]
-    faults = [RoundFault(player=1, kind=kind, detail="") for kind in ("time", "not confirmed")]
+async def test_a_bot_that_hangs_is_listed_with_that_and_not_with_its_consequence(
+    tmp_path, monkeypatch
+):
+    class Hanging(Dice):
+        def faults(self, match):
+            return [(RoundFault(player=1, kind=kind, detail=""),) for kind in ("time", "silent")]
 
-    class Hanging(Simulated):
-        async def play(self, match):
-            rounds = [
-                RoundResult(number=number, winner=2, faults=(fault,), payload="{}")
-                for number, fault in enumerate(faults, start=1)
-            ]
-            return MatchResult((await super().play(match)).summary, rounds, ("", ""))
-
-    def hand_in(db):
-        enrolment.enrol(db, course, [Listed("a", "a@b.hu", "", None, None)], 0)
-        version = handing_in.accept(db, course, assignment, handing_in.Upload(1, 0, "b", b"x"))
-        counting.record_check(db, assignment, version, Assessment({}), faults=[])
-
-    with (
-        open_for_writing(str(tmp_path / store.FILE), store.SCHEMA),
-        store.open_store(tmp_path) as opened,
-    ):
-        opened.transact(hand_in)
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(Hanging().keep_ladder, assignment, opened)
-            while not rows(tmp_path, "SELECT id FROM matches"):  # noqa: ASYNC110
-                await trio.sleep(0.05)
-            nursery.cancel_scope.cancel()
-        assert rows(tmp_path, "SELECT DISTINCT fault1 FROM matches") == [("time",)]
-    pair = GradedPair(match=7, score=(0, 2), play="", faults=faults, outputs=("", ""))
-    assert level_score("random", LevelResult(beats=False, pairs=[pair])).details == [
-        "Match 7: time: "
-    ]
+    with simulated_course(tmp_path, monkeypatch, students=2, dice=Hanging()) as course:
+        hand_in_all(course, (800, 810))
+        async with course.working():
+            await course.until(lambda: course.rows("SELECT id FROM matches"))
+        assert course.rows("SELECT DISTINCT fault1 FROM matches") == [("time",)]
+        ((assessment,),) = course.rows("SELECT assessment FROM reports WHERE version = 1")
+        assert b": time: " in assessment and b"silent" not in assessment
 
 
-async def test_a_challenge_outlasts_a_lost_cluster_and_a_failed_match(tmp_path, monkeypatch):
+async def test_a_challenge_outlasts_a_failed_match_and_counts_for_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr("gamehall.course.ladder.RETRY_PAUSE", 0)
-    course = parse_course(tmp_path, first_text("", date.today()))
-    assignment = course.assignments["arena"]
-    notes, in_play = [], trio.Event()
+    notes = []
 
-    class Unreliable(Simulated):
-        async def play(self, *arguments):
-            notes.append(rows(tmp_path, "SELECT note FROM jobs")[0][0])
+    class Unreliable(Dice):
+        async def play(self, match):
+            notes.append(course.rows("SELECT note FROM jobs")[0][0])
             if len(notes) == 1:
-                in_play.set()
-                await trio.sleep_forever()
-            if len(notes) == 2:
-                raise GamehallError("A worker was lost.")
-            return await super().play(*arguments)
+                raise GamehallError("A worker at 10.0.0.7 was lost.")
+            return await super().play(match)
 
-    async def lose_the_scheduler():
-        await in_play.wait()
-        raise GamehallError("The scheduler is gone.")
-
-    @contextlib.asynccontextmanager
-    async def open_contest():
-        async with trio.open_nursery() as nursery:
-            if not in_play.is_set():
-                nursery.start_soon(lose_the_scheduler)
-            yield contest
-
-    with (
-        open_for_writing(str(tmp_path / store.FILE), store.SCHEMA),
-        store.open_store(tmp_path) as opened,
-    ):
-        contest = Unreliable()
-        opened.transact(enrolment.enrol, course, [Listed("a", "a@b.hu", "", None, None)], 0)
-        await opened.write(jobs.add_challenge, "arena", 1, ("random", "greedy"), 0)
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(contest.keep_ladder, assignment, opened, open_contest)
-            while opened.read(jobs.open_challenges, "arena"):  # noqa: ASYNC110
-                await trio.sleep(0.05)
-            nursery.cancel_scope.cancel()
-        assert notes == ["", HELD_UP, HELD_UP]
-        assert [tuple(row) for row in rows(tmp_path, "SELECT rated FROM matches")] == [(0,)]
+    with simulated_course(tmp_path, monkeypatch, students=1, dice=Unreliable()) as course:
+        await course.store.write(jobs.add_challenge, "arena", 1, ("random", "greedy"), 0)
+        async with course.working():
+            await course.until(lambda: not course.store.read(jobs.open_challenges, "arena"))
+        assert notes == ["", HELD_UP]
+        assert course.rows("SELECT rated FROM matches") == [(0,)]
 
 
-async def test_a_bot_that_cannot_be_built_holds_up_no_other(tmp_path, monkeypatch):
+async def test_a_bot_that_can_no_longer_be_built_holds_up_no_other(tmp_path, monkeypatch):
     monkeypatch.setattr("gamehall.course.backoff.RETRY_PAUSE", 10**6)
-    course = parse_course(tmp_path, first_text("", date.today()))
-    assignment = course.assignments["arena"]
 
-    class WithoutJava(Simulated):
+    class WithoutJava(Dice):
         async def play(self, match):
             for entrant in match.entrants:
-                if entrant.name == "1":
+                if strength_of(entrant) == 800 and strength_of(match.entrants[1]) not in LEVELS:
                     raise CannotBuild(entrant, "It needs javac.")
             return await super().play(match)
 
-    def hand_in_two(db):
-        listed = [Listed(name, f"{name}@b.hu", "", None, None) for name in "ab"]
-        enrolment.enrol(db, course, listed, 0)
-        for team in (1, 2):
-            version = handing_in.accept(
-                db, course, assignment, handing_in.Upload(team, 0, "b", b"x")
-            )
-            counting.record_check(db, assignment, version, Assessment({}), faults=[])
-
-    contest = WithoutJava()
-    with (
-        open_for_writing(str(tmp_path / store.FILE), store.SCHEMA),
-        store.open_store(tmp_path) as opened,
-    ):
-        opened.transact(hand_in_two)
-        async with trio.open_nursery() as nursery:
-            nursery.start_soon(contest.keep_ladder, assignment, opened)
-            while len(contest.played) < PLACING_MATCHES:  # noqa: ASYNC110
-                await trio.sleep(0.05)
-            nursery.cancel_scope.cancel()
-    assert all(2 in sides for sides in contest.played)
+    with simulated_course(tmp_path, monkeypatch, students=3, dice=WithoutJava()) as course:
+        hand_in_all(course, (800, 810, 820))
+        async with course.working():
+            await course.until(lambda: len(course.dice.within_class()) >= 2)
+        assert {*course.dice.within_class()} <= {(810, 820), (820, 810)}

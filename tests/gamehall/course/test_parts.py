@@ -1,18 +1,16 @@
-"""A course's settings, class lists, teams, fair shares and ratings, without a site."""
+"""A course's settings, class lists, teams and ratings, without a site."""
 
 import sqlite3
 from datetime import UTC, date, datetime
 from pathlib import Path
 
 import pytest
-import trio
 
-from gamehall.contest.ladder import RatedMatch, rate_ladder
+from gamehall.contest.ladder import Ladder, Placing, RatedMatch
 from gamehall.course import aliases, enrolment, store
 from gamehall.course.class_list import Listed, parse_class_list
 from gamehall.course.refusal import Refusal
 from gamehall.course.settings import first_text, parse_course
-from gamehall.course.shares import FairShare, Priority, Urgency
 
 pytestmark = pytest.mark.portable
 
@@ -105,45 +103,26 @@ def test_an_alias_cannot_pass_for_another(db, alias):
         aliases.set_alias(db, 2, alias, ["greedy"])
 
 
-async def order_of_work(cores, priorities):
-    shares, begun, zero = FairShare(cores), [], trio.current_time()
-
-    async def work(priority):
-        shares.priority.set(priority)
-        async with shares:
-            begun.append((round(trio.current_time() - zero), priority))
-            await trio.sleep(10)
-
-    async with trio.open_nursery() as nursery:
-        for priority in priorities:
-            nursery.start_soon(work, priority)
-            await trio.sleep(0.001)
-    return begun
-
-
-async def test_twenty_uploads_delay_anothers_one_by_a_single_turn(autojump_clock):
-    eager, modest = Priority(Urgency.CHECK, 1), Priority(Urgency.CHECK, 2)
-    assert (await order_of_work(1, [eager] * 20 + [modest]))[1] == (10, modest)
+def test_ratings_hang_on_the_levels_and_on_replaced_versions():
+    placings = [
+        Placing("", "one", {"greedy": (30, 30)}, 30),
+        Placing("", "two", {}, 0),
+        Placing("", "new", {}, 0),
+    ]
+    results = [RatedMatch("two", "old", 1, 1), RatedMatch("two", "unknown", 2, 0)] * 30
+    ladder = Ladder(placings, {"random": 0, "greedy": 800}, {"old": 1500}, results)
+    one, two, new = ladder.ratings.values()
+    assert abs(one.elo - 800) < 10 and abs(two.elo - 1500) < 10 and two.matches == 30
+    assert max(one.margin, two.margin) < 100 and new.margin > 1000
+    assert ladder.next_matches({"one": 9, "two": 99}, most=2) == [], "Their order is not in doubt."
+    assert ladder.next_matches({"one": 0, "new": 1}, most=2) == [("new", "one")]
 
 
-async def test_matches_leave_a_core_for_checks_and_keep_one_among_them(autojump_clock):
-    match, check = Priority(Urgency.USUAL, 1), Priority(Urgency.CHECK, 2)
-    assert (0, check) in await order_of_work(2, [match] * 5 + [check])
-    assert (10, match) in await order_of_work(2, [check] * 20 + [match])
+def test_an_assignment_has_a_ladder_if_playing_well_earns_points():
+    def has_ladder(lines):
+        text = f"[assignments.arena]\ndeadline = 2031-01-01T00:00:00\n{lines}"
+        return parse_course(Path(), text).assignments["arena"].has_ladder
 
-
-async def test_fresh_work_goes_first_but_not_for_ever(autojump_clock):
-    fresh, usual = Priority(Urgency.FRESH, 1), Priority(Urgency.USUAL, 2)
-    begun = await order_of_work(1, [Priority(Urgency.USUAL, 3), usual] + [fresh] * 40)
-    assert 10 < [priority for _, priority in begun].index(usual) < 30
-
-
-async def test_ratings_hang_on_the_levels_and_on_replaced_versions():
-    results = [(1, "greedy", 1, 1)] * 30 + [(2, 9, 1, 1)] * 30 + [(2, 8, 2, 0)] * 30
-    levels = {"random": 0, "greedy": 800}
-    ladder = await rate_ladder([1, 2, 3], levels, {9: 1500}, [RatedMatch(*r) for r in results])
-    one, two, three = ladder.ratings.values()
-    assert (round(one.elo, -1), round(two.elo, -1), two.matches) == (800, 1500, 30)
-    assert max(one.margin, two.margin) < 100 and three.margin > 1000
-    assert set(await ladder.choose_for(3, avoid=[])) in ({3, 1}, {3, "greedy"})
-    assert set(await ladder.choose_for(3, avoid=[1, 2, "greedy"])) == {3, "random"}
+    assert has_ladder("") and not has_ladder("ladder = false")
+    assert not has_ladder("points = {protocol = 1}")
+    assert has_ladder("points = {protocol = 1}\nladder = true")

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 import trio
 from msgspec.structs import replace
 
-from gamehall.check.scoresheet import Failed, Hindered, NotObserved, Scoresheet
+from gamehall.check.scoresheet import Failed, Hindered, NotObserved, OnVerdicts, Scoresheet
 from gamehall.check.verdicts import Finding, Verdict, last_lines
 from gamehall.contest.game import CheckResult
 from gamehall.launch.cores import Slots
@@ -37,23 +37,33 @@ _GONE = Sight("that the connection is lost", lambda screen: re.search(r"\w{3}", 
 
 
 async def check_built_client(
-    launcher: Launcher, submission: Entrant, built: Built, patience: float, cores: Slots
+    launcher: Launcher,
+    submission: Entrant,
+    built: Built,
+    patience: float,
+    cores: Slots,
+    on_verdicts: OnVerdicts | None = None,
 ) -> CheckResult:
     program = await trio.to_thread.run_sync(program_of, submission, "client")
     starter = ClientStarter(launcher, built, program.templates["start"], cores)
-    return await _ClientRun(starter, program.templates, patience).check()
+    sheet = Scoresheet(SCENARIOS, on_verdicts=on_verdicts)
+    return await _ClientRun(starter, program.templates, patience, sheet).check()
 
 
 class _ClientRun:
     """Each scenario has a fresh process, so that one crash spoils no other."""
 
     def __init__(
-        self, starter: ClientStarter, templates: Mapping[str, str], patience: float
+        self,
+        starter: ClientStarter,
+        templates: Mapping[str, str],
+        patience: float,
+        sheet: Scoresheet,
     ) -> None:
         self._starter = starter
         self._templates = templates
         self._patience = patience
-        self._sheet = Scoresheet(SCENARIOS)
+        self._sheet = sheet
         self._is_mute = False  # It sent nothing at all when the first command was typed.
         self._output = ""  # Of its latest failure.
 

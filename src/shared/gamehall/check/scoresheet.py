@@ -1,12 +1,14 @@
 """A checker's scenarios, and the sheet that takes their verdicts."""
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from gamehall.check.verdicts import Finding, Status, Verdict
+
+OnVerdicts = Callable[[Sequence[Verdict]], None]  # It gets all verdicts that there are so far.
 
 
 class Scenario(NamedTuple):
@@ -34,21 +36,32 @@ class Hindered(NotObserved):
 class Scoresheet:
     """A scenario of which nothing is recorded is not observed."""
 
-    def __init__(self, scenarios: Mapping[str, Scenario], *, strict: bool = False) -> None:
+    def __init__(
+        self,
+        scenarios: Mapping[str, Scenario],
+        *,
+        strict: bool = False,
+        on_verdicts: OnVerdicts | None = None,
+    ) -> None:
         self._scenarios, self._strict = scenarios, strict
+        self._on_verdicts = on_verdicts
         self._verdicts: dict[str, Verdict] = {}
 
     def passed(self, name: str, note: str = "") -> None:
         """A fault outweighs any number of successes."""
-        self._verdicts.setdefault(name, self._verdict(name, Status.PASSED, note))
+        if name not in self._verdicts:
+            self._record(self._verdict(name, Status.PASSED, note))
 
     def failed(self, name: str, finding: Finding, *, only_warns: bool = False) -> None:
         lenient = (only_warns or self._scenarios[name].only_warns) and not self._strict
         status = Status.WARNING if lenient else Status.FAILED
-        self._verdicts[name] = self._verdict(name, status, "", finding)
+        self._record(self._verdict(name, status, "", finding))
 
     def not_observed(self, name: str, reason: NotObserved) -> None:
-        self._verdicts[name] = self._unobserved(name, reason)
+        self._record(self._unobserved(name, reason))
+
+    def so_far(self) -> list[Verdict]:
+        return [self._verdicts[name] for name in self._scenarios if name in self._verdicts]
 
     @contextlib.contextmanager
     def judging(self, name: str) -> Iterator[None]:
@@ -57,7 +70,7 @@ class Scoresheet:
         except Failed as failure:
             self.failed(name, failure.finding)
             if failure.title:
-                self._verdicts[name] = replace(self._verdicts[name], title=failure.title)
+                self._record(replace(self._verdicts[name], title=failure.title))
         except NotObserved as reason:
             self.not_observed(name, reason)
 
@@ -81,6 +94,11 @@ class Scoresheet:
             self._verdicts.get(name) or self._unobserved(name, self._obstacle(name) or otherwise)
             for name in self._scenarios
         ]
+
+    def _record(self, verdict: Verdict) -> None:
+        self._verdicts[verdict.scenario] = verdict
+        if self._on_verdicts is not None:
+            self._on_verdicts(self.so_far())
 
     def _unobserved(self, name: str, reason: NotObserved) -> Verdict:
         verdict = self._verdict(name, Status.NOT_OBSERVED, str(reason))

@@ -81,24 +81,29 @@ def overview(verdicts: Sequence[Verdict]) -> Iterator[str]:
         yield f"{status}  {verdict.scenario:{width}}  {verdict.title}{note}"
 
 
-def details(verdicts: Iterable[Verdict]) -> Iterator[str]:
-    """Everything about each finding."""
+def details(verdicts: Iterable[Verdict], *, wrap: bool = True) -> Iterator[str]:
+    """Everything about each finding. A page wraps its lines itself, to the reader's screen."""
+    labelled = _wrapped if wrap else _on_one_line
     for verdict in verdicts:
         if (finding := verdict.finding) is None:
             continue
         heading = f"{verdict.status.upper()}: {verdict.scenario}: {verdict.title}"
         yield click.style(heading, fg=_COLOURS.get(verdict.status), bold=True)
-        yield _labelled("Expected", finding.expected)
-        yield _labelled("Happened", finding.happened)
+        yield labelled("Expected", finding.expected)
+        yield labelled("Happened", finding.happened)
         if finding.cause:
-            yield _labelled("Likely cause", finding.cause)
+            yield labelled("Likely cause", finding.cause)
         yield from _block("", finding.picture.splitlines())
         yield from _block("Transcript, in seconds:", _transcript(finding.transcript))
         yield from _block("The end of its output:", finding.output.expandtabs(4).splitlines())
         yield ""
 
 
-def _labelled(label: str, text: str) -> str:
+def _on_one_line(label: str, text: str) -> str:
+    return f"  {label}: {printable(text)}"
+
+
+def _wrapped(label: str, text: str) -> str:
     return textwrap.fill(
         printable(text),
         _WIDTH,

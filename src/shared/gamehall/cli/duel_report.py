@@ -10,7 +10,7 @@ _FEW_DISTINCT = 0.8
 
 
 def as_data(duel: Duel) -> dict[str, object]:
-    series, test = duel.series, duel.series.test
+    series, test = duel.series, duel.test
     difference = elo_difference(series.counts)
     return {
         "a": duel.names[0],
@@ -38,7 +38,7 @@ def elo_text(duel: Duel) -> str:
 
 
 def in_words(duel: Duel) -> Iterator[str]:
-    series, test = duel.series, duel.series.test
+    series, test = duel.series, duel.test
     difference = elo_difference(series.counts)
     if difference is None:
         yield "No pair of rounds was finished, so nothing is known."
@@ -84,7 +84,7 @@ def _cure(duel: Duel) -> str:
 
 def _verdict(duel: Duel) -> str:
     first, second = duel.names
-    test = duel.series.test
+    test = duel.test
     if duel.series.decision == "H1":
         claim = "stronger than" if test.elo0 == 0 else f"more than {test.elo0:+g} Elo from"
         return f"H1 accepted: {first} is {claim} {second}."

@@ -125,7 +125,7 @@ class _DuelProgress:
     def update(self) -> None:
         duel, series = self._duel, self._duel.series
         if self._show is not None:
-            words = f"Elo {elo_text(duel)}, LLR {series.test.llr(series.counts):.2f}"
+            words = f"Elo {elo_text(duel)}, LLR {duel.test.llr(series.counts):.2f}"
             self._show(duel.rounds, duel.most_rounds, words)
         elif time.monotonic() >= self._next_line:
             self._next_line = time.monotonic() + _LOG_INTERVAL

@@ -13,6 +13,7 @@ from click.core import ParameterSource
 
 from gamehall.cli.classes import submissions_at
 from gamehall.cli.grade_options import GradeSettings
+from gamehall.cli.news import News
 from gamehall.cli.output import print_json, print_table
 from gamehall.cli.sources import read_file
 from gamehall.documents import read_text
@@ -20,15 +21,16 @@ from gamehall.errors import GamehallError, lone_errors_unwrapped
 from gamehall.grading import corrections, results
 from gamehall.grading.comparison import sources_of_entrants
 from gamehall.grading.driver import ClassToGrade, grade_class
-from gamehall.grading.exercise import Exercise
+from gamehall.grading.exercise import Assessment, Exercise
 from gamehall.grading.gradebook import Gradebook
 from gamehall.grading.grader import Grader, open_grader
 from gamehall.grading.grades import Student, grade
 from gamehall.grading.gradescope import ResultsFile, time_warning, write_autograder
+from gamehall.grading.interim import Interim
 from gamehall.grading.rubric import Rubric, default_rubric, parse_rubric, rubric_text
 from gamehall.launch.requirements import requirements_of
 from gamehall.lifecycle import until_signal
-from gamehall.progress import Show, progress_bar
+from gamehall.progress import Show, duration_text, progress_bar
 from gamehall.submissions.commands import command_text
 from gamehall.submissions.entrants import Entrant, clean_name, entrant_at, sources_of
 from gamehall.text import counted, printable
@@ -206,13 +208,23 @@ def _entrant_named(text: str, entrants: Sequence[Entrant]) -> Entrant:
 
 
 def _grade_one(exercise: Exercise, entrant: Entrant, rubric: Rubric, *, as_json: bool) -> None:
+    news = News()
+
+    async def assess(grader: Grader, show: Show) -> Assessment:
+        def tell(known: Interim) -> None:
+            news.tell(known.decided, known.verdicts)
+            if known.pairs_left:
+                seconds = known.seconds_left
+                left = "" if seconds is None else f", about {duration_text(seconds)} left"
+                total = known.pairs_played + known.pairs_left
+                show(known.pairs_played, total, f"matches against the levels{left}")
+
+        show(0, 1, "checks")
+        (found,) = await grader.assess([entrant.unpinned()], rubric.points, on_interim=tell)
+        return found
+
     with tempfile.TemporaryDirectory(prefix="gamehall-") as scratch:
-        (assessment,) = _with_grader(
-            exercise,
-            Path(scratch),
-            sources_of([entrant]),
-            lambda grader, show: grader.assess([entrant.unpinned()], rubric.points, show),
-        )
+        assessment = _with_grader(exercise, Path(scratch), sources_of([entrant]), assess)
     given = grade(entrant, assessment, rubric, ())
     scores = assessment.scores
     advice = results.first_fix(given, rubric, exercise)

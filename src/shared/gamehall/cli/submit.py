@@ -3,16 +3,24 @@
 import contextlib
 import sys
 import time
+from collections.abc import Container
 from pathlib import Path
+from typing import Any
 
 import click
+import msgspec
 
+from gamehall.check.verdicts import Verdict, details
+from gamehall.cli.news import News
 from gamehall.cli.options import json_option
 from gamehall.cli.output import print_json
+from gamehall.course.client import CourseClient, packed
+from gamehall.grading.exercise import Score
+from gamehall.progress import duration_text
 from gamehall.text import printable
 
-_PATIENCE = 600  # Seconds of waiting for the verdict.
-_POLL = 2
+_PATIENCE = 3600  # Seconds of waiting for the verdict and the points.
+_POLL = 1
 
 
 @click.command()
@@ -20,15 +28,12 @@ _POLL = 2
 @click.argument("path", type=click.Path(exists=True, path_type=Path), default=".")
 @click.option("--link", help="Your personal sign-in link. It is remembered for the next time.")
 @click.option("--no-wait", is_flag=True, help="End with the receipt, before it is checked.")
+@click.option("--points", is_flag=True, help="After the check, wait for the levels too.")
 @json_option
-def command(assignment: str, path: Path, link: str | None, no_wait: bool, as_json: bool) -> None:
+def command(
+    assignment: str, path: Path, link: str | None, no_wait: bool, points: bool, as_json: bool
+) -> None:
     """Hand in the folder, archive or file PATH for ASSIGNMENT, such as arena or poker."""
-    import msgspec
-
-    from gamehall.check.verdicts import details
-    from gamehall.course.client import CourseClient, packed
-    from gamehall.grading.exercise import Score
-
     kept = Path(click.get_app_dir("gamehall"), "link")
     link = link or (kept.read_text("utf-8") if kept.exists() else None)
     if link is None:
@@ -46,25 +51,58 @@ def command(assignment: str, path: Path, link: str | None, no_wait: bool, as_jso
         f"SHA-256 {receipt['digest']}\n{page}",
         err=as_json,
     )
-    give_up = time.monotonic() + (0 if no_wait else _PATIENCE)
     if not no_wait:
         click.echo("It is handed in. Waiting for the check; Ctrl-C loses nothing.", err=True)
-    while receipt["status"] in ("queued", "checking") and time.monotonic() < give_up:
-        time.sleep(_POLL)
-        receipt = client.status(receipt["id"])
-        if receipt["delay"]:
-            click.echo(f"The server has put it off: {printable(receipt['delay'])}", err=True)
-            break
+        receipt = _wait(client, receipt, ("check", "points") if points else ("check",))
     if as_json:
         print_json(receipt)
     elif not no_wait:
-        for part, score in msgspec.convert(receipt.get("parts", {}), dict[str, Score]).items():
+        for part, score in _scores(receipt).items():
             click.echo(
                 "\n".join(["", *details(score.verdicts), f"{part}: {printable(score.summary)}"])
             )
         click.echo(f"Its status is: {receipt['status']}.")
+        if receipt.get("waiting") and not receipt["delay"]:
+            click.echo(f"{_wait_text(receipt['waiting'])} Its page follows that.")
         if receipt["active"]:
             click.echo("It is the version that counts.")
         elif receipt["status"] in ("passed", "failed"):
             click.echo(f"Another version counts. To see why, open {page}")
     sys.exit(receipt["status"] == "failed")
+
+
+def _wait(client: CourseClient, receipt: Any, kinds: Container[str]) -> Any:
+    """The status once it no longer waits for one of `kinds`. What is found is told meanwhile."""
+    news = News()
+    give_up = time.monotonic() + _PATIENCE
+    told = None
+    while time.monotonic() < give_up:
+        time.sleep(_POLL)
+        receipt = client.status(receipt["id"])
+        waiting = receipt.get("waiting")  # A site of release 2 does not say.
+        if receipt["delay"]:
+            news.say(f"The server has put it off: {receipt['delay']}")
+            break
+        if waiting is None or waiting["for"] not in kinds:
+            if receipt["status"] not in ("queued", "checking"):
+                break
+            continue
+        news.tell(_scores(receipt), msgspec.convert(waiting["verdicts"], dict[str, list[Verdict]]))
+        if told != (waiting["for"], waiting["place"]):
+            told = waiting["for"], waiting["place"]
+            news.say(_wait_text(waiting))
+    return receipt
+
+
+def _scores(receipt: Any) -> dict[str, Score]:
+    return msgspec.convert(receipt.get("parts", {}), dict[str, Score])
+
+
+def _wait_text(waiting: Any) -> str:
+    work = "its check" if waiting["for"] == "check" else "the levels"
+    text = "It is being checked." if waiting["for"] == "check" else "It is playing the levels."
+    if waiting["place"]:
+        text = f"It is number {waiting['place']} in the queue for {work}."
+    if waiting["seconds"] is None:
+        return text
+    return f"{text} That should be done in about {duration_text(waiting['seconds'])}."

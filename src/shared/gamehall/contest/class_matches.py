@@ -1,4 +1,4 @@
-"""The matches within a class that a grade needs.
+"""The matches within a class that a grade needs. A course's ladder plays these same matches.
 
 Programs with the same behaviour against the weakest level are twins. One of them plays for all, so
 that equal programs get equal points. A player here is therefore a behaviour, and not a student.
@@ -7,10 +7,12 @@ that equal programs get equal points. A player here is therefore a behaviour, an
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from gamehall.contest.graded_pairs import GradedPair, GradedPairs
+import trio
+
+from gamehall.contest.graded_pairs import GradedPair, GradedPairs, OnPlayed
 from gamehall.contest.pairer import Pairer
 from gamehall.contest.programs import Program
 from gamehall.lifecycle import map_concurrently
@@ -19,11 +21,32 @@ from gamehall.ranking.strength import further_meetings
 _ADAPTIVE_SHARE = 0.6  # So large a share of the matches is enough, if they are chosen well.
 
 
-class ClassMatch(NamedTuple):
+class ClassPairing(NamedTuple):
     players: tuple[str, str]  # Behaviours.
-    programs: tuple[str, str]  # The keys of the twins that really played.
+    programs: tuple[str, str]  # The keys of the twins that really play.
     number: int  # Among the matches of these two players.
+
+
+class ClassMatch(NamedTuple):
+    players: tuple[str, str]
+    programs: tuple[str, str]
+    number: int
     pair: GradedPair
+
+
+class MatchNumbers:
+    """Gives each match of two players a number of its own, from which its opening follows."""
+
+    def __init__(self, played: Iterable[ClassMatch]) -> None:
+        self._taken: defaultdict[frozenset[str], set[int]] = defaultdict(set)
+        for match in played:
+            self._taken[frozenset(match.players)].add(match.number)
+
+    def take(self, first: str, second: str) -> int:
+        taken = self._taken[frozenset((first, second))]
+        number = next(each for each in itertools.count() if each not in taken)
+        taken.add(number)
+        return number
 
 
 class ClassSchedule:
@@ -33,9 +56,8 @@ class ClassSchedule:
         self, players: Sequence[str], played: Sequence[ClassMatch], matches_each: int
     ) -> None:
         self._pairer = Pairer(sorted(players))
-        self._numbers_taken: defaultdict[frozenset[str], set[int]] = defaultdict(set)
+        self._numbers = MatchNumbers(played)
         for match in played:
-            self._numbers_taken[frozenset(match.players)].add(match.number)
             self.note(match)
 
         self._planned: list[tuple[str, str]] = []
@@ -63,34 +85,31 @@ class ClassSchedule:
             first, second = self._planned.pop(0)
         else:
             first, second = sorted(await self._pairer.choose())
-        taken = self._numbers_taken[frozenset((first, second))]
-        number = next(each for each in itertools.count() if each not in taken)
-        taken.add(number)
-        return first, second, number
-
-
-def representative(twins: Sequence[Program]) -> Program:
-    """The twin that plays. It is chosen by content, so that no name has a say."""
-    return min(twins, key=lambda program: program.key)
+        return first, second, self._numbers.take(first, second)
 
 
 async def meet_class(
     graded_pairs: GradedPairs,
-    twins: Mapping[str, Sequence[Program]],
+    twins: Mapping[str, Sequence[str]],
     rounds_each: int,
+    play: Callable[[ClassPairing], Awaitable[GradedPair]],
     on_progress: Callable[[int, int], None],
 ) -> list[ClassMatch]:
-    """All matches among these programs, old and new. `twins` has the programs by behaviour."""
-    matches = await _stored_matches(graded_pairs, twins)
-    schedule = ClassSchedule(list(twins), matches, math.ceil(rounds_each / 2))
-    playing = {behaviour: representative(programs) for behaviour, programs in twins.items()}
+    """All matches among these programs, old and new. `twins` has their keys by behaviour.
+
+    A match counts only while both programs that played it are still in the class.
+    """
+    behaviours = {key: behaviour for behaviour, keys in twins.items() for key in keys}
+    matches = await stored_matches(graded_pairs, behaviours)
+    matches_each = math.ceil(rounds_each / 2)
+    schedule = await trio.to_thread.run_sync(ClassSchedule, list(twins), matches, matches_each)
     done = itertools.count(1)
 
     async def play_one(_: int) -> None:
         first, second, number = await schedule.choose()
-        one, other = playing[first], playing[second]
-        pair = await graded_pairs.get_or_play("class", one, other, number, opening=(first, second))
-        match = ClassMatch((first, second), (one.key, other.key), number, pair)
+        # The twin that plays is chosen by content, so that no name has a say.
+        pairing = ClassPairing((first, second), (min(twins[first]), min(twins[second])), number)
+        match = ClassMatch(*pairing, await play(pairing))
         schedule.note(match)
         matches.append(match)
         on_progress(next(done), schedule.to_play)
@@ -99,13 +118,22 @@ async def meet_class(
     return sorted(matches, key=lambda match: match.pair.match)
 
 
-async def _stored_matches(
-    graded_pairs: GradedPairs, twins: Mapping[str, Sequence[Program]]
+async def class_pair(
+    graded_pairs: GradedPairs,
+    pairing: ClassPairing,
+    programs: tuple[Program, Program],
+    on_played: OnPlayed | None = None,
+) -> GradedPair:
+    first, second = programs
+    return await graded_pairs.get_or_play(
+        "class", first, second, pairing.number, opening=pairing.players, on_played=on_played
+    )
+
+
+async def stored_matches(
+    graded_pairs: GradedPairs, behaviours: Mapping[str, str]
 ) -> list[ClassMatch]:
-    """A match counts only while both programs that played it are still in the class."""
-    behaviours = {
-        program.key: behaviour for behaviour, programs in twins.items() for program in programs
-    }
+    """Those between two of the programs in `behaviours`, which is by their keys."""
     matches = []
     for key, pair in (await graded_pairs.stored("class")).items():
         first, second = behaviours.get(key.program), behaviours.get(key.opponent)

@@ -55,6 +55,7 @@ class Duel:
         self.entrants = entrants
         self.most_rounds = most_rounds
         self.seed = seed
+        self.test = test
         self.series = Series[MatchResult](test, has_draws=game.facts.has_draws)
         self.faults = [Counter[str](), Counter[str]()]  # Of each bot, by column.
         self.distinct = DistinctCount()  # Of the rounds.

@@ -25,8 +25,9 @@ T = TypeVar("T")
 FILE = "grading.db"
 _FORMAT_1 = "CREATE TABLE results (key TEXT PRIMARY KEY, result BLOB NOT NULL)"
 # The keys of format 1 are digests, so SQL cannot convert them. Each row stays in `results` until
-# `grading.upgrade` sees its program, and moves it.
+# `grading.upgrade` sees its program, and moves it. `origin` remembers that there were such rows.
 _FORMAT_2 = """
+CREATE TABLE origin AS SELECT EXISTS (SELECT 1 FROM results) AS is_format_1;
 CREATE TABLE evidence (
     kind TEXT NOT NULL,
     conditions TEXT NOT NULL,
@@ -101,6 +102,10 @@ class EvidenceStore:
         """Remove all that involves these programs, under any conditions."""
         query = "DELETE FROM evidence WHERE program = ?1 OR opponent = ?1"
         await self._database.commit(*((query, (program,)) for program in programs))
+
+    async def began_in_format_1(self) -> bool:
+        query = "SELECT is_format_1 FROM origin"
+        return await self._database.read(lambda db: bool(db.execute(query).fetchone()[0]))
 
     async def rows_of_format_1(self, prefix: str, limit: int = -1) -> dict[str, bytes]:
         """Those that have not been moved yet, and whose keys begin with `prefix`."""

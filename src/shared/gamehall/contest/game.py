@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Protocol
 
 from msgspec import Struct
 
-from gamehall.check.scoresheet import Scenario
+from gamehall.check.scoresheet import OnVerdicts, Scenario
 from gamehall.check.verdicts import Status, Verdict
 from gamehall.contest.results import MatchSummary, Outputs, RoundResult
 from gamehall.launch.cores import CoreClaim, Slots
@@ -142,7 +142,13 @@ class Game(Protocol):
     def match_seconds(self) -> Mapping[str, float]:
         """Estimates for a dry run, under the keys `instant`, `usual` and `longest`."""
 
-    async def check(self, program: Built, launcher: Launcher, slots: Slots) -> CheckResult:
+    async def check(
+        self,
+        program: Built,
+        launcher: Launcher,
+        slots: Slots,
+        on_verdicts: OnVerdicts | None = None,
+    ) -> CheckResult:
         """Each start of the program takes one of `slots`."""
 
     def open_referee(self, launcher: Launcher) -> AbstractAsyncContextManager[MatchReferee]: ...

@@ -2,7 +2,7 @@
 
 import contextlib
 import itertools
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from pathlib import Path
 
 import msgspec
@@ -17,6 +17,8 @@ from gamehall.contest.results import MatchResult, Outputs, RoundFault
 from gamehall.ranking.pairing import derived_number
 from gamehall.ranking.scores import round_points
 from gamehall.storage.database import Database, open_database
+
+OnPlayed = Callable[[MatchResult], Awaitable[None]]  # Not called for a pair that was stored.
 
 
 class GradedPair(msgspec.Struct, frozen=True):
@@ -55,15 +57,25 @@ class GradedPairs:
         return EvidenceKey(kind, self._conditions, first.key, second.key, number)
 
     async def get_or_play(
-        self, kind: str, first: Program, second: Program, number: int, opening: tuple[str, ...]
+        self,
+        kind: str,
+        first: Program,
+        second: Program,
+        number: int,
+        opening: tuple[str, ...],
+        on_played: OnPlayed | None = None,
     ) -> GradedPair:
         """Pairs with the same `opening` labels and `number` have the same random opening."""
-        seed = derived_number(self.game.match.seed or 0, *opening, number)
-        return await self._evidence.get_or_create(
-            self.key(kind, first, second, number),
-            GradedPair,
-            lambda: self._play(first, second, seed),
-        )
+
+        async def play() -> GradedPair:
+            seed = derived_number(self.game.match.seed or 0, *opening, number)
+            result = await self._play(first, second, seed)
+            if on_played is not None:
+                await on_played(result)
+            return _graded_pair(result)
+
+        key = self.key(kind, first, second, number)
+        return await self._evidence.get_or_create(key, GradedPair, play)
 
     async def stored(self, kind: str) -> dict[EvidenceKey, GradedPair]:
         return await self._evidence.all_of(kind, self._conditions, GradedPair)
@@ -72,7 +84,7 @@ class GradedPairs:
         rounds = await self._database.read(lambda db: list(read_rounds(self.game, db, match_id)))
         return [fault for each in rounds for fault in each.faults]
 
-    async def _play(self, first: Program, second: Program, seed: int) -> GradedPair:
+    async def _play(self, first: Program, second: Program, seed: int) -> MatchResult:
         match = ScheduledMatch(
             id=next(self._match_ids),
             entrants=(first.entrant, second.entrant),
@@ -87,7 +99,7 @@ class GradedPairs:
             for each in result.rounds
         ]
         await self._database.commit(*statements, records.store_match(result.summary))
-        return _graded_pair(result)
+        return result
 
 
 def _graded_pair(result: MatchResult) -> GradedPair:

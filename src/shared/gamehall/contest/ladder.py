@@ -1,29 +1,42 @@
-"""A standing ladder: everybody's rating, who still needs matches, and against whom.
+"""A standing ladder: everybody's rating, and the match that would settle a rank in doubt.
 
-Each player is rated by its own matches, and the levels fix the scale. A player that has retired
-keeps its last rating, and goes on counting as an opponent of that strength. So a new version of
-one bot upsets nobody else's rating.
+A program's level matches place it, and the levels fix the scale. Programs with the same behaviour
+are one player, as they are in `class_matches`. A player that has retired keeps its last rating, and
+goes on counting as an opponent of that strength. So a new version upsets nobody else's rating.
 """
 
+import math
 import secrets
+import statistics
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from gamehall.contest.game import ScheduledMatch
-from gamehall.contest.pairer import Pairer
+from gamehall.ranking.ladder_ratings import rate_against_fixed
+from gamehall.ranking.ratings import Meeting
 from gamehall.submissions.entrants import Entrant
 
-Side = int | str  # The id of a player (on a course site, of a version), or the name of a level.
+Side = int | str  # Of a match on a course site: the id of a version, or the name of a level.
 
-PLACING_MATCHES = 8  # Until it has had so many, a player is new.
-SETTLED_MARGIN = 100  # Elo. A player whose interval is so narrow asks for no more matches.
-MOST_MATCHES = 60  # Nor does one that has had so many.
+PLACING_MATCHES = 8  # Until it has had so many, also against the levels, a rating is provisional.
+_NEIGHBOURS = 10  # So many on each side in the ranking are looked at for an opponent.
+
+
+class Placing(Struct, frozen=True):
+    """What a program's level matches say to a ladder."""
+
+    program: str  # Its key.
+    behaviour: str
+    points: dict[str, tuple[float, float]]  # By level: its own rounds won, and the level's.
+    matches: int
 
 
 class RatedMatch(NamedTuple):
-    first: Side
-    second: Side
+    first: str  # A player's behaviour, or a level's name.
+    second: str
     first_points: float
     second_points: float
 
@@ -35,79 +48,80 @@ class LadderRating(NamedTuple):
 
 
 class Ladder:
-    """The ladder at one moment. After a result or a change of players, make a new one."""
+    """The ladder at one moment. Making one takes time, so do that in a thread."""
 
     def __init__(
         self,
-        pairer: Pairer[Side],
-        sides: Sequence[Side],
-        ratings: Mapping[int, LadderRating],
-        in_play: Iterable[tuple[Side, Side]],
+        placings: Sequence[Placing],
+        levels: Mapping[str, float],
+        retired: Mapping[str, float],
+        results: Sequence[RatedMatch],
     ) -> None:
-        self.sides = sides  # Everybody who can be met: the players and the levels.
-        self.ratings = ratings
-        self._pairer = pairer
-        self._in_play = Counter(side for sides in in_play for side in sides)
+        """`retired` has last ratings. A match against anybody unknown is left out."""
+        players = {each.behaviour: each for each in placings}
+        fixed = {name: elo for name, elo in {**retired, **levels}.items() if name not in players}
+        number_of = {name: number for number, name in enumerate([*players, *fixed])}
+        known = [each for each in results if each.first in number_of and each.second in number_of]
+        self._met = Counter(frozenset((each.first, each.second)) for each in known)
+        self._matches = Counter(side for each in known for side in (each.first, each.second))
 
-    def matches_in_play(self, player: int) -> int:
-        return self._in_play[player]
+        against_levels = [
+            RatedMatch(each.behaviour, level, *points)
+            for each in players.values()
+            for level, points in each.points.items()
+            if level in levels
+        ]
+        meetings = [
+            Meeting(number_of[first], number_of[second], first_points, second_points)
+            for first, second, first_points, second_points in known + against_levels
+        ]
+        ratings = rate_against_fixed(
+            len(players), meetings, list(fixed.values()), centre=statistics.mean(levels.values())
+        )
+        self.ratings = {
+            player: LadderRating(
+                rating.elo, rating.high - rating.elo, placing.matches + self._matches[player]
+            )
+            for (player, placing), rating in zip(players.items(), ratings, strict=True)
+        }
 
-    def is_new(self, player: int) -> bool:
-        return self._matches_begun(player) < PLACING_MATCHES
+    def next_matches(self, allowances: Mapping[str, int], most: int) -> list[tuple[str, str]]:
+        """Matches in which nobody plays twice. The first player of each has asked for it.
 
-    def needs_match(self, player: int) -> bool:
-        if self.is_new(player):
-            return True
-        in_doubt = self.ratings[player].margin > SETTLED_MARGIN
-        return in_doubt and self._matches_begun(player) < MOST_MATCHES
+        Only those in `allowances` play. Each asks for a match while its rank is in doubt, and it
+        has had fewer against other players than its allowance. Who has had fewest goes first.
+        """
+        ranking = sorted(allowances, key=lambda player: self.ratings[player].elo)
+        place_of = {player: place for place, player in enumerate(ranking)}
+        asking = {each for each in ranking if self._matches[each] < allowances[each]}
+        chosen: list[tuple[str, str]] = []
+        busy: set[str] = set()
+        for player in sorted(asking, key=lambda each: (self._matches[each], each)):
+            if len(chosen) == most:
+                break
+            place = place_of[player]
+            near = ranking[max(0, place - _NEIGHBOURS) : place + _NEIGHBOURS + 1]
+            rivals = [each for each in near if each not in busy and self._in_doubt(player, each)]
+            if rivals and player not in busy:
+                opponent = max(rivals, key=lambda each: self._worth(player, each, asking))
+                chosen.append((player, opponent))
+                busy |= {player, opponent}
+        return chosen
 
-    async def choose_for(self, player: int, avoid: Collection[Side]) -> tuple[Side, Side]:
-        """The match of `player` that tells most. From now on it counts as in play."""
-        sides = await self._pairer.choose_for(player, avoid)
-        self._in_play.update(sides)
-        return sides
+    def _in_doubt(self, player: str, other: str) -> bool:
+        """Whether the order of two players could be the other way round."""
+        one, two = self.ratings[player], self.ratings[other]
+        return player != other and abs(one.elo - two.elo) < math.hypot(one.margin, two.margin)
 
-    def _matches_begun(self, player: int) -> int:
-        return self.ratings[player].matches + self._in_play[player]
-
-
-async def rate_ladder(
-    players: Sequence[int],
-    levels: Mapping[str, float],
-    last_ratings: Mapping[int, float],
-    results: Sequence[RatedMatch],
-    in_play: Sequence[tuple[Side, Side]] = (),
-) -> Ladder:
-    """`last_ratings` has the retired players. A match against anybody else is left out."""
-    playing = {*players, *levels}
-    opponents = {side for result in results for side in (result.first, result.second)}
-    retired: dict[Side, float] = {
-        player: elo
-        for player, elo in last_ratings.items()
-        if player in opponents and player not in playing
-    }
-    anchors: dict[Side, float] = dict(levels.items())
-    pairer = Pairer[Side](players, anchors=anchors, retired=retired)
-
-    known = playing | retired.keys()
-    matches = Counter[Side]()
-    for first, second, first_points, second_points in results:
-        if first in known and second in known:
-            pairer.note_result(first, second, (first_points, second_points))
-            matches[first] += 1
-            matches[second] += 1
-    for first, second in in_play:
-        if first in playing and second in playing:
-            pairer.note_start(first, second)
-
-    ratings = {
-        player: LadderRating(rating.elo, rating.high - rating.elo, matches[player])
-        for player, rating in zip(players, await pairer.ratings(), strict=True)
-    }
-    return Ladder(pairer, [*players, *levels], ratings, in_play)
+    def _worth(self, player: str, opponent: str, asking: Collection[str]) -> float:
+        """An even match tells most, and a rematch less. One that both ask for serves twice."""
+        lead = self.ratings[player].elo - self.ratings[opponent].elo
+        chance = 1 / (1 + 10 ** (-lead / 400))
+        served = 2 if opponent in asking else 1
+        return served * chance * (1 - chance) / (1 + self._met[frozenset((player, opponent))])
 
 
-def ladder_match(first: Entrant, second: Entrant) -> ScheduledMatch:
+def challenge_match(first: Entrant, second: Entrant) -> ScheduledMatch:
     """One pair of rounds from a fresh opening. It gets its number when it is stored."""
     return ScheduledMatch(
         id=0, entrants=(first, second), rounds=2, openings="random", seed=secrets.randbits(48)

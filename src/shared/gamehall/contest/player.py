@@ -43,9 +43,8 @@ class Recording:
 
 
 class MatchPlayer:
-    def __init__(self, pool: MatchPool, most_at_once: int | None = None) -> None:
+    def __init__(self, pool: MatchPool) -> None:
         self.pool = pool
-        self._most_at_once = most_at_once
 
     @property
     def capacity(self) -> int:
@@ -53,7 +52,7 @@ class MatchPlayer:
 
         It is at least 1, so that one match waits for a cluster's first worker.
         """
-        return self._most_at_once or max(1, self.pool.capacity)
+        return max(1, self.pool.capacity)
 
     async def play(self, match: ScheduledMatch) -> MatchResult:
         """Raises `GamehallError` if the match cannot be played, which is never a bot's fault."""

@@ -16,7 +16,8 @@ def key_of(*parts: object) -> str:
 def build_key(entrant: Entrant) -> str:
     """Two entrants with the same key have the same build."""
     recipe = replace(entrant.recipe, name="", newline=False)  # A build reads neither.
-    files = entrant.digest or entrant.parts  # Without a digest, only their place tells them apart.
+    # Without a digest, only their place tells two sets of files apart.
+    files = entrant.program_digest or entrant.digest or entrant.parts
     return key_of(files, recipe, entrant.problem, entrant.level, entrant.in_place)
 
 

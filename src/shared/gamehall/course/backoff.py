@@ -21,6 +21,12 @@ Key = TypeVar("Key", bound=Hashable)
 
 POLL = 0.25  # Seconds between two looks for new work.
 RETRY_PAUSE = 30.0
+_PAUSE_PER_LOOK = 10  # In a large class a look takes long, and may use a tenth of the time.
+
+
+def pause_after(began: float) -> float:
+    """Seconds until the next look for new work, after one that `began` then."""
+    return max(POLL, _PAUSE_PER_LOOK * (trio.current_time() - began))
 
 
 @dataclass
@@ -52,6 +58,9 @@ class Backoff(Generic[Key]):
 
     def add(self, key: Key) -> None:
         self._until[key] = trio.current_time() + RETRY_PAUSE
+
+    def keys(self) -> set[Key]:
+        return {key for key in self._until if key in self}
 
     def __contains__(self, key: Key) -> bool:
         return self._until.get(key, -math.inf) > trio.current_time()

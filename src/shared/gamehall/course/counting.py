@@ -154,11 +154,20 @@ def record_check(
 ) -> None:
     versions.set_verdict(db, version, faults)
     versions.set_checked_points(db, version, _checked_points(assignment, found))
-    record_points(db, assignment, version, found)
+    # It may have all its points already, and still have to be placed on a ladder.
+    is_complete = set(assignment.own_parts) <= found.scores.keys()
+    record_points(db, assignment, version, found, is_complete=is_complete)
 
 
-def record_points(db: Connection, assignment: Assignment, version: int, found: Assessment) -> None:
-    versions.set_assessment(db, version, found)
+def record_points(
+    db: Connection,
+    assignment: Assignment,
+    version: int,
+    found: Assessment,
+    *,
+    is_complete: bool = True,
+) -> None:
+    versions.set_assessment(db, version, found, score_again=not is_complete)
     versions.set_points(db, version, _points(assignment, found))
     settle(db, assignment, versions.by_id(db, assignment, version).team)
 

@@ -1,38 +1,48 @@
-"""Keeping one assignment's ladder going: its rated matches, and the students' challenges.
+"""Keeping one assignment's ladder going: its ratings, its matches, and the students' challenges.
 
-`contest.ladder` rates the versions and finds the opponent that tells most. This module decides
-who plays next, has the match played, and stores the result in `course.db`.
+`ladder_plan` says who may play, and `contest.ladder` rates them and finds the opponents. A rated
+match is a match within the class like any other, and is kept as evidence for the grades. This
+module also stores it in `course.db`, for the pages.
 """
 
 import contextlib
 import sqlite3
 import time
-from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager
+from collections import defaultdict
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from functools import partial
 
 import structlog
 import trio
 
 from gamehall.contest.builds import CannotBuild
-from gamehall.contest.cluster.pool import open_cluster_pool
-from gamehall.contest.game import Game
-from gamehall.contest.ladder import PLACING_MATCHES, Ladder, Side, ladder_match, rate_ladder
-from gamehall.contest.player import MatchPlayer
-from gamehall.contest.programs import level_entrant
+from gamehall.contest.class_matches import (
+    ClassMatch,
+    ClassPairing,
+    MatchNumbers,
+    class_pair,
+    meet_class,
+    stored_matches,
+)
+from gamehall.contest.graded_pairs import GradedPair, GradedPairs
+from gamehall.contest.ladder import Ladder, RatedMatch, Side, challenge_match
+from gamehall.contest.level_matches import level_program
+from gamehall.contest.programs import Program
 from gamehall.contest.replays import pack_match
 from gamehall.contest.results import MatchResult
-from gamehall.contest.settings import ClusterSettings
-from gamehall.course.backoff import POLL, RETRY_PAUSE, Backoff, caught
+from gamehall.course.backoff import POLL, RETRY_PAUSE, Backoff, caught, pause_after
+from gamehall.course.ladder_plan import LadderPlan, read_plan
 from gamehall.course.queries import jobs, matches, ratings
 from gamehall.course.queries.jobs import Challenge
-from gamehall.course.queries.ratings import VersionRating
+from gamehall.course.queries.ratings import Contender, VersionRating
 from gamehall.course.settings import Assignment
-from gamehall.course.shares import FairShare, Priority, Urgency
+from gamehall.course.shares import FairShare, Urgency, Work
 from gamehall.course.store import CourseStore
 from gamehall.course.unpacking import UnpackedVersions
+from gamehall.errors import GamehallError
 from gamehall.grading.grader import Grader
+from gamehall.lifecycle import first_of, map_concurrently
 from gamehall.ranking.scores import round_points
-from gamehall.submissions.entrants import Entrant
 
 log = structlog.get_logger()
 
@@ -41,18 +51,6 @@ log = structlog.get_logger()
 HELD_UP = "Trouble on the server has held it up. That costs you nothing."
 
 Sides = tuple[Side, Side]
-
-
-@contextlib.asynccontextmanager
-async def open_ladder_player(
-    game: Game, grader: Grader, shares: FairShare, cluster: str | None
-) -> AsyncIterator[MatchPlayer]:
-    if cluster is None:
-        assert grader.pool is not None
-        yield MatchPlayer(grader.pool, most_at_once=shares.cores_for_matches)
-    else:
-        async with open_cluster_pool(ClusterSettings(cluster=cluster), game) as pool:
-            yield MatchPlayer(pool)
 
 
 class LadderKeeper:
@@ -64,135 +62,207 @@ class LadderKeeper:
         grader: Grader,
         unpacked: UnpackedVersions,
     ) -> None:
+        assert grader.pairs is not None
         self._assignment = assignment
         self._store = store
         self._shares = shares
         self._grader = grader
+        self._pairs: GradedPairs = grader.pairs
         self._unpacked = unpacked
-        self._backoff = Backoff[Side]()
-        self._in_play: list[Sides] = []  # The rated matches that are under way.
-        self._challenges: set[int] = set()  # The ids of those that have a task.
-        self._match_ended = trio.Event()
+        self._backoff = Backoff[int]()  # Of versions.
+        self._matches_played = 0
 
-    async def run(
-        self, open_player: Callable[[], AbstractAsyncContextManager[MatchPlayer]]
+    async def run(self) -> None:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._take_challenges)
+            finished = None  # The plan under which nothing was left to play.
+            while True:
+                began = trio.current_time()
+                plan = await self._read_plan()
+                if plan == finished:
+                    await trio.sleep(pause_after(began))
+                    continue
+                with caught("ladder") as attempt:
+                    finished = None if await self.advance(plan) else plan
+                if attempt.failure is not None:
+                    await trio.sleep(POLL if self._backoff.keys() else RETRY_PAUSE)
+
+    async def _read_plan(self) -> LadderPlan:
+        return await self._store.read_in_thread(
+            read_plan, self._assignment, time.time(), self._backoff.keys()
+        )
+
+    async def advance(self, plan: LadderPlan) -> bool:
+        """Rate everybody, and play what is wanted next. Returns whether anything was."""
+        if not plan.contenders:
+            return False
+        ladder, played = await self.rate(plan.contenders)
+        before = self._matches_played
+        if plan.finalists:
+            await first_of(
+                partial(self._finish_class, plan), partial(self._rate_until_changed, plan)
+            )
+        elif plan.allowances:
+            await first_of(partial(self._play_early, plan, ladder, played), self._until_grading)
+        return self._matches_played > before
+
+    async def rate(self, contenders: Sequence[Contender]) -> tuple[Ladder, list[ClassMatch]]:
+        """Work out every rating from the stored matches, and store the ratings."""
+        name = self._assignment.name
+        retired = await self._store.read_in_thread(ratings.retired, name)
+        old_results = await self._store.read_in_thread(ratings.results_of_format_1, name)
+        placings = {each.version: each.placing for each in retired if each.placing}
+        placings |= {each.version: each.placing for each in contenders}
+        behaviours = {each.program: each.behaviour for each in placings.values()}
+        played = await stored_matches(self._pairs, behaviours)
+
+        def player(side: Side) -> str:
+            # A version that was replaced in a course of format 1 has no placing.
+            has_placing = isinstance(side, int) and side in placings
+            return placings[int(side)].behaviour if has_placing else str(side)
+
+        def make_ladder() -> Ladder:
+            results = [RatedMatch(*each.players, *each.pair.points) for each in played]
+            for first, second, first_points, second_points in old_results:
+                results.append(
+                    RatedMatch(player(first), player(second), first_points, second_points)
+                )
+            last_elos = {player(each.version): each.elo for each in retired}
+            current = [each.placing for each in contenders]
+            return Ladder(current, self._assignment.levels, last_elos, results)
+
+        ladder = await trio.to_thread.run_sync(make_ladder)
+        rated = [
+            VersionRating(each.version, *ladder.ratings[each.placing.behaviour])
+            for each in contenders
+            if each.has_passed
+        ]
+        await self._store.write(ratings.save, rated, time.time())
+        return ladder, played
+
+    async def _play_early(
+        self, plan: LadderPlan, ladder: Ladder, played: Sequence[ClassMatch]
     ) -> None:
-        """A cluster that is down ends the matches in play and nothing else, so checks go on."""
-        while True:
-            with caught("ladder"):
-                async with open_player() as player:
-                    await self._play_forever(player)
-            self._in_play.clear()
-            self._challenges.clear()
-            await self._store.write(jobs.note_open_challenges, self._assignment.name, HELD_UP)
-            await trio.sleep(RETRY_PAUSE)
+        # Of several twins, the one that may have most matches plays for all.
+        playing = [each for each in plan.contenders if each.version in plan.allowances]
+        playing.sort(key=lambda each: plan.allowances[each.version])
+        by_behaviour = {each.placing.behaviour: each for each in playing}
+        allowances = {name: plan.allowances[each.version] for name, each in by_behaviour.items()}
+        chosen = await trio.to_thread.run_sync(
+            ladder.next_matches, allowances, self._pairs.player.capacity
+        )
+        numbers = await trio.to_thread.run_sync(MatchNumbers, played)
 
-    async def _play_forever(self, player: MatchPlayer) -> None:
-        teams: dict[int, int] = {}  # The team of each version on the ladder.
-        ladder: Ladder | None = None
+        async def play(players: tuple[str, str]) -> None:
+            first, second = (by_behaviour[each] for each in sorted(players))
+            await self._play_rated(first, second, numbers.take(*players))
+
+        await map_concurrently(play, chosen)
+
+    async def _finish_class(self, plan: LadderPlan) -> None:
+        finalists = set(plan.finalists)
+        by_program = {c.placing.program: c for c in plan.contenders if c.version in finalists}
+        twins: defaultdict[str, list[str]] = defaultdict(list)
+        for program, each in by_program.items():
+            twins[each.placing.behaviour].append(program)
+
+        async def play(pairing: ClassPairing) -> GradedPair:
+            first, second = pairing.programs
+            return await self._play_rated(by_program[first], by_program[second], pairing.number)
+
+        rounds = self._assignment.exercise.settings["class_rounds"]
+        await meet_class(self._pairs, twins, rounds, play, lambda done, total: None)
+
+    async def _rate_until_changed(self, plan: LadderPlan) -> None:
+        rated_after = self._matches_played
+        while True:
+            began = trio.current_time()
+            if await self._read_plan() != plan:
+                return
+            if rated_after != self._matches_played:
+                rated_after = self._matches_played
+                await self.rate(plan.contenders)
+            await trio.sleep(pause_after(began))
+
+    async def _until_grading(self) -> None:
+        """A match that ended after a grading had begun would change the points at the next one."""
+        while True:
+            await trio.sleep(POLL)
+            job = self._store.read(jobs.next_staff_job, self._assignment.name)
+            if job is not None and job.kind == "grade":
+                return
+
+    async def _play_rated(self, first: Contender, second: Contender, number: int) -> GradedPair:
+        players = (first.placing.behaviour, second.placing.behaviour)
+        pairing = ClassPairing(players, (first.placing.program, second.placing.program), number)
+        sides = (first.version, second.version)
+
+        async def store(result: MatchResult) -> None:
+            await self._store.write(self._store_match, sides, None, result)
+
+        async def play(one: Program, other: Program) -> GradedPair:
+            if (one.key, other.key) != pairing.programs:
+                raise GamehallError(f"One of the versions {sides} is not what met the levels.")
+            return await class_pair(self._pairs, pairing, (one, other), store)
+
+        with self._shares.doing(Work(Urgency.LADDER, first.team)):
+            pair = await self._with_programs(sides, play)
+        self._matches_played += 1
+        return pair
+
+    async def _with_programs(
+        self, sides: tuple[int, int], play: Callable[[Program, Program], Awaitable[GradedPair]]
+    ) -> GradedPair:
+        """After a failure, those versions rest that may have caused it."""
+        suspects: Iterable[int] = sides
+        try:
+            async with self._program(sides[0]) as one, self._program(sides[1]) as other:
+                try:
+                    return await play(one, other)
+                except CannotBuild as error:
+                    suspects = [sides[0] if error.entrant is one.entrant else sides[1]]
+                    raise
+        except Exception:
+            for version in suspects:
+                self._backoff.add(version)
+            raise
+
+    async def _take_challenges(self) -> None:
+        begun: set[int] = set()
+
+        async def play(challenge: Challenge) -> None:
+            work = Work(Urgency.CHALLENGE, challenge.team)
+            with self._shares.doing(work), caught(f"challenge {challenge.id}") as attempt:
+                await self._play_challenge(challenge)
+            if attempt.failure is not None:
+                await self._store.write(jobs.set_note, challenge.id, HELD_UP)
+                await trio.sleep(RETRY_PAUSE)
+            begun.remove(challenge.id)
+
         async with trio.open_nursery() as nursery:
             while True:
                 for challenge in self._store.read(jobs.open_challenges, self._assignment.name):
-                    if challenge.id not in self._challenges:
-                        self._challenges.add(challenge.id)
-                        nursery.start_soon(self._play_challenge, player, challenge)
+                    if challenge.id not in begun:
+                        begun.add(challenge.id)
+                        nursery.start_soon(play, challenge)
+                await trio.sleep(POLL)
 
-                teams_now = self._store.read(ratings.on_ladder, self._assignment.name)
-                if teams_now != teams or self._match_ended.is_set():
-                    teams = teams_now
-                    self._match_ended = trio.Event()
-                    ladder = await self._rate(sorted(teams)) if teams else None
-
-                while ladder is not None and len(self._in_play) < player.capacity:
-                    chosen = self._next_to_play(ladder, teams)
-                    if chosen is None:
-                        break
-                    version, priority = chosen
-                    resting = [side for side in ladder.sides if side in self._backoff]
-                    sides = await ladder.choose_for(version, avoid=resting)
-                    self._in_play.append(sides)
-                    nursery.start_soon(self._play_rated, player, sides, priority)
-
-                with trio.move_on_after(2 * POLL):
-                    await self._match_ended.wait()
-
-    async def _rate(self, versions: list[int]) -> Ladder:
-        """Work out every rating from the stored matches, and store the ratings."""
-        name = self._assignment.name
-        last_ratings = await self._store.read_in_thread(
-            ratings.last_elos, fewest_matches=PLACING_MATCHES
-        )
-        results = await self._store.read_in_thread(ratings.rated_results, name)
-        ladder = await rate_ladder(
-            versions, self._assignment.levels, last_ratings, results, list(self._in_play)
-        )
-        rated = [
-            VersionRating(version, rating.elo, rating.margin, rating.matches)
-            for version, rating in ladder.ratings.items()
-            if rating.matches
-        ]
-        await self._store.write(ratings.save, rated, time.time())
-        return ladder
-
-    def _next_to_play(self, ladder: Ladder, teams: dict[int, int]) -> tuple[int, Priority] | None:
-        """Of the versions that need a match, the one whose team has had least of the machine."""
-        if sum(side not in self._backoff for side in ladder.sides) < 2:
-            return None  # Nobody would have an opponent.
-        priorities = {}
-        for version, team in sorted(teams.items()):
-            if ladder.needs_match(version) and version not in self._backoff:
-                urgency = Urgency.FRESH if ladder.is_new(version) else Urgency.USUAL
-                priorities[version] = Priority(urgency, team)
-        if not priorities:
-            return None
-        first = min(
-            priorities,
-            key=lambda each: (ladder.matches_in_play(each), self._shares.place(priorities[each])),
-        )
-        return first, priorities[first]
-
-    async def _play_rated(self, player: MatchPlayer, sides: Sides, priority: Priority) -> None:
-        self._shares.priority.set(priority)
-        with caught("ladder match") as attempt:
-            await self._play(player, sides, challenge=None)
-        # After a failed build, `_play` has set that side back. Any other failure sets back both.
-        cause_is_known = sides[0] in self._backoff or sides[1] in self._backoff
-        if attempt.failure is not None and not cause_is_known:
-            self._backoff.add(sides[0])
-            self._backoff.add(sides[1])
-        self._in_play.remove(sides)
-        self._match_ended.set()
-
-    async def _play_challenge(self, player: MatchPlayer, challenge: Challenge) -> None:
-        self._shares.priority.set(Priority(Urgency.FRESH, challenge.team))
-        with caught(f"challenge {challenge.id}") as attempt:
-            await self._play(player, (challenge.side1, challenge.side2), challenge.id)
-        if attempt.failure is not None:
-            await self._store.write(jobs.set_note, challenge.id, HELD_UP)
-            await trio.sleep(RETRY_PAUSE)
-        self._challenges.remove(challenge.id)
-
-    async def _play(self, player: MatchPlayer, sides: Sides, challenge: int | None) -> None:
-        async with self._entrant(sides[0]) as first, self._entrant(sides[1]) as second:
-            try:
-                result = await player.play(ladder_match(first, second))
-            except CannotBuild as error:
-                # Only that one rests. Its opponent goes on with the bots that can be built.
-                self._backoff.add(sides[0] if error.entrant is first else sides[1])
-                raise
-        await self._store.write(self._store_match, sides, result, challenge)
-        log.debug("ladder match", sides=sides, score=result.score)
+    async def _play_challenge(self, challenge: Challenge) -> None:
+        sides = (challenge.side1, challenge.side2)
+        async with self._program(sides[0]) as one, self._program(sides[1]) as other:
+            result = await self._pairs.player.play(challenge_match(one.entrant, other.entrant))
+        await self._store.write(self._store_match, sides, challenge.id, result)
 
     @contextlib.asynccontextmanager
-    async def _entrant(self, side: Side) -> AsyncIterator[Entrant]:
+    async def _program(self, side: Side) -> AsyncIterator[Program]:
         if isinstance(side, str):
-            yield level_entrant(side)
+            yield level_program(self._pairs.game, side)
         else:
             async with self._unpacked.entrant(side) as entrant:
                 yield await self._grader.ready_to_play(entrant)
 
     def _store_match(
-        self, db: sqlite3.Connection, sides: Sides, result: MatchResult, challenge: int | None
+        self, db: sqlite3.Connection, sides: Sides, challenge: int | None, result: MatchResult
     ) -> None:
         # A later fault is often only the consequence of the first.
         first_fault = {fault.player: fault.kind for fault in reversed(result.faults)}
@@ -209,3 +279,4 @@ class LadderKeeper:
         )
         if challenge is not None:
             jobs.finish(db, challenge)
+        log.debug("ladder match", sides=sides, score=result.score)

@@ -74,11 +74,14 @@ CREATE TABLE grades (
 FORMAT_2 = """
 DROP VIEW named_teams;
 ALTER TABLE teams ADD COLUMN owner INTEGER;
+ALTER TABLE teams ADD COLUMN number INTEGER;
+UPDATE teams SET number = id;
+CREATE UNIQUE INDEX team_numbers ON teams (number);
 UPDATE teams SET owner = (SELECT id FROM people WHERE team = teams.id) WHERE name IS NULL;
 CREATE INDEX own_teams ON teams (owner);
 CREATE VIEW named_teams AS SELECT
     id, coalesce(name, (SELECT name FROM people WHERE id = teams.owner)) AS name,
-    coalesce(alias, 'bot ' || id) AS alias, owner
+    coalesce(alias, 'bot ' || number) AS alias, owner
 FROM teams;
 
 CREATE TABLE assignments (name TEXT PRIMARY KEY, points TEXT NOT NULL DEFAULT '', imported TEXT);
@@ -101,6 +104,12 @@ ALTER TABLE versions ADD COLUMN score_again INTEGER NOT NULL DEFAULT 0;
 UPDATE versions SET first_team = team, candidate = active;
 CREATE INDEX of_first_team ON versions (first_team, assignment);
 CREATE INDEX to_score ON versions (assignment) WHERE candidate AND (points IS NULL OR score_again);
+ALTER TABLE versions ADD COLUMN placing BLOB;
+ALTER TABLE reports ADD COLUMN interim BLOB;
+ALTER TABLE assignments ADD COLUMN basis TEXT NOT NULL DEFAULT '';
+ALTER TABLE assignments ADD COLUMN queue BLOB;
+ALTER TABLE matches ADD COLUMN is_evidence INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX rated_in_format_1 ON matches (assignment) WHERE rated AND NOT is_evidence;
 CREATE TABLE owners (person INTEGER, version INTEGER, PRIMARY KEY (person, version));
 INSERT INTO owners (person, version)
     SELECT author, id FROM versions

@@ -40,6 +40,7 @@ class _WrittenAssignment(Struct, frozen=True):
     game: str = ""  # By default the assignment's own name.
     late_days: Annotated[float, Meta(ge=0, le=1000)] = 0
     late_penalty: float = LATE_PENALTY
+    ladder: bool | None = None
     points: dict[str, Any] | None = None
     by_hand: dict[str, Any] = {}
     settings: dict[str, Any] = {}
@@ -65,6 +66,23 @@ class Assignment:
     zone: tzinfo
     rubric: Rubric
     exercise: Exercise
+    wants_ladder: bool | None = None  # As course.toml says, if it does.
+
+    @property
+    def has_ladder(self) -> bool:
+        """By default there is one if playing well earns points."""
+        if self.exercise.game is None:
+            return False
+        if self.wants_ladder is not None:
+            return self.wants_ladder
+        return any(not self.exercise.parts[part].is_check for part in self.rubric.points)
+
+    @property
+    def own_parts(self) -> list[str]:
+        """What is found out about a version that counts: for its points, and to place it."""
+        wanted = {*self.own_rubric.points, *(self.levels if self.has_ladder else ())}
+        parts = self.exercise.parts
+        return [name for name, part in parts.items() if part.is_check or name in wanted]
 
     @property
     def own_rubric(self) -> Rubric:
@@ -155,6 +173,8 @@ def _assignment(
         for kind in plugin.settings
     ]
     exercise = plugin.make_exercise(*settings)
+    if written.ladder and exercise.game is None:
+        raise ValueError("its programs play no matches, so it can have no 'ladder'.")
     points = {} if written.points is None else {"points": written.points}
     deadline = written.deadline.replace(tzinfo=written.deadline.tzinfo or zone)
     return Assignment(
@@ -168,6 +188,7 @@ def _assignment(
             exercise.parts,
         ),
         exercise,
+        wants_ladder=written.ladder,
     )
 
 

@@ -1,65 +1,120 @@
-"""Sharing the machine's cores among the teams, a build, a trial or a match at a time."""
+"""Sharing cores among the teams, a build, a trial or a match at a time.
 
+The most urgent kind of work goes first, and within a kind the team that has used least.
+"""
+
+import contextlib
 import enum
-from collections import Counter
+import math
+from collections.abc import Awaitable, Callable, Iterator
 from contextvars import ContextVar
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import partial
 
 import trio
 
+from gamehall.lifecycle import first_of
+
 _HALF_LIFE = 600.0  # Seconds in which half of a team's use is forgotten.
-# Seconds that are added to every team's use before it is multiplied by the urgency. Without them,
-# a team that has used nothing would always go before fresh work.
-_BASE_USE = 60.0
+# A check gives its core back between two trials. If a match took it each time, the check would
+# wait for a dozen matches. So for this many seconds the core is kept from all that is less urgent.
+_KEPT_FOR = 2.0
+LONG_BUILD_TIME = 20.0  # Seconds after which a build must give way to checks.
+_POLL = 0.5
 
 
 class Urgency(enum.IntEnum):
-    """Among the matches, each value is the factor by which a team's use counts."""
+    """The lowest goes first."""
 
-    CHECK = -1
-    STAFF = 0
-    FRESH = 1
-    USUAL = 4
+    CHECK = enum.auto()
+    STAFF = enum.auto()
+    POINTS = enum.auto()
+    LONG_BUILD = enum.auto()
+    CHALLENGE = enum.auto()
+    LADDER = enum.auto()
 
 
-class Priority(NamedTuple):
-    """Whose work a task does, and how urgent it is."""
+@dataclass(eq=False)
+class Work:
+    """One check, one version's points, one job of the staff, or one match of the ladder."""
 
     urgency: Urgency
     team: int
+    last_active: float = -math.inf  # When it began, or last gave back a core.
 
-    @property
-    def is_check(self) -> bool:
-        return self.urgency is Urgency.CHECK
+
+@dataclass(eq=False)
+class _Request:
+    work: Work
+    admitted: trio.Event
+    since: float = 0.0  # When it was admitted.
 
 
 class FairShare:
-    """A capacity limiter that admits whoever has used least, rather than whoever came first.
+    """All work that is under way, and how much each team has used."""
 
-    A match may last minutes, so one core is kept for checks. When checks are many, the matches
-    keep one core in turn.
-    """
-
-    def __init__(self, cores: int) -> None:
-        self.cores = cores
-        self.cores_for_matches = max(1, cores - 1)
-        # A task sets this, and its children inherit it.
-        self.priority = ContextVar[Priority]("priority")
-        self._waiting: dict[trio.lowlevel.Task, tuple[Priority, trio.Event]] = {}
-        self._holding: dict[trio.lowlevel.Task, tuple[Priority, float]] = {}
+    def __init__(self) -> None:
+        self.under_way: set[Work] = set()
+        self.current = ContextVar[Work]("work")  # A task's children inherit it.
         self._used: dict[tuple[bool, int], tuple[float, float]] = {}  # Seconds, and as of when.
+        self._all_cores: list[SharedCores] = []
 
-    def place(self, priority: Priority) -> float:
+    def cores(self, count: Callable[[], int]) -> "SharedCores":
+        """`count` may change, as a cluster's does."""
+        self._all_cores.append(SharedCores(self, count))
+        return self._all_cores[-1]
+
+    @contextlib.contextmanager
+    def doing(self, work: Work) -> Iterator[None]:
+        """Only a task that is within this can ask for a core."""
+        work.last_active = trio.current_time()
+        token = self.current.set(work)
+        self.under_way.add(work)
+        try:
+            yield
+        finally:
+            self.under_way.remove(work)
+            self.current.reset(token)
+            for cores in self._all_cores:
+                cores.admit()
+
+    def rank(self, work: Work) -> tuple[Urgency, float]:
         """The lowest goes first."""
-        used = self._use(priority)
-        return used if priority.is_check else (used + _BASE_USE) * priority.urgency
+        return work.urgency, self._use(work)
+
+    def charge(self, work: Work, seconds: float) -> None:
+        work.last_active = trio.current_time()
+        self._used[_account(work)] = self._use(work) + seconds, work.last_active
+
+    def _use(self, work: Work) -> float:
+        now = trio.current_time()
+        seconds, when = self._used.get(_account(work), (0, now))
+        return float(seconds * 0.5 ** ((now - when) / _HALF_LIFE))
+
+
+def _account(work: Work) -> tuple[bool, int]:
+    """Checks are counted apart, so that a bot's long matches do not delay its next check."""
+    return work.urgency in (Urgency.CHECK, Urgency.LONG_BUILD), work.team
+
+
+class SharedCores:
+    """A capacity limiter that admits by `FairShare.rank`, rather than in the order of arrival."""
+
+    def __init__(self, shares: FairShare, count: Callable[[], int]) -> None:
+        self._shares = shares
+        self._count = count
+        self._waiting: dict[trio.lowlevel.Task, _Request] = {}
+        self._holding: dict[trio.lowlevel.Task, _Request] = {}
 
     async def __aenter__(self) -> None:
-        task, admitted = trio.lowlevel.current_task(), trio.Event()
-        self._waiting[task] = self.priority.get(), admitted
-        self._admit()
+        task = trio.lowlevel.current_task()
+        request = self._waiting[task] = _Request(self._shares.current.get(), trio.Event())
         try:
-            await admitted.wait()
+            while not request.admitted.is_set():
+                self.admit()
+                # No event tells us that a core is no longer kept, or that a cluster has grown.
+                with trio.move_on_after(_POLL):
+                    await request.admitted.wait()
         except BaseException:
             self._leave(task)
             raise
@@ -67,35 +122,63 @@ class FairShare:
     async def __aexit__(self, *_: object) -> None:
         self._leave(trio.lowlevel.current_task())
 
+    async def build_giving_way(self, build: Callable[[], Awaitable[str]]) -> str:
+        """What `build` returns. It begins again later if it is long, and holds up a check.
+
+        It cannot just go on beside the check, since that would slow a bot that is on the clock.
+        """
+        work = self._shares.current.get()
+        output = None
+        while output is None:
+            output = await first_of(build, partial(self._until_in_the_way, work))
+        work.urgency = Urgency.CHECK
+        return output
+
+    async def _until_in_the_way(self, work: Work) -> str | None:
+        while True:
+            await trio.sleep(_POLL)
+            holding = self._holding.values()
+            held_since = [each.since for each in holding if each.work is work]
+            if held_since and trio.current_time() > held_since[0] + LONG_BUILD_TIME:
+                work.urgency = Urgency.LONG_BUILD
+            long_builds = sum(each.work.urgency is Urgency.LONG_BUILD for each in holding)
+            check_waits = any(each.work.urgency is Urgency.CHECK for each in self._waiting.values())
+            if held_since and check_waits and long_builds >= self._count():
+                return None
+
     def _leave(self, task: trio.lowlevel.Task) -> None:
         self._waiting.pop(task, None)
-        if task in self._holding:
-            priority, since = self._holding.pop(task)
-            now = trio.current_time()
-            self._used[priority.is_check, priority.team] = self._use(priority) + now - since, now
-        self._admit()
+        request = self._holding.pop(task, None)
+        if request is not None:
+            self._shares.charge(request.work, trio.current_time() - request.since)
+        self.admit()
 
-    def _use(self, priority: Priority) -> float:
-        now = trio.current_time()
-        seconds, when = self._used.get((priority.is_check, priority.team), (0, now))
-        return float(seconds * 0.5 ** ((now - when) / _HALF_LIFE))
-
-    def _admit(self) -> None:
-        while len(self._holding) < self.cores:
-            held = Counter(priority for priority, _ in self._holding.values())
-            matches = sum(count for priority, count in held.items() if not priority.is_check)
-            # While no match is in play, a match goes first, so that checks cannot starve them.
-            checks_first = matches > 0 or self.cores == 1
-            # Of the tasks that may run, the preferred kind goes first, then whoever holds the
-            # fewest cores now, and then whoever has used least.
-            ranks = {
-                task: (priority.is_check != checks_first, held[priority], self.place(priority))
-                for task, (priority, _) in self._waiting.items()
-                if priority.is_check or matches < self.cores_for_matches
-            }
-            if not ranks:
+    def admit(self) -> None:
+        """Give each free core to the first in line that may have it."""
+        while self._waiting and len(self._holding) < self._count():
+            task = min(self._waiting, key=lambda each: self._place(self._waiting[each].work))
+            if not self._has_room_for(self._waiting[task].work):
                 return
-            task = min(ranks, key=lambda each: ranks[each])
-            priority, admitted = self._waiting.pop(task)
-            self._holding[task] = priority, trio.current_time()
-            admitted.set()
+            request = self._holding[task] = self._waiting.pop(task)
+            request.since = trio.current_time()
+            request.admitted.set()
+
+    def _place(self, work: Work) -> tuple[Urgency, int, float]:
+        """Within a kind of work, all get one core before any gets a second."""
+        urgency, used = self._shares.rank(work)
+        return urgency, sum(each.work is work for each in self._holding.values()), used
+
+    def _has_room_for(self, work: Work) -> bool:
+        holders = [each.work for each in self._holding.values()]
+        # Nobody is waiting for the ladder, so it leaves a core for the next upload's check.
+        on_ladder = sum(each.urgency >= Urgency.CHALLENGE for each in holders)
+        if work.urgency >= Urgency.CHALLENGE and on_ladder >= max(1, self._count() - 1):
+            return False
+        recently = trio.current_time() - _KEPT_FOR
+        kept = sum(
+            each.last_active > recently
+            and each not in holders
+            and self._shares.rank(each) < self._shares.rank(work)
+            for each in self._shares.under_way - {work}
+        )
+        return len(holders) + kept < self._count()

@@ -31,6 +31,8 @@ class CourseStore:
         self._path = path
         self._reader = reader
         self._one_writer = trio.CapacityLimiter(1)
+        # Threads take turns in Python, so more of them would only slow the event loop.
+        self._few_readers = trio.CapacityLimiter(2)
 
     def read(self, query: Query[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """For what an index finds at once. In WAL mode a reader waits for no writer."""
@@ -45,7 +47,9 @@ class CourseStore:
 
     async def read_in_thread(self, query: Query[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """For what grows with the class, and so would hold up the event loop."""
-        return await trio.to_thread.run_sync(lambda: self.read_apart(query, *args, **kwargs))
+        return await trio.to_thread.run_sync(
+            lambda: self.read_apart(query, *args, **kwargs), limiter=self._few_readers
+        )
 
     async def write(self, change: Query[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """`transact` in a thread, since a commit waits for the disk."""

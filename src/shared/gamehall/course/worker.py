@@ -6,18 +6,21 @@ also by being killed.
 
 import os
 import sys
-from functools import partial
 from pathlib import Path
 
 import msgspec
 import structlog
 import trio
 
+from gamehall.contest.cluster.optional import OptionalCluster
+from gamehall.contest.game import Game
+from gamehall.contest.settings import ClusterSettings
+from gamehall.course.backoff import RETRY_PAUSE, caught
 from gamehall.course.class_grading import ClassGrading
-from gamehall.course.ladder import LadderKeeper, open_ladder_player
+from gamehall.course.ladder import LadderKeeper
 from gamehall.course.queue import Queue
 from gamehall.course.settings import Assignment, Course, parse_course
-from gamehall.course.shares import FairShare
+from gamehall.course.shares import FairShare, SharedCores
 from gamehall.course.store import CourseStore, open_store
 from gamehall.course.unpacking import open_unpacked
 from gamehall.errors import GamehallError, reason_of
@@ -42,12 +45,14 @@ class Instructions(msgspec.Struct, frozen=True):
 async def work(instructions: Instructions) -> None:
     folder = Path(instructions.folder)
     course = parse_course(folder, instructions.text, sandbox=instructions.sandbox)
-    shares = FairShare(instructions.jobs or default_jobs())
+    shares = FairShare()
+    jobs = instructions.jobs or default_jobs()
+    cores = shares.cores(lambda: jobs)
     with open_store(folder) as store:
         async with trio.open_nursery() as nursery:
             for assignment in course.assignments.values():
                 nursery.start_soon(
-                    _work_on, course, assignment, store, shares, instructions.cluster
+                    _work_on, course, assignment, store, shares, cores, instructions.cluster
                 )
             await trio.sleep_forever()
 
@@ -57,21 +62,30 @@ async def _work_on(
     assignment: Assignment,
     store: CourseStore,
     shares: FairShare,
-    cluster: str | None,
+    cores: SharedCores,
+    scheduler: str | None,
 ) -> None:
-    """One assignment's queue, and beside it its ladder if its game has matches."""
+    """One assignment's queue, and beside it its ladder and its connection to a cluster."""
     exercise, results = assignment.exercise, course.results(assignment)
+    cluster = OptionalCluster(shares.cores)
     async with (
-        open_grader(exercise, results, [course.folder], shares) as grader,
+        open_grader(exercise, results, [course.folder], cores, cluster) as grader,
         open_unpacked(store, grader, results) as unpacked,
         trio.open_nursery() as nursery,
     ):
-        if exercise.game is not None:
-            keeper = LadderKeeper(assignment, store, shares, grader, unpacked)
-            open_player = partial(open_ladder_player, exercise.game, grader, shares, cluster)
-            nursery.start_soon(keeper.run, open_player)
+        if scheduler is not None and exercise.game is not None:
+            nursery.start_soon(_keep_connected, cluster, scheduler, exercise.game)
+        if assignment.has_ladder:
+            nursery.start_soon(LadderKeeper(assignment, store, shares, grader, unpacked).run)
         class_grading = ClassGrading(course, assignment, store, grader, unpacked)
-        await Queue(assignment, store, shares, grader, unpacked, class_grading).run()
+        await Queue(assignment, store, shares, cores, grader, unpacked, class_grading).run()
+
+
+async def _keep_connected(cluster: OptionalCluster, scheduler: str, game: Game) -> None:
+    while True:
+        with caught("cluster"):
+            await cluster.stay_connected(ClusterSettings(cluster=scheduler), game)
+        await trio.sleep(RETRY_PAUSE)
 
 
 def main() -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from gamehall.check.scoresheet import OnVerdicts
 from gamehall.contest.game import CheckResult, Game
 from gamehall.contest.settings import GradingPlaySettings
 from gamehall.grading.exercise import CLASS_PART, GradePart, settings_by_name
@@ -70,6 +71,12 @@ class BotExercise:
         return {_ROLE: entrant}
 
     async def check(
-        self, role: str, submission: Entrant, program: Built, launcher: Launcher, slots: Slots
+        self,
+        role: str,
+        submission: Entrant,
+        program: Built,
+        launcher: Launcher,
+        slots: Slots,
+        on_verdicts: OnVerdicts,
     ) -> CheckResult:
-        return await self.game.check(program, launcher, slots)
+        return await self.game.check(program, launcher, slots, on_verdicts)

@@ -7,8 +7,10 @@ from typing import Any, NamedTuple, Protocol
 import msgspec
 from msgspec import Struct
 
+from gamehall.check.scoresheet import OnVerdicts
 from gamehall.check.verdicts import Verdict
 from gamehall.contest.game import CheckResult, Game
+from gamehall.contest.ladder import Placing
 from gamehall.launch.cores import Slots
 from gamehall.launch.launcher import Built, Launcher
 from gamehall.launch.settings import LaunchSettings
@@ -56,6 +58,7 @@ class Assessment(Struct, frozen=True):
     scores: Mapping[str, Score]  # By part.
     withheld: str = ""  # Why the grade has to wait for staff.
     remarks: Sequence[str] = ()  # Sentences for staff. The student does not see them.
+    placing: Placing | None = None  # If it has met the levels.
 
 
 class Exercise(Protocol):
@@ -110,7 +113,13 @@ class Exercise(Protocol):
         """What would be built and run of a submission, by role. This may read its files."""
 
     async def check(
-        self, role: str, submission: Entrant, program: Built, launcher: Launcher, slots: Slots
+        self,
+        role: str,
+        submission: Entrant,
+        program: Built,
+        launcher: Launcher,
+        slots: Slots,
+        on_verdicts: OnVerdicts,
     ) -> CheckResult:
         """`program` is the build of the submission's program in that role."""
 

@@ -18,6 +18,7 @@ from gamehall.grading import originality, results
 from gamehall.grading.exercise import Assessment, Exercise
 from gamehall.grading.grader import Grader
 from gamehall.grading.grades import grade
+from gamehall.grading.interim import Interim
 from gamehall.grading.rubric import Rubric
 from gamehall.launch.own_code import own_packages
 from gamehall.outputs import replacing, write_text
@@ -27,7 +28,7 @@ from gamehall.submissions.entrants import Entrant
 _SCRIPTS = Path(__file__).with_name("autograder")
 _TIME_TO_STOP = 45  # Seconds of Gradescope's limit that are kept for starting and for stopping.
 _CHECK_TIME = 60  # Seconds for one check, roughly.
-_TURNS_PER_LEVEL = 400  # What a level asks of a bot, roughly.
+_TURNS_PER_LEVEL = 300  # What a level asks of a bot, roughly.
 _NOT_FINAL = "This is not a final grade."
 _OUT_OF_TIME = "Grading was stopped before its end, most likely by the time limit."
 
@@ -101,11 +102,13 @@ class ResultsFile:
         self._write(_OUT_OF_TIME)
 
     async def grade(self, grader: Grader, show: Show) -> Assessment:
-        """One part after the other. The grader keeps its evidence, so nothing is done twice."""
-        parts = [part for part in self._exercise.parts if part in self._rubric.points]
-        for count in range(1, len(parts) + 1):
-            (self._assessment,) = await grader.assess([self._entrant], parts[:count], show)
-            self._write(_OUT_OF_TIME if count < len(parts) else "")
+        def keep(known: Interim) -> None:
+            if known.decided.keys() != self._assessment.scores.keys():
+                self._assessment = Assessment(known.decided)
+                self._write(_OUT_OF_TIME)
+
+        (self._assessment,) = await grader.assess([self._entrant], self._rubric.points, show, keep)
+        self._write("")
         return self._assessment
 
     def report_failure(self, error: Exception) -> None:

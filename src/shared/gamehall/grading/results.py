@@ -26,7 +26,7 @@ templates = jinja2.Environment(
     lstrip_blocks=True,
 )
 templates.filters["points"] = lambda number: f"{number:g}"
-templates.filters["findings"] = lambda verdicts: unstyle("\n".join(details(verdicts)))
+templates.filters["findings"] = lambda verdicts: unstyle("\n".join(details(verdicts, wrap=False)))
 
 
 def grade_row(grade: Grade, rubric: Rubric) -> dict[str, object]:

@@ -8,7 +8,6 @@ from gamehall.check.verdicts import Status, Verdict, tally
 from gamehall.contest.class_matches import ClassMatch
 from gamehall.contest.graded_pairs import GradedPair
 from gamehall.contest.level_matches import LevelResult
-from gamehall.contest.programs import Program
 from gamehall.grading.exercise import GradedMatch, Score
 from gamehall.ranking.ratings import Meeting
 from gamehall.ranking.strength import class_shares
@@ -31,12 +30,17 @@ def check_score(verdicts: Sequence[Verdict], uncounted: Collection[str]) -> Scor
     return Score(1 - lost / len(relevant), f"{tally(verdicts)}.", verdicts)
 
 
+def rounds_won(result: LevelResult) -> str:
+    text = f"Won {sum(pair.score[0] for pair in result.pairs)} of {2 * len(result.pairs)} rounds"
+    if drawn := sum(pair.draws for pair in result.pairs):
+        text += f", and drew {drawn}"
+    return text
+
+
 def level_score(level: str, result: LevelResult) -> Score:
     played = [_Participation(pair, player=1) for pair in result.pairs]
     matches = [_graded_match(each, level) for each in played]
-    summary = f"Won {sum(each.won for each in matches)} of {2 * len(matches)} rounds"
-    if drawn := sum(each.drawn for each in matches):
-        summary += f", and drew {drawn}"
+    summary = rounds_won(result)
     if result.beats:
         summary += ". That beats the level, with 99% confidence."
     else:
@@ -45,9 +49,9 @@ def level_score(level: str, result: LevelResult) -> Score:
 
 
 def class_scores(
-    twins: Mapping[str, Sequence[Program]], matches: Sequence[ClassMatch]
+    twins: Mapping[str, Sequence[str]], matches: Sequence[ClassMatch]
 ) -> dict[str, Score]:
-    """By `Program.key`. `twins` has the program of every student, by its behaviour."""
+    """By `Program.key`. `twins` has the key of every student's program, by its behaviour."""
     behaviours = sorted(twins)
     number_of = {behaviour: number for number, behaviour in enumerate(behaviours)}
     meetings = []
@@ -68,7 +72,7 @@ def class_scores(
         )
         for program in twins[behaviour]:
             played = [_participation(each, behaviour, program) for each in matches_of[behaviour]]
-            scores[program.key] = Score(
+            scores[program] = Score(
                 relative,
                 summary,
                 # What a twin printed is not this student's to read.
@@ -78,9 +82,9 @@ def class_scores(
     return scores
 
 
-def _participation(match: ClassMatch, behaviour: str, program: Program) -> _Participation:
+def _participation(match: ClassMatch, behaviour: str, program: str) -> _Participation:
     side = match.players.index(behaviour)
-    return _Participation(match.pair, side + 1, by_twin=match.programs[side] != program.key)
+    return _Participation(match.pair, side + 1, by_twin=match.programs[side] != program)
 
 
 def _graded_match(played: _Participation, opponent: str) -> GradedMatch:

@@ -3,23 +3,35 @@
 An old key is a digest of a program and of some of the settings. So it can be found only when that
 program is graded with those settings. Its row is then moved to the new key, once. From there on it
 is like any other evidence: if a setting that the old key lacked is changed, it no longer counts.
+
+Such a folder also keeps the test of the levels that it began with, so all in it are judged alike.
 """
 
 import itertools
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
 
 from gamehall.check.verdicts import Verdict
-from gamehall.contest.class_matches import representative
 from gamehall.contest.evidence import EvidenceKey, EvidenceStore
 from gamehall.contest.game import CheckResult
 from gamehall.contest.graded_pairs import GradedPair, GradedPairs
-from gamehall.contest.level_matches import behaviour_of, level_program
+from gamehall.contest.level_matches import (
+    LevelResult,
+    LevelResults,
+    OnProgress,
+    behaviour_of,
+    level_pair,
+    level_program,
+)
 from gamehall.contest.programs import Program, key_of
+from gamehall.contest.series import Series
 from gamehall.grading.exercise import Exercise
+from gamehall.lifecycle import map_concurrently
+from gamehall.ranking.sprt import SequentialTest
 
 # The settings in the old keys, in their order there. Only these two games had any.
 _OLD_SETTINGS = {
@@ -29,6 +41,9 @@ _OLD_SETTINGS = {
 }
 _OLD_LIMITS = "start_time max_memory max_processes max_disk"
 _BUILD_TIMEOUT = re.compile(r"The build \(.*\) took more than (\S+) s\.", re.DOTALL)
+_OLD_TEST = SequentialTest(elo0=0, elo1=150, alpha=0.01, beta=0.02)
+_OLD_MAX_PAIRS = 100
+_USUAL_PAIRS = 14  # That the old test takes, for an estimate.
 
 
 class _OldReport(msgspec.Struct):
@@ -82,7 +97,7 @@ class Upgrade:
         for old_key, stored in rows.items():
             _, _, first, second, times = old_key.split()
             if first in twins and second in twins:
-                one, other = representative(twins[first]), representative(twins[second])
+                one, other = _player_for(twins[first]), _player_for(twins[second])
                 # After a stop, a number could be used again with a + behind it.
                 key = pairs.key("class", one, other, int(times.rstrip("+")))
                 while key in taken:
@@ -109,12 +124,34 @@ class Upgrade:
         return timeout is not None and timeout[1] != f"{self._exercise.launch.build_time:g}"
 
 
+async def meet_levels_as_before(
+    pairs: GradedPairs, program: Program, levels: Sequence[str], on_progress: OnProgress
+) -> LevelResults:
+    """Each level is played out, and the weakest alone shows a program's behaviour."""
+    results = dict.fromkeys(levels, LevelResult(beats=False, pairs=[], pairs_left=_USUAL_PAIRS))
+
+    async def meet(level: str) -> None:
+        played: list[GradedPair] = []
+        series = Series[GradedPair](_OLD_TEST, has_draws=False)
+        play_pair = partial(level_pair, pairs, program, level)
+        await series.play(play_pair, played.append, most_pairs=_OLD_MAX_PAIRS)
+        results[level] = LevelResult(series.decision == "H1", played)
+        on_progress(results)
+
+    await map_concurrently(meet, levels)
+    return LevelResults(results, behaviour_of(results[levels[0]].pairs))
+
+
 async def upgrade_if_needed(exercise: Exercise, evidence: EvidenceStore) -> Upgrade | None:
     if not exercise.launch.api:  # All of the old evidence was found with the API.
         return None
     if exercise.name in _OLD_SETTINGS and await evidence.rows_of_format_1("", limit=1):
         return Upgrade(exercise, evidence)
     return None
+
+
+def _player_for(twins: Sequence[Program]) -> Program:
+    return min(twins, key=lambda program: program.key)
 
 
 def _old_identity(program: Program) -> str:

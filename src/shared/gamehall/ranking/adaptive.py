@@ -5,14 +5,13 @@ matters for two bots as far as their order is in doubt. A match's worth is the s
 """
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gamehall.ranking.pairing import FEWEST_EACH
-from gamehall.ranking.ratings import Estimate, Meeting, Rating, Vector, by_pair, chance, estimate
-from gamehall.ranking.sprt import ELO_PER_LOGIT
+from gamehall.ranking.ratings import Estimate, Vector, chance, estimate
 
 Counts = NDArray[np.int64]
 
@@ -21,19 +20,18 @@ _PAIR_EFFECT = 0.04  # Some bots suit each other, so each rematch tells this muc
 _REPEAT = 250  # From the same opening a rematch may only repeat the match, and counts as so many.
 _BATCH = 10  # The ratings are fitted again when one bot in this many has been given a match.
 _MARGIN = 1.15  # What choosing costs, over a field whose order is known beforehand.
-_ANCHORED_SPREAD = 1000  # Elo. Before it has played, a bot may be anywhere among the anchors.
 # Two matches whose worth differs by less than this share are equally good. Processors round
 # differently in the last digits, and that must not decide which match is played.
 _TIE = 1e-7
 
 
-def _worth_of_matches(known: Estimate, met: Counts, *, anchored: bool) -> Vector:
-    """A matrix with a row and a column for each bot. If `anchored`, the ratings count too."""
+def _worth_of_matches(known: Estimate, met: Counts) -> Vector:
+    """A matrix with a row and a column for each bot."""
     strengths, covariance = known
     lead, variance = strengths[:, None] - strengths, _between(covariance) + 1e-9
     doubt = np.exp(-_SHARPNESS * np.abs(lead) / np.sqrt(variance)) / variance
     np.fill_diagonal(doubt, 0)
-    weights = np.diag(doubt.sum(axis=1) + anchored) - doubt
+    weights = np.diag(doubt.sum(axis=1)) - doubt
     likely = chance(lead / np.sqrt(1 + math.pi / 8 * variance))
     information = 2 * likely * (1 - likely) / (1 + _PAIR_EFFECT * met)
     gain = _between(covariance @ weights @ covariance)
@@ -54,26 +52,16 @@ def _first_best(worth: Vector) -> int:
 
 
 class MatchChooser:
-    """Rates a field, and chooses its matches. It never waits for a match in play.
+    """Chooses the matches of a field. It never waits for a match in play.
 
-    The bots are numbered from 0. After them come the `anchors`, opponents whose Elo is fixed, and
-    then the `retired`, whose Elo is fixed too but who play no more.
+    The bots are numbered from 0.
     """
 
-    def __init__(
-        self,
-        bots: int,
-        *,
-        anchors: Sequence[float] = (),
-        retired: Sequence[float] = (),
-        fixed_openings: bool = False,
-    ) -> None:
-        self._bots, self._anchors, self._retired = bots, anchors, retired
+    def __init__(self, bots: int, *, fixed_openings: bool = False) -> None:
+        self._bots = bots
         self._rematch_weight = _REPEAT if fixed_openings else 1
-        playing = bots + len(anchors)
-        self._points = np.zeros((playing, playing))  # Of the row's bot against the column's.
-        self._met = np.zeros((playing, playing), np.int64)
-        self._against_retired: list[Meeting] = []
+        self._points = np.zeros((bots, bots))  # Of the row's bot against the column's.
+        self._met = np.zeros((bots, bots), np.int64)
         self._known = estimate(bots, [])
         self._is_fitted = False
         self._waiting: list[tuple[int, int]] = []
@@ -83,30 +71,19 @@ class MatchChooser:
     def note(self, first: int, second: int, points: Sequence[float]) -> None:
         """`points` are each side's rounds won, with a half for a drawn one."""
         self._is_fitted = False
-        if max(first, second) >= len(self._met):
-            self._against_retired.append(Meeting(first, second, points[0], points[1]))
-            return
         self._points[first, second] += points[0]
         self._points[second, first] += points[1]
         self._met[first, second] += 1
         self._met[second, first] += 1
-
-    def ratings(self) -> list[Rating]:
-        self._fit()
-        return self._known.ratings
 
     def choose(self, in_play: Iterable[tuple[int, int]] = ()) -> tuple[int, int]:
         if not self._waiting:
             self._waiting = self._batch(self._worth(in_play))
         return self._waiting.pop(0)
 
-    def choose_for(
-        self, bot: int, in_play: Iterable[tuple[int, int]], avoid: Collection[int] = ()
-    ) -> tuple[int, int]:
-        """A match of `bot`. Its opponent is one of `avoid` only if there is no other."""
-        worth = self._worth(in_play)[bot]
-        worth[[other for other in avoid if other != bot]] = -1
-        return self._sides(bot, _first_best(worth))
+    def choose_for(self, bot: int, in_play: Iterable[tuple[int, int]]) -> tuple[int, int]:
+        """The best match of `bot`."""
+        return self._sides(bot, _first_best(self._worth(in_play)[bot]))
 
     def _fit(self) -> None:
         if self._is_fitted:
@@ -114,13 +91,8 @@ class MatchChooser:
         points = self._points
         first, second = np.nonzero(np.triu(points + points.T))
         table = np.stack([first, second, points[first, second], points[second, first]], axis=1)
-        if self._anchors:
-            table = np.vstack([table, *by_pair(self._against_retired)])
-            fixed = [*self._anchors, *self._retired]
-            self._known = estimate(self._bots, table, fixed=fixed, spread=_ANCHORED_SPREAD)
-        else:
-            last = self._known
-            self._known = estimate(self._bots, table, spread=last.spread, guess=last.strengths)
+        last = self._known
+        self._known = estimate(self._bots, table, spread=last.spread, guess=last.strengths)
         self.enough = self._matches_needed()
         self._is_fitted = True
 
@@ -139,13 +111,7 @@ class MatchChooser:
         for a, b in in_play:
             met[[a, b], [b, a]] += 1
             busy[[a, b]] += 1
-        with_anchors = Estimate(
-            np.append(self._known.strengths, np.array(self._anchors) / ELO_PER_LOGIT),
-            np.pad(self._known.covariance, (0, len(self._anchors))),
-        )
-        worth = _worth_of_matches(
-            with_anchors, met * self._rematch_weight, anchored=bool(self._anchors)
-        )
+        worth = _worth_of_matches(self._known, met * self._rematch_weight)
         # Two bots that both fail to start have a match without a score, which teaches nothing.
         scoreless = np.where(self._points + self._points.T, 0, self._met).sum(axis=1)
         discount = (1 + busy) * (1 + scoreless)

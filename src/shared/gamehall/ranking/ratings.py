@@ -46,7 +46,7 @@ class Estimate(NamedTuple):
 
     @property
     def ratings(self) -> list[Rating]:
-        return _ratings(self.strengths, self.covariance.diagonal())
+        return ratings_of(self.strengths, self.covariance.diagonal())
 
     @property
     def spread(self) -> float:
@@ -60,15 +60,11 @@ def estimate(
     bots: int,
     meetings: Sequence[Meeting] | Vector,
     *,
-    fixed: Sequence[float] = (),
     spread: float = PRIOR_ELO,
     guess: Vector | None = None,
 ) -> Estimate:
-    """`fixed` is the known Elo of further opponents, numbered on from `bots`.
-
-    The prior has the standard deviation `spread`, around their average or 0.
-    """
-    model = _Model(bots, meetings, fixed, spread)
+    """The prior has the standard deviation `spread`, around 0."""
+    model = _Model(bots, meetings, spread)
     strengths = model.fit(guess)
     return Estimate(strengths, model.covariance(strengths))
 
@@ -90,7 +86,7 @@ def rate(
     contrast = np.eye(bots)
     contrast[:, sorted(zero)] -= 1 / len(zero)
     leads, variances = contrast @ strengths, np.einsum("ij,ij->i", contrast @ covariance, contrast)
-    return _ratings(leads, variances + chosen * (_SCALE_DOUBT * leads) ** 2)
+    return ratings_of(leads, variances + chosen * (_SCALE_DOUBT * leads) ** 2)
 
 
 def by_pair(meetings: Iterable[Meeting]) -> list[Meeting]:
@@ -106,7 +102,7 @@ def chance(lead: Vector) -> Vector:
     return 0.5 + np.tanh(lead / 2) / 2
 
 
-def _ratings(strengths: Vector, variances: Vector) -> list[Rating]:
+def ratings_of(strengths: Vector, variances: Vector) -> list[Rating]:
     margins = Z_95 * ELO_PER_LOGIT * np.sqrt(variances.clip(min=0))
     return [
         Rating(float(elo), float(elo - margin), float(elo + margin))
@@ -115,32 +111,23 @@ def _ratings(strengths: Vector, variances: Vector) -> list[Rating]:
 
 
 class _Model:
-    def __init__(
-        self,
-        bots: int,
-        meetings: Sequence[Meeting] | Vector,
-        fixed: Sequence[float],
-        spread: float,
-    ) -> None:
+    def __init__(self, bots: int, meetings: Sequence[Meeting] | Vector, spread: float) -> None:
         table = np.array(meetings, dtype=np.float64).reshape(-1, 4)
-        self._bots, self._pairs = bots, table[:, :2].astype(np.int64).T
-        self._fixed = np.array(fixed) / ELO_PER_LOGIT
-        # In the matrices, all fixed opponents share one last row, which is then dropped.
-        self._first, self._second = self._pairs.clip(max=bots)
+        self._bots = bots
+        self._first, self._second = table[:, :2].astype(np.int64).T
         self._won, self._rounds = table[:, 2], table[:, 2:].sum(axis=1)
-        self._centre = self._fixed.mean() if fixed else 0.0
         self._precision = (ELO_PER_LOGIT / spread) ** 2
         self._prior = self._precision * np.eye(bots)
 
     def fit(self, guess: Vector | None) -> Vector:
         """Newton's method, with steps short enough never to overshoot for good."""
-        strengths = np.full(self._bots, self._centre) if guess is None else guess.copy()
+        strengths = np.zeros(self._bots) if guess is None else guess.copy()
         for _ in range(_MAX_STEPS):
             surprise, variance = self._residuals(strengths)
             gains, losses = (
-                np.bincount(side, surprise, self._bots + 1) for side in (self._first, self._second)
+                np.bincount(side, surprise, self._bots) for side in (self._first, self._second)
             )
-            gradient = (gains - losses)[:-1] - self._precision * (strengths - self._centre)
+            gradient = gains - losses - self._precision * strengths
             step = np.linalg.solve(self._information(variance) + self._prior, gradient)
             longest = np.abs(step).max()
             strengths += step / max(1.0, 2 * longest)
@@ -151,8 +138,8 @@ class _Model:
     def covariance(self, strengths: Vector) -> Vector:
         surprise, variance = self._residuals(strengths)
         inverse = np.linalg.inv(self._information(variance) + self._prior)
-        padded, first, second = np.pad(inverse, (0, 1)), self._first, self._second
-        fitted = padded[first, first] + padded[second, second] - 2 * padded[first, second]
+        first, second = self._first, self._second
+        fitted = inverse[first, first] + inverse[second, second] - 2 * inverse[first, second]
         # Fitting uses up a part of each match's variance, which its residual then lacks.
         expected = (variance * (1 - variance * fitted)).sum()
         weight = _DISPERSION_WEIGHT * 0.25 * (self._rounds.mean() if len(self._rounds) else 1)
@@ -162,13 +149,12 @@ class _Model:
         return covariance
 
     def _residuals(self, strengths: Vector) -> tuple[Vector, Vector]:
-        first, second = np.concatenate([strengths, self._fixed])[self._pairs]
-        expected = chance(first - second)
+        expected = chance(strengths[self._first] - strengths[self._second])
         return self._won - self._rounds * expected, self._rounds * expected * (1 - expected)
 
     def _information(self, variance: Vector) -> Vector:
-        size = self._bots + 1
+        size = self._bots
         between = np.bincount(self._first * size + self._second, variance, size**2)
         between = between.reshape(size, size) + between.reshape(size, size).T
-        information: Vector = (np.diag(between.sum(axis=1)) - between)[:-1, :-1]
+        information: Vector = np.diag(between.sum(axis=1)) - between
         return information

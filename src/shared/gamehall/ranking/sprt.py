@@ -13,6 +13,8 @@ ELO_PER_LOGIT = 400 / math.log(10)
 _FOR_ZERO = 0.001
 _BISECTIONS = 100
 
+Decision = Literal["H0", "H1"] | None  # `None` while the test goes on.
+
 
 class Difference(NamedTuple):
     elo: float
@@ -36,7 +38,7 @@ class SequentialTest(NamedTuple):
         padded = [count or _FOR_ZERO for count in counts]
         return _log_likelihood(padded, self.elo1) - _log_likelihood(padded, self.elo0)
 
-    def decision(self, counts: Sequence[int]) -> Literal["H0", "H1"] | None:
+    def decision(self, counts: Sequence[int]) -> Decision:
         llr, (lower, upper) = self.llr(counts), self.bounds
         return "H1" if llr >= upper else "H0" if llr <= lower else None
 

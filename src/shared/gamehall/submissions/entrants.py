@@ -21,6 +21,7 @@ from gamehall.submissions.files import Part, Unusable, digest
 from gamehall.submissions.portable import made_portable
 from gamehall.submissions.recipe import Recipe, find_description, read_bot_toml
 from gamehall.submissions.recognition import recognise
+from gamehall.submissions.sources import without_documents
 from gamehall.text import printable
 
 MAX_NAME = 80
@@ -35,6 +36,7 @@ class Entrant(msgspec.Struct, frozen=True, kw_only=True):
     recipe: Recipe = Recipe()
     parts: tuple[Part, ...] = ()  # What its copy is made of.
     digest: str = ""  # Of those files.
+    program_digest: str = ""  # Of those that are no documents, if it has any documents.
     problem: str | None = None  # Why it cannot be built or run at all.
     id: str = ""  # The student's or the team's, on the learning platform.
     email: str = ""  # The student's, where a class list has given it.
@@ -52,7 +54,7 @@ class Entrant(msgspec.Struct, frozen=True, kw_only=True):
 
         This is for commands that store no result. Their own output may be going into its folder.
         """
-        return msgspec.structs.replace(self, digest="")
+        return msgspec.structs.replace(self, digest="", program_digest="")
 
 
 def entrant_at(path: Path, *, name: str | None = None, run: Command = ()) -> Entrant:
@@ -120,10 +122,14 @@ def parts_at(path: Path) -> tuple[Part, ...]:
 
 
 def examined(name: str | None, fallback: str, parts: tuple[Part, ...], run: Command) -> Entrant:
-    recipe, problem, fingerprint = Recipe(run=run), None, ""
+    recipe, problem = Recipe(run=run), None
+    fingerprint = of_program = ""
     try:
         with open_files(parts) as files:
             fingerprint = digest(files)
+            program = without_documents(files)
+            if len(program) < len(files):
+                of_program = digest(program)
             toml = find_description(files := made_portable(files))
             if toml is not None and not (run and len(toml.path.parts) > 1):
                 recipe = read_bot_toml(toml, files, run)
@@ -133,4 +139,11 @@ def examined(name: str | None, fallback: str, parts: tuple[Part, ...], run: Comm
     except Unusable as error:
         problem = str(error)
     name = clean_name(name or recipe.name) or fallback
-    return Entrant(name=name, recipe=recipe, parts=parts, digest=fingerprint, problem=problem)
+    return Entrant(
+        name=name,
+        recipe=recipe,
+        parts=parts,
+        digest=fingerprint,
+        program_digest=of_program,
+        problem=problem,
+    )

@@ -1,12 +1,13 @@
 """What a worker is asked and what it answers. Both travel as MessagePack."""
 
 import importlib
+from collections.abc import Sequence
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gamehall.contest.game import Game, ScheduledMatch
+from gamehall.contest.game import CheckResult, Game, ScheduledMatch
 from gamehall.contest.results import MatchResult
 from gamehall.errors import GamehallError
 from gamehall.submissions.contents import open_files
@@ -30,15 +31,19 @@ class PackedFile(Struct, frozen=True):
 
 
 class WorkerRequest(Struct, frozen=True):
+    """To play `match`, or without one, to check the only one of `entrants`."""
+
     game: PackedGame
-    match: ScheduledMatch
+    entrants: list[Entrant]
+    match: ScheduledMatch | None
     files: dict[int, list[PackedFile]] = {}  # By side, for those that an answer called `missing`.
 
 
 class WorkerAnswer(Struct, frozen=True):
-    """It has a `result`, or `missing` programs, or a `failure`. The sides are 0 and 1."""
+    """It has what was asked for, or `missing` programs, or a `failure`. The sides are 0 and 1."""
 
     result: MatchResult | None = None
+    checked: CheckResult | None = None
     missing: tuple[int, ...] = ()  # The sides whose files the worker needs.
     failure: str | None = None
     cannot_build: int | None = None  # The side, if the failure concerns only its program.
@@ -55,10 +60,18 @@ def unpack_game(packed: PackedGame) -> Game:
     return game
 
 
-def without_paths(match: ScheduledMatch) -> ScheduledMatch:
-    """Where the submissions lie on this machine means nothing on a worker."""
-    first, second = match.entrants
-    return replace(match, entrants=(replace(first, parts=()), replace(second, parts=())))
+def make_request(
+    game: PackedGame,
+    entrants: Sequence[Entrant],
+    match: ScheduledMatch | None,
+    missing: Sequence[int],
+) -> bytes:
+    files = {side: pack_files(entrants[side]) for side in missing}
+    # Where the submissions lie on this machine means nothing on a worker.
+    sent = [replace(each, parts=()) for each in entrants]
+    if match is not None:
+        match = replace(match, entrants=(sent[0], sent[1]))
+    return msgspec.msgpack.encode(WorkerRequest(game, sent, match, files))
 
 
 def pack_files(entrant: Entrant) -> list[PackedFile]:

@@ -1,4 +1,4 @@
-"""Choosing a worker for each match, and bringing its result back.
+"""Choosing a worker for each match or check, and bringing its result back.
 
 We place each match on a worker ourselves, and send a submission when that worker lacks it. So
 nothing lives only on a worker, and only an answer that reaches this process is ever counted.
@@ -19,14 +19,15 @@ import trio
 from gamehall.contest.builds import CannotBuild
 from gamehall.contest.cluster import messages
 from gamehall.contest.cluster.client import DaskClient, open_client
-from gamehall.contest.cluster.messages import WorkerAnswer, WorkerRequest
+from gamehall.contest.cluster.messages import WorkerAnswer
 from gamehall.contest.cluster.strikes import Strikes
-from gamehall.contest.game import Game, ScheduledMatch, Scorer
+from gamehall.contest.game import CheckResult, Game, ScheduledMatch, Scorer
 from gamehall.contest.results import Outputs
 from gamehall.contest.retries import WorkerLost
 from gamehall.contest.settings import ClusterSettings
 from gamehall.errors import GamehallError, reason_of
 from gamehall.lifecycle import first_of
+from gamehall.submissions.entrants import Entrant
 
 log = structlog.get_logger()
 
@@ -61,28 +62,40 @@ class ClusterPool:
         return min(threads, self._jobs or threads)
 
     async def play(self, match: ScheduledMatch, scorer: Scorer) -> Outputs:
+        result = (await self._have_done(match.entrants, match)).result
+        assert result is not None
+        for each in result.rounds:
+            await scorer.round_played(each)
+        await scorer.decided(result.summary)
+        return result.outputs
+
+    async def check(self, entrant: Entrant) -> CheckResult:
+        checked = (await self._have_done([entrant], None)).checked
+        assert checked is not None
+        return checked
+
+    async def _have_done(
+        self, entrants: Sequence[Entrant], match: ScheduledMatch | None
+    ) -> WorkerAnswer:
         while True:
-            async with self._thread_for(match) as address:
-                answer = await self._ask(address, match)
+            async with self._thread_for(entrants) as address:
+                answer = await self._ask(address, entrants, match, missing=())
                 if answer.missing:
-                    answer = await self._ask(address, match, answer.missing)
+                    answer = await self._ask(address, entrants, match, answer.missing)
             if answer.cannot_build is None:
                 break
-            # That worker goes on with other programs, and this match looks for another worker.
-            entrant, reason = match.entrants[answer.cannot_build], str(answer.failure)
+            # That worker goes on with other programs, and this work looks for another worker.
+            entrant, reason = entrants[answer.cannot_build], str(answer.failure)
             self._strikes.cannot_build(address, entrant, reason, trio.current_time())
             log.warning("worker cannot build", worker=address, bot=entrant.name, hint=reason)
 
-        if answer.result is None:
+        if answer.result is None and answer.checked is None:
             reason = f"Worker {address}: {answer.failure or 'It lost its builds.'}"
             self._strikes.failed(address, reason, trio.current_time())
             raise WorkerLost(reason)
         self._strikes.succeeded(address)
         await self._warn_once(answer.warning, address)
-        for each in answer.result.rounds:
-            await scorer.round_played(each)
-        await scorer.decided(answer.result.summary)
-        return answer.result.outputs
+        return answer
 
     async def follow_workers(self) -> None:
         """Runs for as long as the pool is open."""
@@ -110,9 +123,9 @@ class ClusterPool:
         await self._client.tell_all(_worker_function("leave"), self._version, self._run)
 
     @contextlib.asynccontextmanager
-    async def _thread_for(self, match: ScheduledMatch) -> AsyncIterator[str]:
+    async def _thread_for(self, entrants: Sequence[Entrant]) -> AsyncIterator[str]:
         """Wait for a worker with a free thread, and give its address."""
-        while (address := self._free_worker(match)) is None:
+        while (address := self._free_worker(entrants)) is None:
             await self._changed.wait()
         self._busy[address] += 1
         try:
@@ -121,15 +134,15 @@ class ClusterPool:
             self._busy[address] -= 1
             self._announce_change()
 
-    def _free_worker(self, match: ScheduledMatch) -> str | None:
-        """`None` means that the match has to wait. If waiting cannot help, this raises."""
+    def _free_worker(self, entrants: Sequence[Entrant]) -> str | None:
+        """`None` means that the work has to wait. If waiting cannot help, this raises."""
         if not self._threads:
             return None
         now = trio.current_time()
         able = [each for each in self._threads if not self._strikes.is_resting(each, now)]
         if not able:
             raise GamehallError(f"No worker can play matches. {self._strikes.last_failure}")
-        for entrant in match.entrants:
+        for entrant in entrants:
             reasons = {each: self._strikes.why_unable(each, entrant, now) for each in able}
             able = [each for each, reason in reasons.items() if reason is None]
             if not able:
@@ -141,10 +154,14 @@ class ClusterPool:
         return min(free, key=lambda each: (self._strikes.count(each, now), self._busy[each]))
 
     async def _ask(
-        self, address: str, match: ScheduledMatch, missing: Sequence[int] = ()
+        self,
+        address: str,
+        entrants: Sequence[Entrant],
+        match: ScheduledMatch | None,
+        missing: Sequence[int],
     ) -> WorkerAnswer:
         request = await trio.to_thread.run_sync(
-            self._encode_request, match, missing, limiter=self._packing
+            messages.make_request, self._game, entrants, match, missing, limiter=self._packing
         )
         answer = await first_of(
             partial(self._call_worker, address, request), partial(self._until_gone, address)
@@ -152,11 +169,6 @@ class ClusterPool:
         if answer is None:
             raise WorkerLost(f"Worker {address} was lost.")
         return answer
-
-    def _encode_request(self, match: ScheduledMatch, missing: Sequence[int]) -> bytes:
-        files = {side: messages.pack_files(match.entrants[side]) for side in missing}
-        request = WorkerRequest(self._game, messages.without_paths(match), files)
-        return msgspec.msgpack.encode(request)
 
     async def _call_worker(self, address: str, request: bytes) -> WorkerAnswer | None:
         play = _worker_function("play")

@@ -14,7 +14,7 @@ import trio
 
 from gamehall.contest.builds import Builds, CannotBuild
 from gamehall.contest.cluster.messages import WorkerAnswer, WorkerRequest, unpack_file, unpack_game
-from gamehall.contest.game import Game
+from gamehall.contest.game import CheckResult, Game
 from gamehall.contest.local_pool import LocalPool, open_local_pool
 from gamehall.contest.player import Recording
 from gamehall.errors import GamehallError, reason_of
@@ -101,18 +101,29 @@ class _Run:
                     await trio.sleep(0.05)
 
     async def _play(self, request: WorkerRequest) -> WorkerAnswer:
-        entrants = request.match.entrants
+        entrants = request.entrants
         for side, files in request.files.items():
             try:
                 await self._build(entrants[side], [unpack_file(file) for file in files])
             except CannotBuild as error:
                 return WorkerAnswer(failure=reason_of(error), cannot_build=side)
-        missing = [side for side in (0, 1) if not await self._builds.has(entrants[side])]
+        missing = [side for side, each in enumerate(entrants) if not await self._builds.has(each)]
         if missing:
             return WorkerAnswer(missing=tuple(missing))
+        warning = self._builds.launcher.warning
+        if request.match is None:
+            return WorkerAnswer(checked=await self._check(entrants[0]), warning=warning)
         recording = Recording()
         outputs = await self._pool.play(request.match, recording)
-        return WorkerAnswer(recording.result(outputs), warning=self._builds.launcher.warning)
+        return WorkerAnswer(recording.result(outputs), warning=warning)
+
+    async def _check(self, entrant: Entrant) -> CheckResult:
+        """It has one of Dask's threads, so its trials take turns."""
+        builds = self._builds
+        async with builds.use(entrant) as built:
+            checked = await self._game.check(built, builds.launcher, trio.CapacityLimiter(1))
+            await builds.require_intact(built)
+        return checked
 
     async def _build(self, entrant: Entrant, files: list[File]) -> None:
         if entrant.level is not None:

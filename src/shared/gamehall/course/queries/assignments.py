@@ -2,7 +2,18 @@
 
 from sqlite3 import Connection
 
+import msgspec
+
 FROM_FORMAT_1 = "format 1"  # In place of a digest, until the file of an upgraded course is read.
+
+
+class QueueState(msgspec.Struct, frozen=True):
+    """The worker writes this, so that the pages can say how long a wait will be."""
+
+    checks: list[int] = []  # The versions whose check has not begun, in their order.
+    points: list[int] = []
+    at_once: int = 1
+    seconds: dict[str, float] = {}  # What a "check" and a version's "points" have lately taken.
 
 
 def names(db: Connection) -> list[str]:
@@ -30,3 +41,22 @@ def imported_digest(db: Connection, name: str) -> str:
 
 def set_imported_digest(db: Connection, name: str, digest: str) -> None:
     db.execute("UPDATE assignments SET imported = ? WHERE name = ?", (digest, name))
+
+
+def basis_of_points(db: Connection, name: str) -> str:
+    """A digest of the settings under which the points of its versions were found."""
+    return str(db.execute("SELECT basis FROM assignments WHERE name = ?", (name,)).fetchone()[0])
+
+
+def set_basis_of_points(db: Connection, name: str, basis: str) -> None:
+    db.execute("UPDATE assignments SET basis = ? WHERE name = ?", (basis, name))
+
+
+def queue_state(db: Connection, name: str) -> QueueState:
+    (stored,) = db.execute("SELECT queue FROM assignments WHERE name = ?", (name,)).fetchone()
+    return QueueState() if stored is None else msgspec.json.decode(stored, type=QueueState)
+
+
+def set_queue_state(db: Connection, name: str, state: QueueState) -> None:
+    query = "UPDATE assignments SET queue = ? WHERE name = ?"
+    db.execute(query, (msgspec.json.encode(state), name))

@@ -54,11 +54,6 @@ def add_challenge(
     )
 
 
-def note_open_challenges(db: Connection, assignment: str, note: str) -> None:
-    query = f"UPDATE jobs SET note = :note WHERE {_OPEN_CHALLENGES}"
-    db.execute(query, {"note": note, "assignment": assignment})
-
-
 def next_staff_job(db: Connection, assignment: str) -> StaffJob | None:
     query = """SELECT * FROM jobs WHERE assignment = :assignment AND kind != 'challenge'
         AND NOT done ORDER BY id LIMIT 1"""

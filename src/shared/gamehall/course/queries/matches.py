@@ -93,6 +93,7 @@ def add(
         assignment=assignment,
         time=time,
         rated=rated,
+        is_evidence=rated,
         side1=sides[0],
         side2=sides[1],
         score1=score[0],

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
 
+import msgspec
 from msgspec import Struct
 
-from gamehall.contest.ladder import RatedMatch
+from gamehall.contest.ladder import Placing, Side
 from gamehall.course.queries.rows import select
 
 _ON_LADDER = """
@@ -28,6 +29,25 @@ class LadderEntry(Struct, frozen=True):
     matches: int
 
 
+class Contender(NamedTuple):
+    """An active version that has met the levels."""
+
+    version: int
+    team: int
+    placing: Placing
+    has_passed: bool
+    is_student: bool  # Staff can have bots on the ladder too.
+    arrived: float
+    previous_arrival: float | None  # Of its team's upload before it.
+    extension: float | None
+
+
+class Retired(NamedTuple):
+    version: int
+    placing: Placing | None
+    elo: float
+
+
 class VersionRating(NamedTuple):
     version: int
     elo: float
@@ -42,30 +62,57 @@ class PastRating(Struct, frozen=True):
     time: float
 
 
-def on_ladder(db: Connection, assignment: str) -> dict[int, int]:
-    """The team of each version that plays."""
-    query = f"SELECT versions.id, versions.team {_ON_LADDER}"
-    return dict(db.execute(query, {"assignment": assignment}))
-
-
 def standings(db: Connection, assignment: str) -> list[LadderEntry]:
     query = f"""SELECT versions.team, alias, elo, coalesce(margin, 0) AS margin,
-        coalesce(matches, 0) AS matches {_ON_LADDER} ORDER BY elo DESC"""
+        coalesce(matches, 0) AS matches {_ON_LADDER} ORDER BY elo DESC, alias"""
     return select(db, LadderEntry, query, assignment=assignment)
 
 
-def rated_results(db: Connection, assignment: str) -> list[RatedMatch]:
-    """Of all rated matches in which a version that is now on the ladder has played."""
-    query = f"""WITH playing AS (SELECT versions.id {_ON_LADDER})
-        SELECT side1, side2, score1, score2 FROM matches
-        WHERE rated AND (side1 IN playing OR side2 IN playing)"""
-    return [RatedMatch(*row) for row in db.execute(query, {"assignment": assignment})]
+def version_on_ladder(db: Connection, assignment: str, team: int) -> int | None:
+    query = f"SELECT versions.id {_ON_LADDER} AND versions.team = :team"
+    row = db.execute(query, {"assignment": assignment, "team": team}).fetchone()
+    return None if row is None else int(row[0])
 
 
-def last_elos(db: Connection, *, fewest_matches: int) -> dict[int, float]:
-    """By version, also for those that have been replaced."""
-    query = "SELECT version, elo FROM ratings WHERE matches >= ?"
-    return dict(db.execute(query, (fewest_matches,)))
+def contenders(db: Connection, assignment: str) -> list[Contender]:
+    roles = """SELECT role FROM members JOIN people ON people.id = person
+        WHERE members.team = versions.team AND members.assignment = :assignment"""
+    query = f"""
+        SELECT id, team, placing, status = 'passed', 'student' IN ({roles}), arrived,
+            (SELECT max(arrived) FROM versions AS earlier WHERE earlier.team = versions.team
+                AND earlier.assignment = :assignment AND earlier.id < versions.id),
+            deadline
+        FROM versions LEFT JOIN extensions USING (assignment, team)
+        WHERE assignment = :assignment AND active AND placing NOT NULL AND NOT score_again
+            AND EXISTS ({roles} AND role != 'left')
+        ORDER BY id"""
+    return [
+        Contender(version, team, _placing(placing), bool(has_passed), bool(is_student), *times)
+        for version, team, placing, has_passed, is_student, *times in db.execute(
+            query, {"assignment": assignment}
+        )
+    ]
+
+
+def retired(db: Connection, assignment: str) -> list[Retired]:
+    """The versions that have a rating, and no longer count."""
+    query = """SELECT id, placing, elo FROM versions JOIN ratings ON version = id
+        WHERE assignment = ? AND NOT active ORDER BY id"""
+    return [
+        Retired(version, None if placing is None else _placing(placing), elo)
+        for version, placing, elo in db.execute(query, (assignment,))
+    ]
+
+
+def _placing(stored: bytes) -> Placing:
+    return msgspec.json.decode(stored, type=Placing)
+
+
+def results_of_format_1(db: Connection, assignment: str) -> list[tuple[Side, Side, float, float]]:
+    """The rated matches from before they were evidence. They count on the ladder alone."""
+    query = """SELECT side1, side2, score1, score2 FROM matches
+        WHERE assignment = ? AND rated AND NOT is_evidence"""
+    return db.execute(query, (assignment,)).fetchall()
 
 
 def save(db: Connection, ratings: Sequence[VersionRating], now: float) -> None:

@@ -3,6 +3,7 @@
 Whoever works alone is a team of one.
 """
 
+import secrets
 from sqlite3 import Connection
 
 from msgspec import Struct
@@ -72,13 +73,27 @@ def given_names(db: Connection) -> dict[int, str]:
 
 
 def add_named(db: Connection, name: str) -> int:
-    return insert(db, "teams", name=name)
+    return insert(db, "teams", name=name, number=_unused_number(db))
 
 
 def own_team(db: Connection, person: int) -> int:
     """The team in which she works alone. It is made when it is first needed."""
     row = db.execute("SELECT id FROM teams WHERE owner = ?", (person,)).fetchone()
-    return insert(db, "teams", owner=person) if row is None else int(row[0])
+    if row is None:
+        return insert(db, "teams", owner=person, number=_unused_number(db))
+    return int(row[0])
+
+
+def _unused_number(db: Connection) -> int:
+    """For its first name on the ladder. Numbers in the class list's order would tell who it is."""
+    while True:
+        number = 100_000 + secrets.randbelow(900_000)
+        if db.execute("SELECT 1 FROM teams WHERE number = ?", (number,)).fetchone() is None:
+            return number
+
+
+def first_alias(db: Connection, team: int) -> str:
+    return str(db.execute("SELECT 'bot ' || number FROM teams WHERE id = ?", (team,)).fetchone()[0])
 
 
 def other_aliases(db: Connection, team: int) -> list[str]:

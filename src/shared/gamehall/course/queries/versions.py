@@ -10,12 +10,14 @@ from msgspec import Struct
 from gamehall.course.queries.rows import count, insert, select, select_one
 from gamehall.course.settings import Assignment
 from gamehall.grading.exercise import Assessment
+from gamehall.grading.interim import Interim
 
 # SQLite uses the partial index `in_queue` only for a condition in these very words.
 _IN_QUEUE = "status IN ('queued', 'checking')"
-_VERSIONS = """
+_TO_SCORE = "candidate AND (points IS NULL OR score_again)"  # The same holds for `to_score`.
+_VERSIONS = f"""
     SELECT versions.*, arrived > max(coalesce(deadline, 0), :deadline) AS late, elo, margin,
-        coalesce(matches, 0) AS matches
+        coalesce(matches, 0) AS matches, {_TO_SCORE} AS wants_points
     FROM versions
     LEFT JOIN extensions USING (assignment, team)
     LEFT JOIN ratings ON ratings.version = versions.id
@@ -43,6 +45,7 @@ class Version(Struct, frozen=True):
     elo: float | None
     margin: float | None
     matches: int
+    wants_points: bool  # Whether it is to meet the levels, or is meeting them.
 
     @property
     def is_waiting(self) -> bool:
@@ -124,7 +127,19 @@ def in_queue(db: Connection, assignment: Assignment) -> list[Version]:
 
 def to_score(db: Connection, assignment: Assignment) -> list[Version]:
     """Those whose points are wanted and not known yet."""
-    return _where(db, assignment, "candidate AND (points IS NULL OR score_again)")
+    return _where(db, assignment, f"{_TO_SCORE} ORDER BY versions.id")
+
+
+def has_work_to_do(db: Connection, assignment: str) -> bool:
+    """Whether a check or a version's points are outstanding, and not held up by trouble."""
+    outstanding = "SELECT 1 FROM versions WHERE assignment = :assignment AND delay = '' AND"
+    query = f"SELECT EXISTS ({outstanding} {_IN_QUEUE}) OR EXISTS ({outstanding} {_TO_SCORE})"
+    return count(db, query, assignment=assignment) > 0
+
+
+def active_ids(db: Connection, assignment: str) -> list[int]:
+    query = "SELECT id FROM versions WHERE assignment = ? AND active"
+    return [version for (version,) in db.execute(query, (assignment,))]
 
 
 def teams_in_doubt(db: Connection, assignment: str) -> set[int]:
@@ -136,13 +151,6 @@ def teams_in_doubt(db: Connection, assignment: str) -> set[int]:
 
 def counts_by_assignment(db: Connection) -> dict[str, int]:
     return dict(db.execute("SELECT assignment, count(*) FROM versions GROUP BY assignment"))
-
-
-def teams_ahead(db: Connection, version: Version) -> int:
-    """How many other teams have an earlier upload in the queue."""
-    query = f"""SELECT count(DISTINCT team) FROM versions
-        WHERE assignment = :assignment AND {_IN_QUEUE} AND id < :id AND team != :team"""
-    return count(db, query, assignment=version.assignment, id=version.id, team=version.team)
 
 
 def counts_by_team(db: Connection, assignment: str) -> dict[int, int]:
@@ -224,12 +232,28 @@ def findings(db: Connection, version: int) -> Findings:
     return Findings(build_output, msgspec.json.decode(encoded, type=Assessment))
 
 
+def interim(db: Connection, version: int) -> Interim:
+    row = db.execute("SELECT interim FROM reports WHERE version = ?", (version,)).fetchone()
+    if row is None or row[0] is None:
+        return Interim()
+    return msgspec.json.decode(row[0], type=Interim)
+
+
+def set_interim(db: Connection, version: int, known: Interim) -> None:
+    query = "UPDATE reports SET interim = ? WHERE version = ?"
+    db.execute(query, (msgspec.json.encode(known), version))
+
+
 def restart_work(db: Connection, assignment: str) -> None:
-    """When a worker starts, no check is under way, and the settings may have changed."""
+    """When a worker starts, no check is under way."""
     query = f"UPDATE versions SET status = 'queued' WHERE assignment = ? AND {_IN_QUEUE}"
     db.execute(query, (assignment,))
-    query = "UPDATE versions SET score_again = 1, delay = '' WHERE assignment = ?"
-    db.execute(query, (assignment,))
+    db.execute("UPDATE versions SET delay = '' WHERE assignment = ? AND delay != ''", (assignment,))
+
+
+def score_all_again(db: Connection, assignment: str) -> None:
+    """Their points stay until the new ones are known."""
+    db.execute("UPDATE versions SET score_again = 1 WHERE assignment = ?", (assignment,))
 
 
 def begin_check(db: Connection, version: int) -> None:
@@ -260,13 +284,19 @@ def set_verdict(db: Connection, version: int, faults: Sequence[str]) -> None:
     )
 
 
-def set_assessment(db: Connection, version: int, assessment: Assessment) -> None:
+def set_assessment(
+    db: Connection, version: int, assessment: Assessment, *, score_again: bool
+) -> None:
     db.execute(
         """INSERT INTO reports (version, build, assessment) VALUES (?, '', ?)
-        ON CONFLICT (version) DO UPDATE SET assessment = excluded.assessment""",
+        ON CONFLICT (version) DO UPDATE SET assessment = excluded.assessment, interim = NULL""",
         (version, msgspec.json.encode(assessment)),
     )
-    db.execute("UPDATE versions SET delay = '', score_again = 0 WHERE id = ?", (version,))
+    placing = None if assessment.placing is None else msgspec.json.encode(assessment.placing)
+    db.execute(
+        "UPDATE versions SET delay = '', score_again = ?, placing = ? WHERE id = ?",
+        (score_again, placing, version),
+    )
 
 
 def set_checked_points(db: Connection, version: int, points: float) -> None:

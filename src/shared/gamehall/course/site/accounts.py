@@ -8,7 +8,7 @@ from gamehall.course import aliases, links
 from gamehall.course.queries import people
 from gamehall.course.queries.people import Person
 from gamehall.course.refusal import Refusal
-from gamehall.course.site.requests import COOKIE, SiteRequest, go_to, json_answer
+from gamehall.course.site.requests import SiteRequest, go_to, json_answer
 
 
 async def health(request: SiteRequest) -> Response:
@@ -27,7 +27,7 @@ async def sign_in(request: SiteRequest) -> Response:
     secret = await request.store.write(links.sign_in, person.id, request.arrived)
     secure = request.http.scope["scheme"] == "https" or request.course.url.startswith("https:")
     answer = go_to("/")
-    answer.set_cookie(COOKIE, secret, links.SESSION_TIME, secure=secure, httponly=True)
+    answer.set_cookie(request.cookie_name, secret, links.SESSION_TIME, secure=secure, httponly=True)
     return answer
 
 
@@ -44,10 +44,18 @@ async def set_alias(request: SiteRequest) -> Response:
     team = request.number
     if not any(request.may_see(each, team) for each in request.course.assignments.values()):
         raise Refusal(404, "You are in no such team.")
-    alias = str((await request.form()).get("alias", ""))
-    levels = {level for each in request.course.assignments.values() for level in each.levels}
-    await request.store.write(aliases.set_alias, team, alias, levels)
-    return go_to("/")
+    form = await request.form()
+    alias = str(form.get("alias", ""))
+    games = [each.exercise.game for each in request.course.assignments.values()]
+    levels = {level for game in games if game is not None for level in game.facts.levels}
+    try:
+        await request.store.write(aliases.set_alias, team, alias, levels)
+    except Refusal as refusal:
+        values = {"team": team, "typed": alias, "problem": str(refusal)}
+        return request.page("alias.html", status=refusal.status, **values)
+    if request.is_staff and form.get("assignment") in request.course.assignments:
+        return go_to(f"/staff/{form['assignment']}/teams/{team}")
+    return go_to(f"/?named={team}")
 
 
 async def view_as(request: SiteRequest) -> Response:

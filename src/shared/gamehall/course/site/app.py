@@ -32,7 +32,7 @@ from gamehall.course.site import (
     uploads,
     version_pages,
 )
-from gamehall.course.site.requests import SMALL_BODY, Site, SiteRequest, json_answer
+from gamehall.course.site.requests import SMALL_BODY, Page, Site, SiteRequest, json_answer
 from gamehall.errors import GamehallError, os_reason
 from gamehall.web import files
 
@@ -125,7 +125,17 @@ def make_app(site: Site) -> ASGIApp:
         "referrer-policy": "same-origin",
         "cache-control": "no-cache",
     }
-    return _with_headers(Starlette(routes=routes), headers)
+    no_such_page = _guarded(site, Who.ANYONE, _no_such_page)
+
+    async def not_found(http: Request, error: Exception) -> Response:
+        return await no_such_page(http)
+
+    return _with_headers(Starlette(routes=routes, exception_handlers={404: not_found}), headers)
+
+
+async def _no_such_page(request: SiteRequest) -> Response:
+    request.identify()
+    raise Refusal(404, "There is no such page on this site. Check the address.")
 
 
 def _guarded(site: Site, who: Who, handler: Handler) -> Callable[[Request], Awaitable[Response]]:
@@ -150,6 +160,8 @@ def _guarded(site: Site, who: Who, handler: Handler) -> Callable[[Request], Awai
             )
             text = f"The server cannot use its disk ({reason}), so this was not done. Tell staff."
             answer = _refused(request, 507, text)
+        if isinstance(answer, Page):
+            await request.render(answer)
         answer.headers["cache-control"] = "no-store"
         return answer
 

@@ -1,5 +1,6 @@
 """The ladder, its matches and challenges. Others are seen under their aliases alone."""
 
+import math
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from gamehall.course.settings import Assignment
 from gamehall.course.site.requests import SiteRequest, go_to, json_answer, whole_number
 
 _MATCHES_ON_A_PAGE = 50
+_PLACES_ON_A_PAGE = 100
 _PLACES_ON_SCREEN = 20
 _MATCHES_ON_SCREEN = 8
 
@@ -32,12 +34,12 @@ class Place(NamedTuple):
         return self.team is not None and self.matches < PLACING_MATCHES
 
 
-def _places(request: SiteRequest, assignment: Assignment) -> list[Place]:
+def _places(db: Connection, assignment: Assignment) -> list[Place]:
     """The teams and the levels, the strongest first, and then those that have not played."""
-    if assignment.exercise.game is None:
+    if not assignment.has_ladder:
         return []
     places = []
-    for number, each in enumerate(request.store.read(ratings.standings, assignment.name), start=1):
+    for number, each in enumerate(ratings.standings(db, assignment.name), start=1):
         rank = number if each.matches else None
         places.append(Place(rank, each.alias, each.elo, each.margin, each.matches, each.team))
     for name, elo in assignment.levels.items():
@@ -47,21 +49,29 @@ def _places(request: SiteRequest, assignment: Assignment) -> list[Place]:
 
 async def standings(request: SiteRequest) -> Response:
     assignment = _with_ladder(request)
+    own_team = request.team_in(assignment).id
+    places = await request.store.read_in_thread(_places, assignment)
+    own = next((index for index, each in enumerate(places) if each.team == own_team), None)
+    pages = math.ceil(len(places) / _PLACES_ON_A_PAGE)
+    page = min(max(1, whole_number(request.http.query_params.get("page", "1"))), pages)
     return request.page(
         "ladder.html",
         assignment=assignment,
-        places=_places(request, assignment),
-        own_team=request.team_in(assignment).id,
+        places=places[(page - 1) * _PLACES_ON_A_PAGE : page * _PLACES_ON_A_PAGE],
+        page=page,
+        pages=pages,
+        own_team=own_team,
+        own_page=None if own is None else own // _PLACES_ON_A_PAGE + 1,
     )
 
 
 async def projector(request: SiteRequest) -> Response:
     assignment = _with_ladder(request)
-    places = [each for each in _places(request, assignment) if each.elo is not None]
+    places = await request.store.read_in_thread(_places, assignment)
     return request.page(
         "projector.html",
         assignment=assignment,
-        places=places[:_PLACES_ON_SCREEN],
+        places=[each for each in places[:_PLACES_ON_SCREEN] if each.elo is not None],
         latest=request.store.read(matches.latest_rated, assignment.name, _MATCHES_ON_SCREEN),
     )
 
@@ -69,7 +79,12 @@ async def projector(request: SiteRequest) -> Response:
 async def standings_data(request: SiteRequest) -> Response:
     assignment = request.assignment
     own_team = request.team_in(assignment).id
-    rows = [
+    rows = await request.store.read_in_thread(_standings_rows, assignment, own_team)
+    return json_answer({"standings": rows, "levels": assignment.levels})
+
+
+def _standings_rows(db: Connection, assignment: Assignment, own_team: int) -> list[object]:
+    return [
         {
             "rank": each.rank,
             "name": each.name,
@@ -80,14 +95,13 @@ async def standings_data(request: SiteRequest) -> Response:
             "provisional": each.provisional,
             "own": each.team == own_team,
         }
-        for each in _places(request, assignment)
+        for each in _places(db, assignment)
         if each.team is not None and each.elo is not None
     ]
-    return json_answer({"standings": rows, "levels": assignment.levels})
 
 
 async def match_list(request: SiteRequest) -> Response:
-    assignment = _with_ladder(request)
+    assignment = request.assignment  # Its matches stay when its ladder is turned off.
     asked = request.http.query_params
     team = request.team_in(assignment).id
     if request.is_staff and "team" in asked:
@@ -134,27 +148,28 @@ async def challenge(request: SiteRequest) -> Response:
     written = (await request.form()).get("opponent")
     team = request.team_in(assignment).id
     # The form names an opponent by its team's id, or by its level's name.
-    playing = request.store.read(ratings.on_ladder, assignment.name)
-    sides: dict[int | str, Side] = {owner: version for version, owner in playing.items()}
-    sides.update({level: level for level in assignment.levels})
-    opponent = str(written) if written in assignment.levels else whole_number(written)
-    if team not in sides:
+    own = request.store.read(ratings.version_on_ladder, assignment.name, team)
+    opponent: Side | None = written
+    if written not in assignment.levels:
+        other_team = whole_number(written)
+        opponent = request.store.read(ratings.version_on_ladder, assignment.name, other_team)
+    if own is None:
         raise Refusal(409, "For a challenge you need an active version that has passed.")
-    if opponent not in sides or opponent == team:
+    if opponent is None or opponent == own:
         raise Refusal(404, "That opponent is not on the ladder.")
+    sides = (own, opponent)
 
     def add_challenge(db: Connection) -> None:
         most = request.course.limits.challenges_per_hour
         if jobs.recent_challenges(db, team, request.arrived - HOUR) >= most:
             raise Refusal(429, f"You have made {most} challenges within an hour. Try later.")
-        pair = (sides[team], sides[opponent])
-        jobs.add_challenge(db, assignment.name, team, pair, request.arrived)
+        jobs.add_challenge(db, assignment.name, team, sides, request.arrived)
 
     await request.store.write(add_challenge)
     return go_to(f"/assignments/{assignment.name}#matches")
 
 
 def _with_ladder(request: SiteRequest) -> Assignment:
-    if request.assignment.exercise.game is None:
+    if not request.assignment.has_ladder:
         raise Refusal(404, f"{request.assignment.title} has no ladder.")
     return request.assignment

@@ -10,6 +10,7 @@ import jinja2
 from gamehall.course.marking import describe_correction
 from gamehall.course.platform_export import for_the_site
 from gamehall.grading import results
+from gamehall.progress import duration_text
 from gamehall.text import counted
 
 templates = results.templates.overlay(
@@ -52,6 +53,7 @@ templates.filters = templates.filters | {
     "points": lambda number: f"{round(number, 2):g}",
     "counted": counted,
     "time_left": time_left,
+    "duration": duration_text,
     "correction": describe_correction,
     "for_the_site": for_the_site,
 }

@@ -22,9 +22,9 @@ from gamehall.course.queries.versions import Version
 from gamehall.course.refusal import Refusal
 from gamehall.course.settings import Assignment, Course
 from gamehall.course.site.pages import templates
-from gamehall.course.store import CourseStore
+from gamehall.course.store import CourseStore, open_store
 
-COOKIE = "gamehall"
+_COOKIE = "gamehall"
 WRONG_TRIES = 20  # Wrong tokens from one address within the window.
 WRONG_WINDOW = 600  # Seconds.
 SMALL_BODY = 64 * 1024  # Bytes in a form that has no files.
@@ -57,6 +57,8 @@ class Site:
     readers: dict[int, Reader] = field(default_factory=dict)  # By person.
     # An opened upload is in memory, so only a few are open at once.
     opening_archives: trio.CapacityLimiter = field(default_factory=lambda: trio.CapacityLimiter(2))
+    # Threads take turns in Python, so more of them would only slow the event loop.
+    rendering: trio.CapacityLimiter = field(default_factory=lambda: trio.CapacityLimiter(2))
 
 
 class SiteRequest:
@@ -70,12 +72,20 @@ class SiteRequest:
         self.viewer: Person | None = None  # The member of staff who views the site as that person.
         self.session: bytes | None = None
 
+    @property
+    def cookie_name(self) -> str:
+        """A browser sends a host's cookies to all its ports, and each may serve another course."""
+        port = self.http.headers.get("host", "").rpartition(":")[2]
+        return f"{_COOKIE}-{port}" if port.isascii() and port.isdigit() else _COOKIE
+
     def identify(self) -> None:
         scheme, _, token = self.http.headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
             self.signed_in = self.owner_of(token.strip())
             return
-        secret = self.http.cookies.get(COOKIE, "")
+        cookies = self.http.cookies
+        # Sessions from before a course had a cookie of its own stay valid.
+        secret = cookies.get(self.cookie_name) or cookies.get(_COOKIE, "")
         session = self.store.read(people.session, hashed(secret), self.arrived)
         if session is None:
             return
@@ -202,9 +212,36 @@ class SiteRequest:
         return Signature(self.person.id, self.arrived, form.get("reason", ""))
 
     def page(self, template: str, *, status: int = 200, **values: Any) -> Response:
-        values |= {"request": self, "course": self.course, "moment": self.course.moment}
-        text = templates.get_template(template).render(values)
-        return HTMLResponse(text.encode(errors="replace"), status)
+        """Its text is made later, by `render`."""
+        values |= {
+            "status": status,
+            "request": self,
+            "course": self.course,
+            "moment": self.course.moment,
+        }
+        return Page(template, values, status)
+
+    async def render(self, page: "Page") -> None:
+        """A long page takes a second, in which the event loop must go on stamping uploads."""
+
+        def in_thread() -> bytes:
+            # A template may read too, and a connection belongs to one thread.
+            with open_store(self.course.folder) as self.store:
+                text = templates.get_template(page.template).render(page.values)
+            return text.encode(errors="replace")
+
+        try:
+            page.body = await trio.to_thread.run_sync(in_thread, limiter=self.site.rendering)
+        finally:
+            self.store = self.site.store
+        page.headers["content-length"] = str(len(page.body))
+
+
+class Page(HTMLResponse):
+    def __init__(self, template: str, values: Mapping[str, Any], status: int) -> None:
+        super().__init__(status_code=status)
+        self.template = template
+        self.values = values
 
 
 def whole_number(text: object) -> int:

@@ -29,20 +29,20 @@ async def overview(request: SiteRequest) -> Response:
     by_team: dict[Team, list[Review]] = {}
     for review in reviews:
         by_team.setdefault(review.team, []).append(review)
-    latest_faults = store.read(versions.latest_faults, assignment.name)
+    latest_faults = await store.read_in_thread(versions.latest_faults, assignment.name)
     faults = Counter(fault for team in by_team for fault in latest_faults.get(team.id, ()))
-    queue = store.read(versions.in_queue, assignment)
+    queue = await store.read_in_thread(versions.in_queue, assignment)
     queue.sort(key=lambda each: (not each.delay, each.status != "checking"))
     return request.page(
         "staff.html",
         assignment=assignment,
         teams=by_team,
-        uploads=store.read(versions.counts_by_team, assignment.name),
+        uploads=await store.read_in_thread(versions.counts_by_team, assignment.name),
         extensions=store.read(teams.extensions, assignment.name),
-        active=store.read(versions.active, assignment),
+        active=await store.read_in_thread(versions.active, assignment),
         faults=faults.most_common(_FAULTS_SHOWN),
         queue=queue,
-        team_by_id=lambda team: store.read(teams.by_id, team),
+        team_by_id=lambda team: request.store.read(teams.by_id, team),
         jobs=store.read(jobs.latest_staff_jobs, assignment.name, _JOBS_SHOWN),
         column=platform_export.kept_column(request.course.results(assignment)),
         **grade_summary(request, reviews),

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 from starlette.responses import HTMLResponse, Response
 
-from gamehall.contest.ladder import PLACING_MATCHES
 from gamehall.course.history import history_of
 from gamehall.course.publishing import published_grade
 from gamehall.course.queries import grades, jobs, matches, people, ratings, teams, versions
@@ -14,7 +13,8 @@ from gamehall.course.queries.teams import Team
 from gamehall.course.queries.versions import Version
 from gamehall.course.refusal import Refusal
 from gamehall.course.settings import Assignment
-from gamehall.course.site.requests import PLAIN_PAGE, SiteRequest
+from gamehall.course.site.requests import PLAIN_PAGE, SiteRequest, whole_number
+from gamehall.course.waiting import wait_of
 from gamehall.grading.exercise import Assessment
 
 _RECENT_MATCHES = 8
@@ -43,8 +43,21 @@ async def home(request: SiteRequest) -> Response:
                 grade=store.read(published_grade, assignment, request.person.id),
             )
         )
-    on_ladders = {each.team.id: each.team for each in summaries if each.assignment.exercise.game}
-    return request.page("home.html", summaries=summaries, ladder_teams=list(on_ladders.values()))
+    on_ladders = {each.team.id: each.team for each in summaries if each.assignment.has_ladder}
+    return request.page(
+        "home.html",
+        summaries=summaries,
+        ladder_teams=list(on_ladders.values()),
+        named=_just_named(request),
+    )
+
+
+def _just_named(request: SiteRequest) -> Team | None:
+    """The team whose name on the ladder has just been saved."""
+    team = whole_number(request.http.query_params.get("named", "0"))
+    if any(request.may_see(each, team) for each in request.course.assignments.values()):
+        return request.store.read(teams.by_id, team)
+    return None
 
 
 async def assignment_page(request: SiteRequest) -> Response:
@@ -84,9 +97,9 @@ def progress(request: SiteRequest, team: Team) -> dict[str, Any]:
         "authors": {each.id: each.name for each in authors if each is not None},
         "active": active,
         "found": found,
-        "ahead": store.read(versions.teams_ahead, own[0]) if own else 0,
+        "active_wait": store.read(wait_of, active) if active else None,
+        "newest_wait": store.read(wait_of, own[0]) if own and own[0].is_waiting else None,
         "next_level": _next_level(assignment, active, found) if active and found else None,
-        "placed": PLACING_MATCHES,
         # The chart is thinned out from its end, so that it always has the newest rating.
         "history": list(reversed(history[::-step])),
         "matches": store.read(matches.of_team, assignment.name, team.id, limit=_RECENT_MATCHES),

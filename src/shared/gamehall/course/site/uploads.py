@@ -21,6 +21,7 @@ from gamehall.course.queries.versions import Version
 from gamehall.course.refusal import Refusal
 from gamehall.course.settings import MEGABYTE, Assignment
 from gamehall.course.site.requests import SiteRequest, json_answer
+from gamehall.course.waiting import Wait, wait_of
 
 log = structlog.get_logger()
 
@@ -61,8 +62,23 @@ async def status(request: SiteRequest) -> Response:
     version, assignment = request.version()
     findings = request.store.read(versions.findings, version.id)
     scores = findings.assessment.scores if findings.assessment else {}
-    receipt = _receipt(request, version, assignment)
-    return json_answer(receipt | {"build": findings.build_output, "parts": scores})
+    wait = request.store.read(wait_of, version)
+    progress = {
+        "build": findings.build_output,
+        "parts": scores if wait is None else wait.scores(scores),
+        "waiting": None if wait is None else _wait_data(wait),
+    }
+    return json_answer(_receipt(request, version, assignment) | progress)
+
+
+def _wait_data(wait: Wait) -> dict[str, object]:
+    return {
+        "for": wait.kind,
+        "place": wait.place,
+        "seconds": None if wait.seconds is None else round(wait.seconds),
+        "verdicts": wait.interim.verdicts,
+        "playing": wait.interim.playing,
+    }
 
 
 async def _one_file(request: SiteRequest) -> NamedFile:

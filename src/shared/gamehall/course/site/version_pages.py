@@ -5,14 +5,18 @@ from typing import NamedTuple
 
 from starlette.responses import Response
 
+from gamehall.check.verdicts import Status, Verdict
 from gamehall.course import counting
 from gamehall.course.handing_in import require_open
 from gamehall.course.platform_export import for_the_site
+from gamehall.course.publishing import published_grade
 from gamehall.course.queries import people, versions
 from gamehall.course.queries.versions import Version
 from gamehall.course.refusal import Refusal
 from gamehall.course.settings import Assignment
 from gamehall.course.site.requests import SiteRequest, attachment, go_to
+from gamehall.course.waiting import wait_of
+from gamehall.grading.exercise import Assessment
 
 
 class _Cost(NamedTuple):
@@ -36,6 +40,13 @@ def _cost(assignment: Assignment, version: Version, best: Version | None) -> _Co
     return _Cost(best, earned(best), earned(version), only_checked)
 
 
+def _next_step(found: Assessment | None) -> Verdict | None:
+    """The first scenario that fails. The later ones build on the earlier ones."""
+    scores = found.scores.values() if found else []
+    verdicts = (verdict for score in scores for verdict in score.verdicts)
+    return next((each for each in verdicts if each.status is Status.FAILED), None)
+
+
 async def version_page(request: SiteRequest) -> Response:
     version, assignment = request.version()
     store = request.store
@@ -50,7 +61,9 @@ async def version_page(request: SiteRequest) -> Response:
         assignment=assignment,
         version=version,
         author=author.name if author else "",
-        ahead=store.read(versions.teams_ahead, version),
+        wait=store.read(wait_of, version),
+        grade=store.read(published_grade, assignment, request.person.id),
+        next_step=_next_step(findings.assessment),
         build=findings.build_output,
         found=findings.assessment,
         withheld=for_the_site(findings.assessment.withheld) if findings.assessment else "",
