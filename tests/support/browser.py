@@ -25,11 +25,11 @@ expect.set_options(timeout=PATIENCE * 1000)
 
 
 @contextlib.contextmanager
-def open_browser(name="chromium"):
+def open_browser(name="chromium", flags=()):
     path = require(name)
     with sync_playwright() as driver:
         if name == "chromium":
-            yield driver.chromium.launch(executable_path=path, args=_QUIET)
+            yield driver.chromium.launch(executable_path=path, args=[*_QUIET, *flags])
         else:
             # This channel drives an unpatched Firefox, such as Debian's, by WebDriver BiDi.
             yield driver.firefox.launch(
@@ -49,7 +49,7 @@ def open_page(browser, **options):
             troubles.append(message.text)
 
     def on_request(request):
-        if not request.url.startswith(("http://localhost:", "file:")):
+        if not request.url.startswith(("http://localhost:", "http://127.0.0.1:", "file:")):
             troubles.append(request.url)
 
     def supervise(page):

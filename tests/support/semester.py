@@ -36,8 +36,8 @@ def written(seconds):
     return datetime.fromtimestamp(seconds, UTC).isoformat()
 
 
-def settings_text(*, deadlines=DEADLINES, report=0, talk=0, protocol=40, size=7):
-    text = "limits = {uploads_per_hour = 1000}\n"
+def settings_text(*, deadlines=DEADLINES, report=0, talk=0, protocol=40, size=7, top=""):
+    text = "limits = {uploads_per_hour = 1000}\n" + top
     for name, deadline in deadlines.items():
         text += f"""[assignments.{name}]
             game = "arena"
@@ -62,7 +62,7 @@ def assessed(contents, parts):
     return assessments
 
 
-class _Caller(Visitor):
+class Caller(Visitor):
     def __init__(self, semester, token):
         self._semester = semester
         self.headers = {"Authorization": f"Bearer {token}"}
@@ -133,7 +133,8 @@ class Semester:
         self._open.enter_context(open_for_writing(str(self.folder / store.FILE), store.SCHEMA))
         self.store = self._open.enter_context(store.open_store(self.folder))
         self.warnings = self.store.transact(starting.prepare, self.course, self.now)
-        self.app = make_app(Site(self.course, self.store, self.warnings))
+        self.site = Site(self.course, self.store, self.warnings)
+        self.app = make_app(self.site)
         for assignment in self.course.assignments.values():
             self.store.transact(versions.restart_work, assignment.name)
 
@@ -143,7 +144,7 @@ class Semester:
         assignment = self.course.assignments.get(only)
         done = self.store.transact(enrolment.enrol, self.course, listed, self.now, only=assignment)
         for each in done.invitations:
-            self.callers[each.email.partition("@")[0]] = _Caller(self, each.token)
+            self.callers[each.email.partition("@")[0]] = Caller(self, each.token)
         return done.remarks
 
     def pair(self, only=None, **team_of):

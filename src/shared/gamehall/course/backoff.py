@@ -51,13 +51,13 @@ def caught(what: str) -> Iterator[Attempt]:
 
 
 class Backoff(Generic[Key]):
-    """A set that each key leaves `RETRY_PAUSE` seconds after it was added."""
+    """A set that each key leaves some seconds after it was added: by default `RETRY_PAUSE`."""
 
     def __init__(self) -> None:
         self._until: dict[Key, float] = {}
 
-    def add(self, key: Key) -> None:
-        self._until[key] = trio.current_time() + RETRY_PAUSE
+    def add(self, key: Key, pause: float | None = None) -> None:
+        self._until[key] = trio.current_time() + (RETRY_PAUSE if pause is None else pause)
 
     def keys(self) -> set[Key]:
         return {key for key in self._until if key in self}

@@ -120,6 +120,7 @@ async def open_course(
         async with trio.open_nursery() as nursery:
             nursery.start_soon(server.run)
             nursery.start_soon(_keep_worker, instructions, server.site)
+            nursery.start_soon(server.site.lti.keep_sending, lambda: server.site.course, opened)
             listener.announce("course")
             yield server
             nursery.cancel_scope.cancel()

@@ -12,6 +12,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta, Struct, inspect
 
+from gamehall.course.lti_settings import Registration, registration_of
 from gamehall.course.plugin import Plugin, installed_plugins
 from gamehall.documents import parse_toml, require_known
 from gamehall.grading.exercise import Exercise
@@ -53,6 +54,7 @@ class _WrittenCourse(Struct, frozen=True):
     url: str = f"http://localhost:{COURSE_PORT}"
     time_zone: str = "UTC"
     limits: dict[str, Any] = {}
+    lti: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -119,6 +121,7 @@ class Course:
     zone: tzinfo
     limits: CourseLimits
     assignments: Mapping[str, Assignment]
+    lti: Registration | None = None
 
     def results(self, assignment: Assignment) -> Path:
         return self.folder / "results" / assignment.name
@@ -151,7 +154,8 @@ def parse_course(folder: Path, text: str, *, sandbox: str = "bwrap") -> Course:
         except ValueError as error:
             raise ValueError(f"[assignments.{name}]: {error}") from None
     limits, url = _converted(written.limits, CourseLimits), written.url.rstrip("/")
-    return Course(folder.resolve(), text, written.title, url, zone, limits, assignments)
+    lti = None if written.lti is None else registration_of(written.lti)
+    return Course(folder.resolve(), text, written.title, url, zone, limits, assignments, lti)
 
 
 def _assignment(

@@ -25,10 +25,18 @@ async def invitation(request: SiteRequest) -> Response:
 async def sign_in(request: SiteRequest) -> Response:
     person = request.owner_of(request.http.path_params["token"])
     secret = await request.store.write(links.sign_in, person.id, request.arrived)
-    secure = request.http.scope["scheme"] == "https" or request.course.url.startswith("https:")
     answer = go_to("/")
-    answer.set_cookie(request.cookie_name, secret, links.SESSION_TIME, secure=secure, httponly=True)
+    set_session(request, answer, secret)
     return answer
+
+
+def set_session(request: SiteRequest, answer: Response, secret: str) -> None:
+    secure = has_tls(request)
+    answer.set_cookie(request.cookie_name, secret, links.SESSION_TIME, secure=secure, httponly=True)
+
+
+def has_tls(request: SiteRequest) -> bool:
+    return request.http.scope["scheme"] == "https" or request.course.url.startswith("https:")
 
 
 async def sign_out(request: SiteRequest) -> Response:

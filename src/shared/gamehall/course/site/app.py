@@ -23,6 +23,8 @@ from gamehall.course.site import (
     accounts,
     graded_matches,
     ladder,
+    lti_launch,
+    lti_staff,
     marks,
     results,
     staff,
@@ -45,6 +47,7 @@ Handler = Callable[[SiteRequest], Awaitable[Response]]
 
 class Who(enum.Enum):
     ANYONE = enum.auto()
+    PLATFORM = enum.auto()  # Anyone, also by a form on another site. A signed token is the proof.
     MEMBER = enum.auto()  # Her handler shows her only what is her team's.
     VIEWER = enum.auto()  # The same, and also while staff view the site as her.
     STAFF = enum.auto()
@@ -58,6 +61,21 @@ ROUTES: list[tuple[str, str, Who, Handler]] = [
     ("POST", "/teams/{id:int}/alias", Who.MEMBER, accounts.set_alias),
     ("POST", "/people/{id:int}/view", Who.STAFF, accounts.view_as),
     ("POST", "/people/{id:int}/link", Who.STAFF, accounts.new_link),
+    ("GET", "/lti/jwks", Who.ANYONE, lti_launch.public_keys),
+    ("GET", "/lti/login", Who.ANYONE, lti_launch.login),
+    ("POST", "/lti/login", Who.PLATFORM, lti_launch.login),
+    ("POST", "/lti/launch", Who.PLATFORM, lti_launch.take_token),
+    ("GET", "/lti/launch", Who.ANYONE, lti_launch.enter),
+    ("POST", "/lti/join", Who.VIEWER, lti_launch.join),
+    ("GET", "/lti/token", Who.MEMBER, lti_launch.token_page),
+    ("POST", "/lti/token", Who.MEMBER, lti_launch.make_token),
+    ("GET", "/lti", Who.STAFF, lti_staff.page),
+    ("POST", "/lti/test", Who.STAFF, lti_staff.test),
+    ("POST", "/lti/class-list", Who.STAFF, lti_staff.class_list),
+    ("POST", "/lti/send", Who.STAFF, lti_staff.send_now),
+    ("POST", "/lti/columns/{name}/forget", Who.STAFF, lti_staff.forget_column),
+    ("POST", "/lti/people/{id:int}/separate", Who.STAFF, lti_staff.separate),
+    ("POST", "/lti/disconnect", Who.STAFF, lti_staff.disconnect),
     ("GET", "/", Who.MEMBER, students.home),
     ("GET", "/assignments/{name}", Who.MEMBER, students.assignment_page),
     ("GET", "/assignments/{name}/feedback", Who.MEMBER, students.feedback),
@@ -169,11 +187,16 @@ def _guarded(site: Site, who: Who, handler: Handler) -> Callable[[Request], Awai
 
 
 def _admit(request: SiteRequest, who: Who) -> None:
+    if who is Who.PLATFORM:
+        return
     changes = request.http.method == "POST"
     if who is not Who.ANYONE:
         request.identify()
         if request.signed_in is None:
-            raise Refusal(401, "To sign in, open the personal link that staff have sent you.")
+            way = "the personal link that staff have sent you"
+            if request.course.lti is not None:
+                way = f"this site from your course on the learning platform, or {way}"
+            raise Refusal(401, f"To sign in, open {way}.")
     if who is Who.STAFF and not request.is_staff:
         raise Refusal(403, "This is for staff.")
     if changes and request.viewer is not None and who is not Who.VIEWER:

@@ -14,6 +14,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from gamehall.course.handing_in import deadline_of
 from gamehall.course.links import hashed
+from gamehall.course.lti.tool import Tool
 from gamehall.course.queries import people, teams, versions
 from gamehall.course.queries.decisions import Signature
 from gamehall.course.queries.people import Person
@@ -55,6 +56,7 @@ class Site:
     sending: Counter[int] = field(default_factory=Counter)  # Uploads under way, by person.
     wrong_tries: OrderedDict[str, tuple[int, float]] = field(default_factory=OrderedDict)
     readers: dict[int, Reader] = field(default_factory=dict)  # By person.
+    lti: Tool = field(default_factory=Tool)
     # An opened upload is in memory, so only a few are open at once.
     opening_archives: trio.CapacityLimiter = field(default_factory=lambda: trio.CapacityLimiter(2))
     # Threads take turns in Python, so more of them would only slow the event loop.

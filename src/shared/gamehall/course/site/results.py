@@ -55,6 +55,7 @@ def grade_summary(request: SiteRequest, reviews: Sequence[Review]) -> dict[str, 
         "files_are_old": graded_at is not None
         and result_files.are_old(out, request.assignment, reviews),
         "published_files": published_files,
+        "sending": request.store.read(request.site.lti.progress, request.course, name),
     }
 
 
