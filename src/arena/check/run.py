@@ -14,19 +14,13 @@ from arena.check.trials import Trial
 from arena.match.results import FaultKind
 from arena.settings import MatchSettings
 from gamehall.check.scoresheet import OnVerdicts, Scoresheet
-from gamehall.check.verdicts import Status, Verdict, has_faults
+from gamehall.check.verdicts import Status, Verdict
 from gamehall.launch.cores import Slots
 from gamehall.launch.launcher import Built, Launcher
 from gamehall.launch.meeting import StartedBot, meet
 from gamehall.lifecycle import map_concurrently
 
 Starter = Callable[[], contextlib.AbstractAsyncContextManager[StartedBot]]
-
-
-class Report(msgspec.Struct, frozen=True, kw_only=True):
-    name: str
-    passed: bool  # Nothing failed. There may be warnings, and scenarios that were not observed.
-    verdicts: list[Verdict]
 
 
 @dataclass(frozen=True)
@@ -36,17 +30,13 @@ class Checker:
     jobs: Slots  # Of bots that run at once.
     on_verdicts: OnVerdicts | None = None
 
-    async def check_built(self, launcher: Launcher, built: Built) -> Report:
-        entrant = built.entrant
+    async def check_built(self, launcher: Launcher, built: Built) -> list[Verdict]:
         if built.problem is None:
-            verdicts = await self.check(
-                lambda: meet(launcher, built), newline=entrant.recipe.newline
-            )
-        else:
-            sheet = Scoresheet(SCENARIOS, strict=self.strict)
-            judging.judge_absence(sheet, built.problem, built.output, connecting=False)
-            verdicts = judging.verdicts_of(sheet)
-        return Report(name=entrant.name, passed=not has_faults(verdicts), verdicts=verdicts)
+            newline = built.entrant.recipe.newline
+            return await self.check(lambda: meet(launcher, built), newline=newline)
+        sheet = Scoresheet(SCENARIOS, strict=self.strict)
+        judging.judge_absence(sheet, built.problem, built.output, connecting=False)
+        return judging.verdicts_of(sheet)
 
     async def check(self, start: Starter, *, newline: bool = False) -> list[Verdict]:
         """`newline` is what the bot asks for in its bot.toml."""

@@ -1,7 +1,6 @@
 """`arena play`"""
 
 from pathlib import Path
-from typing import Any
 
 import click
 from msgspec.structs import replace
@@ -14,23 +13,14 @@ from arena.client.terminal.prompt import HELP, Quit
 from arena.server.built_in import THINK
 from arena.settings import BotLaunchSettings, MatchSettings
 from arena.wire.bot_side import BotSide
-from gamehall.cli.options import settings_options
-
-_LOCAL_SETTINGS = {"size", "rounds", "openings", "seed"}
-_LAUNCH_SETTINGS = {"sandbox", "mount", "fetch"}
-
-
-class _LevelOrPath(click.Choice[Any]):
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        if value not in LEVELS and not Path(value).exists():
-            self.fail(f"it is no folder or file, and none of {', '.join(LEVELS)}.", param, ctx)
-        return value if value in LEVELS else Path(value)
+from gamehall.cli.options import LevelOrPath, only, settings_options
+from gamehall.launch.settings import FOR_PLAY
 
 
 @click.command()
 @click.option(
     "--opponent",
-    type=_LevelOrPath(LEVELS),
+    type=LevelOrPath(LEVELS),
     metavar="LEVEL|FOLDER",
     help=f"Play this, with no server and no clock: {', '.join(LEVELS)}, or your own bot.",
 )
@@ -40,12 +30,8 @@ class _LevelOrPath(click.Choice[Any]):
     metavar="N",
     help="With --opponent: play in the browser.",
 )
-@settings_options(
-    "settings", MatchSettings, without=set(MatchSettings.__struct_fields__) - _LOCAL_SETTINGS
-)
-@settings_options(
-    "launch", BotLaunchSettings, without=set(BotLaunchSettings.__struct_fields__) - _LAUNCH_SETTINGS
-)
+@only("settings", MatchSettings, ["size", "rounds", "openings", "seed"])
+@only("launch", BotLaunchSettings, FOR_PLAY)
 @settings_options("client", ClientSettings)
 def command(
     opponent: Level | Path | None,

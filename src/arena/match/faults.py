@@ -7,6 +7,7 @@ from arena.match.results import Fault, FaultKind
 from arena.rules.position import IllegalStep, IllegalTurn, Position, Turn
 from arena.wire.framing import SAMPLE_SIZE, OverLimit, Unreadable
 from arena.wire.protocol import Acknowledgement, Answer, ClientError, Move, WrongShape
+from gamehall.contest.faults import lateness
 
 
 class EndOfInput:
@@ -86,11 +87,10 @@ def illegal(
 
 def out_of_time(player: int, allowance: float, received: bytes, *, took: float | None) -> Fault:
     """`took` is how long the answer took, or `None` while there is none."""
-    when = "no answer came within" if took is None else f"the answer took {took:.3f} s, more than"
     return Fault(
         player=player,
         kind=FaultKind.TIME,
-        detail=f"{when} the {allowance:.3f} s that its free time and bank allowed",
+        detail=lateness(allowance, took),
         received=_text(received),
         hint=_UNFINISHED if took is None and received.strip() else None,
     )

@@ -4,10 +4,10 @@ import math
 import random
 from typing import Literal
 
-from arena.match.clock import Clock
 from arena.match.results import Fault, RoundRecord, other
 from arena.rules.position import Cell, Outcome, Position, Turn
 from arena.settings import MatchSettings
+from gamehall.contest.clock import Clock
 
 
 def opening(settings: MatchSettings, number: int) -> tuple[Cell, Cell]:

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from arena.rules.position import Cell, Position, Turn
 from arena.settings import MatchSettings
+from gamehall.contest import faults
 from gamehall.contest.results import MatchSummary
 
 
@@ -21,13 +22,13 @@ def other(player: int) -> int:
 class FaultKind(enum.StrEnum):
     """Each value is the phrase with which the `error` message begins."""
 
-    INVALID_INPUT = "invalid input"
-    INVALID_MOVE = "invalid move"
+    INVALID_INPUT = faults.INVALID_INPUT
+    INVALID_MOVE = faults.INVALID_MOVE
     INVALID_EXCLUSION = "cell can not be excluded"
     CLIENT_ERROR = "client error"
-    TIME = "time limit exceeded"
+    TIME = faults.TIME
     NOT_CONFIRMED = "initialization of the game not confirmed"
-    DISCONNECTED = "disconnected"
+    DISCONNECTED = faults.DISCONNECTED
 
 
 class Fault(Struct, frozen=True, kw_only=True):

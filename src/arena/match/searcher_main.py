@@ -16,7 +16,7 @@ def main(arguments: str) -> None:
     for line in sys.stdin.buffer:
         size, me, opponent, excluded = json.loads(line)
         turn = strategy(Position.of(size, me=me, opponent=opponent, excluded=excluded))
-        sys.stdout.buffer.write(json.dumps(turn, default=int).encode())
+        sys.stdout.buffer.write(json.dumps(turn, default=int).encode() + b"\n")
         sys.stdout.buffer.flush()
 
 

@@ -7,7 +7,6 @@ from typing import Protocol
 import trio
 
 from arena.match import faults
-from arena.match.clock import think_time
 from arena.match.faults import EndOfInput, Reply
 from arena.match.observer import Observer
 from arena.match.recovery import TRANSITIONS, Cue, Recovery
@@ -16,6 +15,7 @@ from arena.settings import MatchSettings
 from arena.wire import protocol
 from arena.wire.framing import SAMPLE_SIZE, Framer, Unreadable
 from arena.wire.protocol import Acknowledgement, ClientError, Move
+from gamehall.contest.clock import think_time
 
 _MAX_READS_AT_ONCE = 256  # A bot that never stops writing must not hold up the others.
 _END_OF_INPUT = EndOfInput()

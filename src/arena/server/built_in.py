@@ -6,10 +6,11 @@ import trio
 
 from arena.bots.levels import SEARCHING_LEVELS, Level, make_strategy
 from arena.match.local import Chooser, instant
-from arena.match.searchers import SearcherFailure, Searchers, SearchOptions
+from arena.match.searchers import Searchers, SearchOptions
 from arena.rules.position import Cell, Position
 from gamehall import system
 from gamehall.errors import GamehallError
+from gamehall.launch.helpers import HelperFailure
 
 THINK = 0.5  # Seconds a turn.
 _MATCHES_PER_CORE = 20  # That visitors may ask for. People take some seconds over a turn.
@@ -38,7 +39,7 @@ class BuiltInBots:
                 self._searchers.borrow(SearchOptions(level, THINK)) as searcher,
             ):
                 return await searcher.choose(position)
-        except SearcherFailure as error:
+        except HelperFailure as error:
             raise GamehallError(str(error)) from error
 
     async def aclose(self) -> None:

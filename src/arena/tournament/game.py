@@ -91,9 +91,11 @@ class Isola(msgspec.Struct, frozen=True):
         launcher: Launcher,
         slots: Slots,
         on_verdicts: OnVerdicts | None = None,
+        *,
+        strict: bool = False,
     ) -> CheckResult:
-        checker = Checker(self.match, strict=False, jobs=slots, on_verdicts=on_verdicts)
-        verdicts = (await checker.check_built(launcher, program)).verdicts
+        checker = Checker(self.match, strict=strict, jobs=slots, on_verdicts=on_verdicts)
+        verdicts = await checker.check_built(launcher, program)
         # A bot that reads lines is warned of that here, and need not lose every match as well.
         reads_lines = any(each.scenario == "no-newlines" and each.finding for each in verdicts)
         return CheckResult(verdicts, needs_newline=reads_lines)

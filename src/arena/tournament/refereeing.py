@@ -17,19 +17,17 @@ from arena.match.searchers import Searchers
 from arena.match.seat import Seat
 from arena.settings import MatchSettings
 from arena.tournament.built_in import open_chooser
-from arena.tournament.pacer import Pacer, Pauser
+from arena.tournament.pacer import Pacer
 from arena.tournament.rounds import absence, round_result
 from gamehall.contest.game import ScheduledMatch, Scorer
+from gamehall.contest.outputs import PARTING_TIME, BotOutput, how_it_ended
 from gamehall.contest.results import NOT_BUILT, NOT_STARTED, Outputs
 from gamehall.launch.cores import CoreClaim
 from gamehall.launch.launcher import Built, Launcher
 from gamehall.launch.meeting import StartedBot, expect
-from gamehall.launch.running import Output, Running
+from gamehall.launch.pausing import Pauser, watch
+from gamehall.launch.running import Running
 from gamehall.ranking.pairing import derived_number
-
-_DYING_TIME = 1.0  # For a bot that has closed its connection to end.
-_PARTING_TIME = 0.25  # For a bot to print its last words after `over`.
-_ROOM_FOR_ENDING = 300  # Bytes beside a bot's own output, for what we add about how it ended.
 
 
 @dataclass(frozen=True)
@@ -49,7 +47,7 @@ class IsolaReferee:
     ) -> Outputs:
         run = _MatchRun(self, match, programs, core, scorer)
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(run.pacer.watch)
+            nursery.start_soon(watch, run.pacer.pausers)
             await run.play()
             nursery.cancel_scope.cancel()
         return run.outputs[1].text(), run.outputs[2].text()
@@ -80,9 +78,8 @@ class _MatchRun:
         self._match: Match | None = None
         self._processes: dict[int, Running] = {}
         self.pacer = Pacer(referee.spectator)
-        room = referee.launcher.settings.max_output + _ROOM_FOR_ENDING
         self.outputs = {
-            player: Output(max(room, 4 * len(built.output)))  # A character has at most 4 bytes.
+            player: BotOutput(built, referee.launcher.settings.max_output)
             for player, built in self._programs.items()
         }
 
@@ -112,7 +109,7 @@ class _MatchRun:
         if not match.interrupted:
             await self._scorer.decided(match.decide())
             await match.conclude()
-        with trio.move_on_after(_PARTING_TIME):
+        with trio.move_on_after(PARTING_TIME):
             for process in self._processes.values():
                 await process.exited.wait()
             if not match.interrupted:
@@ -127,10 +124,7 @@ class _MatchRun:
         process = self._processes.get(fault.player)
         if fault.kind is not FaultKind.DISCONNECTED or process is None:
             return fault
-        with trio.move_on_after(_DYING_TIME):
-            await process.ended()
-        await process.outlast_shutdown()
-        return replace(fault, hint=f"The bot {process.ending}." if process.ending else None)
+        return replace(fault, hint=await how_it_ended(process))
 
     async def _seat_both(self, stack: contextlib.AsyncExitStack) -> tuple[Match, list[Fault]]:
         """Their sandboxes are made together. Then each has the core to itself while it starts."""
@@ -180,11 +174,8 @@ class _MatchRun:
 
     def _keep_outputs(self, started: Mapping[int, StartedBot]) -> None:
         for player, bot in started.items():
-            built, output = self._programs[player], self.outputs[player]
-            printed = built.output if built.problem else bot.output.text()
-            output.add(printed.encode())
-            if bot.process and bot.process.ending and bot.process.status != 0:
-                output.add(f"\n[The bot {bot.process.ending}.]\n".encode())
+            if bot.process is not None:
+                self.outputs[player].add_run(bot.process)
 
     async def _greet(self, player: int, bot: StartedBot) -> tuple[Seat, Fault | None]:
         built, settings = self._programs[player], self._settings

@@ -6,6 +6,7 @@ import msgspec
 from msgspec.structs import replace
 
 from arena.match.results import Fault, FaultKind, RoundRecord
+from gamehall.contest.faults import ABSENCES, detail_for_others
 from gamehall.contest.results import NOT_BUILT, NOT_STARTED, RoundFault, RoundResult
 
 FAULT_COLUMNS = (
@@ -19,14 +20,11 @@ FAULT_COLUMNS = (
     "invalid_exclusion",
     "client_error",
 )
-# The protocol has no fault for a bot that never came, so the stored `detail` tells these apart.
-_ABSENCES = {NOT_BUILT: "the bot could not be built", NOT_STARTED: "the bot did not start"}
-_WITHHELD = "The details are on that bot's own page."
 
 
 def absence(player: int, column: str, problem: str) -> Fault:
     """The fault of a bot that never came. `column` is `NOT_BUILT` or `NOT_STARTED`."""
-    detail = _ABSENCES[column]
+    detail = ABSENCES[column]
     return Fault(
         player=player, kind=FaultKind.NOT_CONFIRMED, detail=detail, gone=True, hint=problem
     )
@@ -56,7 +54,7 @@ def without_others_words(record: RoundRecord, own_players: Collection[int]) -> R
         if fault.player in own_players:
             faults.append(fault)
         else:
-            detail = fault.detail if fault.detail in _ABSENCES.values() else _WITHHELD
+            detail = detail_for_others(fault.detail)
             faults.append(replace(fault, detail=detail, received=None, hint=None))
     return replace(record, faults=tuple(faults))
 
@@ -74,7 +72,8 @@ def _round_fault(fault: Fault, record: RoundRecord) -> RoundFault:
 
 
 def _column_of(fault: Fault) -> str:
-    for column, detail in _ABSENCES.items():
+    # The protocol has no fault for a bot that never came, so the stored `detail` tells these apart.
+    for column, detail in ABSENCES.items():
         if fault.detail == detail:
             return column
     return fault.kind.name.lower()

@@ -4,18 +4,12 @@ from pathlib import Path
 
 import click
 
-from gamehall.cli.kits import write_kit
+from gamehall.cli.kits import language_option, write_kit
 
 
 @click.command()
 @click.argument("name", metavar="DIR")
-@click.option(
-    "--lang",
-    type=click.Choice(["python", "java", "cpp", "js"], case_sensitive=False),
-    default="python",
-    show_default=True,
-    help="Their language.",
-)
+@language_option("Their language.")
 def command(name: str, lang: str) -> None:
     """Write the beginnings of a server and a client into the new folder DIR."""
     argument = write_kit(Path(__file__).parents[1] / "starters" / lang, name)

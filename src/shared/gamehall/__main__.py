@@ -4,13 +4,20 @@ from gamehall.cli.program import MainCommand
 
 main = MainCommand(
     "gamehall",
-    "A course site: uploads, a standing ladder and deadlines for a whole semester.",
+    "A course site for a whole semester, and contests in a game of your own.",
     {
         "submit": "Hand in your work.",
         "init": "Begin a course.",
         "enrol": "Add a class list, and print everybody's link.",
         "serve": "Run the site.",
         "backup": "Copy a course, also while it runs.",
+        "game": "Write a game of your own, and find its mistakes.",
+        "play": "Play such a game in the terminal.",
+        "new": "Write a starter bot for it.",
+        "check": "Find out what is wrong with a bot.",
+        "duel": "Find out which of two bots is stronger.",
+        "tournament": "Rank a class of bots.",
+        "grade": "Grade a class, or see the points of one bot.",
     },
 )
 

@@ -3,9 +3,9 @@ import functools
 import pytest
 
 from arena import IllegalExclusion, IllegalStep, Outcome, Position, Turn
-from arena.match.clock import Clock, think_time
 from arena.match.referee import opening
 from arena.settings import MatchSettings
+from gamehall.contest.clock import Clock, think_time
 
 pytestmark = pytest.mark.portable
 

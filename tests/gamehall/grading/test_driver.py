@@ -19,6 +19,9 @@ async def graded(tmp_path, entrants, assessment):
     async def assess(entrants, _parts, _show):
         return [assessment] * len(entrants)
 
+    async def measure_levels(_parts, _show):
+        return []
+
     exercise = SimpleNamespace(
         titles=["Game"],
         parts={"protocol": GradePart("Protocol", 40)},
@@ -35,7 +38,8 @@ async def graded(tmp_path, entrants, assessment):
         read_students=lambda: read_students(None, Rubric({}), entrants),
         sources=sources_of_entrants(entrants),
     )
-    await grade_class(job, SimpleNamespace(assess=assess, remarks=[]), print)
+    grader = SimpleNamespace(assess=assess, measure_levels=measure_levels, remarks=[])
+    await grade_class(job, grader, print)
     return (tmp_path / "out/remarks.txt").read_text("utf-8").splitlines()
 
 

@@ -16,8 +16,8 @@ from tests.support.commands import require
 from tests.support.tournament import launch_settings, write_files
 
 LOAD_THE_APIS = """
-import sys, arena, poker
-for package in (arena, poker):
+import sys, arena, gamehall, poker
+for package in (arena, gamehall, poker):
     for name in package.__all__:
         getattr(package, name)
 print(*sorted(name for name in sys.modules if name.split(".")[0] in ("gamehall", "arena", "poker")))

@@ -1,1 +1,1 @@
-"""What the `arena` and `poker` commands have in common."""
+"""The commands of `gamehall`, and what those of `arena` and `poker` have in common with them."""

@@ -79,7 +79,7 @@ def _distinct(duel: Duel) -> int:
 def _cure(duel: Duel) -> str:
     if duel.game.match.openings == "fixed":
         return "Repeats are no new evidence: use --openings random."
-    return "A larger board has more openings."
+    return "A larger board, or a longer game, has more openings."
 
 
 def _verdict(duel: Duel) -> str:

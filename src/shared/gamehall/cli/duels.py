@@ -85,11 +85,8 @@ def _duellist(game: Game, text: str) -> Entrant:
     levels = list(game.facts.levels)
     if text in levels:
         return built_in(text)
-    path = Path(text)
     if text and os.path.exists(text):  # noqa: PTH110 - unlike Path's, it takes any text.
-        if path.is_dir() or is_archive(path.name):
-            return entrant_at(path).unpinned()
-        return entrant_for_file(path)
+        return program_at(Path(text))
     close = difflib.get_close_matches(text, levels, n=1, cutoff=0.8)
     if close and text.isalpha() and not shutil.which(text):
         raise click.UsageError(f"There is no bot '{printable(text)}'. Did you mean {close[0]}?")
@@ -100,6 +97,12 @@ def _duellist(game: Game, text: str) -> Entrant:
     if not words:
         raise click.UsageError(f"A bot is a folder, a command, or one of {', '.join(levels)}.")
     return entrant_for_command(words, name=text)
+
+
+def program_at(path: Path) -> Entrant:
+    if path.is_dir() or is_archive(path.name):
+        return entrant_at(path).unpinned()
+    return entrant_for_file(path)
 
 
 async def _play(duel: Duel, jobs: int) -> None:

@@ -1,4 +1,4 @@
-"""What `arena grade` and `poker grade` do."""
+"""What a game's `grade` command does."""
 
 import difflib
 import tempfile
@@ -18,6 +18,7 @@ from gamehall.cli.output import print_json, print_table
 from gamehall.cli.sources import read_file
 from gamehall.documents import read_text
 from gamehall.errors import GamehallError, lone_errors_unwrapped
+from gamehall.games.own_game import OwnGame
 from gamehall.grading import corrections, results
 from gamehall.grading.comparison import sources_of_entrants
 from gamehall.grading.driver import ClassToGrade, grade_class
@@ -41,6 +42,7 @@ T = TypeVar("T")
 
 _OF_THIS_MACHINE = (
     "config",
+    "game",
     "sandbox",
     "run_as",
     "mount",
@@ -102,10 +104,17 @@ def run_grading(
 def _write_autograder(exercise: Exercise, rubric: Rubric, settings: GradeSettings) -> None:
     path, limit = Path(str(settings.gradescope)), settings.gradescope_time
     extras = ["course"]
-    if "strong" in rubric.points:
-        extras.append("engine")
+    flags, source = list(_given_flags()), ""
+    if not isinstance(exercise.game, OwnGame):
+        if "strong" in rubric.points:
+            extras.append("engine")
+    elif exercise.game.definition.openspiel_version:
+        extras.append("openspiel")
+        flags.append(f"--game={exercise.game.definition.label}")
+    else:
+        source = exercise.game.definition.source
     text = rubric_text(rubric, exercise.parts)
-    write_autograder(path, exercise.name, text, list(_given_flags()), extras, limit)
+    write_autograder(path, exercise.name, text, flags, extras, limit, source)
     click.echo(f"Wrote {path}. Give the assignment {rubric.full_marks:g} points.")
     warning = time_warning(exercise, rubric, limit)
     if warning:

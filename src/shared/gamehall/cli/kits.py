@@ -2,13 +2,23 @@
 
 import shlex
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 
 import click
 
+from gamehall.cli.options import Handler
 from gamehall.errors import GamehallError, os_reason
 from gamehall.system import PYTHON, WINDOWS
 from gamehall.text import printable
+
+# The source file of a bot's kit, by language.
+BOT_KITS = {"python": "bot.py", "java": "Bot.java", "cpp": "bot.cpp", "js": "bot.js"}
+
+
+def language_option(about: str) -> Callable[[Handler], Handler]:
+    languages = click.Choice(list(BOT_KITS), case_sensitive=False)
+    return click.option("--lang", type=languages, default="python", show_default=True, help=about)
 
 
 def write_kit(kit: Path, name: str) -> str:
@@ -30,5 +40,10 @@ def write_kit(kit: Path, name: str) -> str:
         raise GamehallError(
             f"Cannot write {name}: {os_reason(error)}. Choose another name or folder."
         ) from None
+    return as_argument(name)
+
+
+def as_argument(name: str) -> str:
+    """As it is typed in a command."""
     argument = f"./{name}" if name.startswith("-") else name
     return subprocess.list2cmdline([argument]) if WINDOWS else shlex.quote(argument)

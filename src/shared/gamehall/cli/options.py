@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Callable, Collection
+from pathlib import Path
 from typing import Any
 
 import click
@@ -24,6 +25,19 @@ class SecondsRange(click.FloatRange):
         if not math.isfinite(seconds):
             self.fail(f"{value} is not a number of seconds.", param, ctx)
         return seconds
+
+
+class LevelOrPath(click.Choice[Any]):
+    """Whatever is none of the levels becomes a `Path`."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value in self.choices:
+            return value
+        if not Path(value).exists():
+            self.fail(
+                f"it is no folder or file, and none of {', '.join(self.choices)}.", param, ctx
+            )
+        return Path(value)
 
 
 class GroupedCommand(click.Command):
@@ -75,6 +89,14 @@ def settings_options(
         return gather
 
     return decorate
+
+
+def only(
+    argument: str, kind: type[msgspec.Struct], fields: Collection[str], **defaults: object
+) -> Callable[[Handler], Handler]:
+    """Like `settings_options`, with a flag for each of `fields` alone."""
+    others = set(kind.__struct_fields__) - set(fields)
+    return settings_options(argument, kind, without=others, **defaults)
 
 
 def _option(field: inspect.Field, default: object, heading: str) -> Callable[[Handler], Handler]:

@@ -35,7 +35,9 @@ class MainCommand(click.Group):
             from gamehall.cli.sources import add_sources
 
             command = importlib.import_module(f"{self.name}.cli.{cmd_name}").command
-            add_sources(command, variable_prefix=str(self.name).upper())
+            members = command.commands.values() if isinstance(command, click.Group) else [command]
+            for each in members:
+                add_sources(each, variable_prefix=str(self.name).upper())
             self.add_command(command, cmd_name)
         return self.commands.get(cmd_name)
 

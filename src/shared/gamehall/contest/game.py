@@ -69,7 +69,7 @@ class CheckResult(Struct, frozen=True):
 
 
 class BuiltInLevel(NamedTuple):
-    elo: float  # Its fixed rating on a ladder.
+    elo: float | None  # Its rating on a ladder. Without one, `level_ratings` measures it.
     nodes: int | None = None  # The usual effort for each turn, if it searches.
 
 
@@ -148,8 +148,10 @@ class Game(Protocol):
         launcher: Launcher,
         slots: Slots,
         on_verdicts: OnVerdicts | None = None,
+        *,
+        strict: bool = False,
     ) -> CheckResult:
-        """Each start of the program takes one of `slots`."""
+        """Each start of the program takes one of `slots`. With `strict`, a warning is a fault."""
 
     def open_referee(self, launcher: Launcher) -> AbstractAsyncContextManager[MatchReferee]: ...
 

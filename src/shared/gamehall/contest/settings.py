@@ -18,7 +18,7 @@ class PlaySettings(Struct, frozen=True, kw_only=True):
     ] = None
     nodes: Annotated[
         Count | None,
-        about("Positions a turn for the built-in search and strong bots."),
+        about("The effort a turn of the levels search and strong: positions, or playouts."),
     ] = None
 
 

@@ -109,7 +109,7 @@ class Assignment:
             return {}
         levels = {name: level.elo for name, level in game.facts.levels.items()}
         wanted = {*list(levels)[:1], *self.rubric.points}
-        return {name: elo for name, elo in levels.items() if name in wanted}
+        return {name: elo for name, elo in levels.items() if name in wanted and elo is not None}
 
 
 @dataclass(frozen=True)

@@ -54,10 +54,12 @@ async def grade_class(job: ClassToGrade, grader: Grader, show: Show) -> GradedCl
     ]
     if job.keep is not None:
         await job.keep(assessments)
+    levels = await grader.measure_levels(job.rubric.points, show)
+    doubts = [each.doubt for each in levels if each.doubt]
     unearned = await trio.to_thread.run_sync(
         originality.remarks_on, job.entrants, job.exercise, job.handed_out
     )
-    job = job._replace(remarks=[*grader.remarks, *unearned, *job.remarks])
+    job = job._replace(remarks=[*grader.remarks, *doubts, *unearned, *job.remarks])
     rows, remarks = await trio.to_thread.run_sync(_write_grades, job, assessments)
     handed_out = [job.exercise.starters, *job.handed_out]
     comparison = await compare_sources(job.out, job.sources, handed_out)

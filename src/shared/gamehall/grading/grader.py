@@ -25,6 +25,7 @@ from gamehall.contest.game import CheckResult
 from gamehall.contest.graded_pairs import GradedPair, GradedPairs, open_graded_pairs
 from gamehall.contest.ladder import Placing
 from gamehall.contest.level_matches import LevelResults, meet_levels
+from gamehall.contest.level_ratings import MeasuredLevel, measure_levels
 from gamehall.contest.local_pool import open_local_pool
 from gamehall.contest.player import MatchPlayer, MatchPool
 from gamehall.contest.programs import Program, build_key
@@ -129,6 +130,14 @@ class Grader:
             await self._play_matches(self.pairs, playing, parts, show)
         return [_assessment(each, parts) for each in everybody]
 
+    async def measure_levels(
+        self, parts: Collection[str], show: Show = _show_nothing
+    ) -> list[MeasuredLevel]:
+        """Those among `parts` that have no fixed rating."""
+        if self.pairs is None:
+            return []
+        return await measure_levels(self.pairs, _levels_among(self.pairs, parts), show)
+
     async def ready_to_play(self, entrant: Entrant) -> Program:
         """The entrant with what its check has shown it to need, such as newlines."""
         return (await self._check(entrant, self._check_parts, _ignore_interim)).program
@@ -226,9 +235,7 @@ class Grader:
     async def _play_matches(
         self, pairs: GradedPairs, playing: Sequence[_Findings], parts: Collection[str], show: Show
     ) -> None:
-        # Everybody meets the weakest level, so that there are matches to tell programs apart.
-        weakest, *others = pairs.game.facts.levels
-        levels = [weakest] + [level for level in others if level in parts]
+        levels = _levels_among(pairs, parts)
         for level in levels:
             pairs.game.require_level(level)
         await _with_progress(
@@ -324,6 +331,12 @@ async def open_grader(
                 yield Grader(
                     exercise, builds, evidence, pairs, upgrade, cluster, began_in_format_1=is_old
                 )
+
+
+def _levels_among(pairs: GradedPairs, parts: Collection[str]) -> list[str]:
+    """Everybody meets the weakest level, so that there are matches to tell programs apart."""
+    weakest, *others = pairs.game.facts.levels
+    return [weakest] + [level for level in others if level in parts]
 
 
 def _placing(program: Program, results: LevelResults) -> Placing:

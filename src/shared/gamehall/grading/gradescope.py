@@ -34,9 +34,18 @@ _OUT_OF_TIME = "Grading was stopped before its end, most likely by the time limi
 
 
 def write_autograder(
-    path: Path, game: str, rubric: str, flags: Sequence[str], extras: Sequence[str], limit: float
+    path: Path,
+    game: str,
+    rubric: str,
+    flags: Sequence[str],
+    extras: Sequence[str],
+    limit: float,
+    game_source: str = "",
 ) -> None:
-    """It holds this very Gamehall, which no registry has. `limit` is Gradescope's, in seconds."""
+    """It holds this very Gamehall, which no registry has. `limit` is Gradescope's, in seconds.
+
+    `game_source` is the text of the game's file, if it has one.
+    """
     distribution = importlib.metadata.distribution("gamehall")
     wanted = [Requirement(line) for line in distribution.requires or ()]
     needed = [
@@ -48,13 +57,18 @@ def write_autograder(
     run = (_SCRIPTS / "run_autograder").read_text("utf-8")
     run = run.replace("@SECONDS@", f"{limit - _TIME_TO_STOP:.0f}")
     metadata = f"lib/gamehall-{distribution.version}.dist-info/METADATA"
+    command = shlex.join([game, "grade", *flags])
+    if game_source:
+        command += ' --game "$top/source/game.py"'
     texts = {
         "setup.sh": (_SCRIPTS / "setup.sh").read_text("utf-8"),
-        "run_autograder": run.replace("@COMMAND@", shlex.join([game, "grade", *flags])),
+        "run_autograder": run.replace("@COMMAND@", command),
         "rubric.toml": rubric,
         "requirements.txt": "".join(f"{each.name}{each.specifier}\n" for each in needed),
         metadata: distribution.read_text("METADATA") or "",
     }
+    if game_source:
+        texts["game.py"] = game_source
     with (
         replacing(path) as unfinished,
         zipfile.ZipFile(unfinished, "w", zipfile.ZIP_DEFLATED) as archive,
@@ -64,7 +78,7 @@ def write_autograder(
             entry.external_attr = (0o100755 if text.startswith("#!") else 0o100644) << 16
             entry.create_system = 3  # Unix, also when this runs on Windows, or the mode is ignored.
             archive.writestr(entry, text)
-        for package in ("gamehall", game):
+        for package in sorted({"gamehall", game}):
             folder = own_packages()[package]
             for file in sorted(folder.rglob("*")):
                 if file.is_file() and "__pycache__" not in file.parts:

@@ -95,7 +95,7 @@ def _own_modules(package: str) -> Iterator[tuple[str, Path]]:
     if folder is not None:
         for path in sorted(folder.rglob("*.py")):
             name = path.relative_to(folder.parent)
-            if "starters" not in name.parts:
+            if "starters" not in name.parts and "examples" not in name.parts:
                 yield name.as_posix(), path
 
 

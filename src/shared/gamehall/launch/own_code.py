@@ -11,9 +11,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 PACKAGES = ("gamehall", "arena", "poker")
-# All that the names in `arena.__all__` and `poker.__all__` need. A test holds the list to that.
+# All that the names in the `__all__` of the three packages need. A test holds the list to that.
 _API = """
     gamehall gamehall.errors gamehall.exports gamehall.settings gamehall.system gamehall.text
+    gamehall.game
     gamehall.launch gamehall.launch.settings gamehall.net gamehall.net.addresses gamehall.net.dial
     arena arena.settings arena.client arena.client.api arena.rules arena.rules.position
     arena.wire arena.wire.bot_side arena.wire.framing arena.wire.protocol

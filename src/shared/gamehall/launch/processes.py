@@ -213,6 +213,7 @@ def spawn(
     cores: Cores = frozenset(),
     keep_open: Sequence[int] = (),
     stdin: int = subprocess.DEVNULL,
+    stdout: int | None = None,
     terminal: bool = False,
     typed_to: bool = False,
     outlives_us: bool = False,
@@ -221,6 +222,7 @@ def spawn(
     """A process in a session of its own, which Ctrl-C does not reach.
 
     With `terminal` its output goes to one, since most languages hold back what goes to a pipe.
+    With `stdout`, its output is only what it writes to its standard error.
     Trio would start it in a worker thread, and those end when they are idle. Bubblewrap dies with
     the thread that started it, so we start it in this one.
     """
@@ -231,12 +233,15 @@ def spawn(
         output = on_failure.enter_context(os.fdopen(ours, "rb", buffering=0))
         if user is not None and sys.platform != "win32":
             os.fchown(theirs, user.uid, user.gid)  # Or it could not open /dev/stdout.
+            if stdout is not None:
+                os.fchown(stdout, user.uid, user.gid)
+                os.fchown(stdin, user.uid, user.gid)
         process = Process(
             command_line(command) if sys.platform == "win32" else command,
             cwd=folder,
             env=environment,
             stdin=stdin,
-            stdout=theirs,
+            stdout=theirs if stdout is None else stdout,
             stderr=theirs,
             bufsize=0,
             pass_fds=keep_open,

@@ -9,6 +9,7 @@ from gamehall.settings import Port, PositiveSeconds, about
 Limit = Annotated[int, Meta(ge=1, le=10**9)]
 
 FOR_GRADES = ("graded", "api", "run_as")  # The settings that other commands do not have.
+FOR_PLAY = ("sandbox", "mount", "fetch")  # Those that a person who plays her own bot may need.
 
 
 class LaunchSettings(Struct, frozen=True, kw_only=True):

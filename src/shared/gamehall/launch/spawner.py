@@ -40,6 +40,13 @@ _JAVA_IN_UTF8 = (  # The names without `sun.` came with Java 19.
 _HEAP_SHARE = 70  # Per cent of a bot's memory. A runtime needs the rest for itself.
 
 
+class Pipes(NamedTuple):
+    """The program's ends of the pipes that are its standard input and output."""
+
+    stdin: int
+    stdout: int
+
+
 class ProcessSpec(NamedTuple):
     """What to run, where, and within which limits."""
 
@@ -52,6 +59,7 @@ class ProcessSpec(NamedTuple):
     typed_to: bool = False  # We type on its terminal, as its user would.
     serves: bool = False  # It listens itself, and we dial it.
     fetches: bool = False  # It has the network, and so must run nothing of a student's.
+    pipes: Pipes | None = None  # It speaks through these, and has no port.
 
     @property
     def working_directory(self) -> Path:
@@ -130,7 +138,7 @@ class Spawner:
                 prepared = Prepared(running, nursery, channel)
                 stack.callback(prepared.close)
                 if channel is not None:
-                    connects_to_us = not spec.fetches and not spec.serves
+                    connects_to_us = not (spec.fetches or spec.serves or spec.pipes)
                     nursery.start_soon(
                         self._admit, prepared, spec, port if connects_to_us else None
                     )
@@ -172,6 +180,8 @@ class Spawner:
                 folder=folder,
                 environment=dict(os.environ) | temporary | variables,
                 typed_to=spec.typed_to,
+                stdin=spec.pipes.stdin if spec.pipes else subprocess.DEVNULL,
+                stdout=spec.pipes.stdout if spec.pipes else None,
                 cores=spec.cores,
                 terminal=True,
                 user=self._user,
@@ -198,13 +208,15 @@ class Spawner:
                 folder=Path(entrant.in_place or BOT_FOLDER / entrant.recipe.folder),
                 filter_descriptor=reading,
             )
+            stdin, stdout = spec.pipes or (None, None)
             return processes.spawn(
-                [*bwrap, *waiting_shell(typed_to=spec.typed_to), *command],
+                [*bwrap, *waiting_shell(typed_to=spec.typed_to, stdin=stdin), *command],
                 environment=sandbox.environment | variables,
                 cores=spec.cores,
                 terminal=True,
-                keep_open=(reading,),
+                keep_open=(reading,) if stdin is None else (reading, stdin),
                 stdin=channel.fileno(),
+                stdout=stdout,
             )
         except OSError as error:
             raise LaunchError(f"Cannot start bubblewrap: {os_reason(error)}.") from None
@@ -353,6 +365,9 @@ def _environment(spec: ProcessSpec, prefix: str, port: int, mark: str) -> dict[s
         "DOTNET_EnableWriteXorExecute": "0",  # Or it sizes a file of 2 TB, beyond any disk limit.
         "GOTOOLCHAIN": "local",
     }
+    if spec.pipes is not None:
+        del variables[f"{prefix}_HOST"], variables[f"{prefix}_PORT"]
+        variables["PYTHONUNBUFFERED"] = ""  # It flushes its answers, as in any other language.
     if spec.fetches:
         variables |= fetching.variables()
     if (spec.working_directory / LIBRARIES).exists():

@@ -57,10 +57,12 @@ class Prepared:
             listener.close()
 
 
-def waiting_shell(*, typed_to: bool) -> tuple[str, ...]:
+def waiting_shell(*, typed_to: bool, stdin: int | None = None) -> tuple[str, ...]:
     """What goes before the bot's command. It writes a line to its input, and waits for one."""
     # A program that is typed to reads from the terminal to which it writes.
     source = "&1" if typed_to else "/dev/null"
+    if stdin is not None:
+        source = f"/proc/self/fd/{stdin}"  # With `<&`, dash takes no descriptor above 9.
     return "/bin/sh", "-c", f'echo >&0 && read _ && exec "$@" <{source}', "sandbox"
 
 

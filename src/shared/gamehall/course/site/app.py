@@ -137,7 +137,7 @@ def make_app(site: Site) -> ASGIApp:
     digest = base64.b64encode(hashlib.sha256(site.imports.encode()).digest()).decode()
     headers = {
         "content-security-policy": f"default-src 'none'; script-src 'self' 'sha256-{digest}'; "
-        "style-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; "
+        "style-src 'self'; img-src 'self' data:; connect-src 'self'; base-uri 'none'; "
         "form-action 'self'; frame-ancestors 'none'",
         "x-content-type-options": "nosniff",
         "referrer-policy": "same-origin",
