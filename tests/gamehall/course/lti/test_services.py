@@ -16,6 +16,7 @@ from gamehall.course.lti.sending import REFUSED_PAUSE
 from gamehall.course.publishing import hide_class
 from gamehall.course.queries import people
 from gamehall.course.queries.decisions import Signature
+from gamehall.course.settings import parse_course
 from gamehall.storage.failures import StorageError
 from tests.support.commands import PATIENCE
 from tests.support.scripted_platform import (
@@ -25,7 +26,7 @@ from tests.support.scripted_platform import (
     member,
     scripted_platform,
 )
-from tests.support.semester import field, words
+from tests.support.semester import field, settings_text, words
 
 
 def everybody(semester):
@@ -46,7 +47,7 @@ def send(semester, platform):
         before = len(platform.scores)
         clock.jump(after)
         sender = semester.site.lti.sender(semester.course)
-        trio.run(sender.send_due, semester.course, semester.store, clock=clock)
+        trio.run(sender.send_due, lambda: semester.course, semester.store, clock=clock)
         return {each["userId"]: each.get("scoreGiven") for each in platform.scores[before:]}
 
     return send
@@ -181,6 +182,18 @@ def test_a_grade_that_is_hidden_before_its_turn_never_leaves(semester, platform,
     assert send() == {first: None}
 
 
+def test_sending_stops_at_once_when_the_platform_leaves_the_settings(
+    semester, platform, graded, send
+):
+    def remove_lti(call):
+        if call.path == SCORES:
+            semester.course = parse_course(semester.folder, settings_text())
+
+    semester.publish()
+    platform.fault = remove_lti
+    assert len(send()) == 1
+
+
 def test_sending_outlasts_a_platform_that_is_down_and_a_restart(
     semester, platform, tess, graded, send
 ):
@@ -232,7 +245,7 @@ def test_a_platform_that_hangs_holds_up_no_write_and_is_given_up(semester, platf
         platform.fault = hang
         async with trio.open_nursery() as nursery:
             sender = semester.site.lti.sender(semester.course)
-            nursery.start_soon(sender.send_due, semester.course, semester.store)
+            nursery.start_soon(sender.send_due, lambda: semester.course, semester.store)
             await hanging.wait()
             await semester.store.write(people.end_session, b"")
             assert platform.scores == []

@@ -4,6 +4,7 @@ There is no queue to lose. What is unsent follows from the publications and from
 what the platform has acknowledged. A kill between the two sends one score twice, which is harmless.
 """
 
+from collections.abc import Callable
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -46,13 +47,16 @@ class Sender:
     def try_now(self) -> None:
         self._put_off = Backoff()
 
-    async def send_due(self, course: Course, store: CourseStore) -> None:
-        """One score at a time, so that a student's arrive in their order."""
+    async def send_due(self, current: Callable[[], Course], store: CourseStore) -> None:
+        """One score at a time, so that a student's arrive in their order.
+
+        It stops when `current` gives other settings, since those may name no platform.
+        """
         if _EVERYTHING in self._put_off:
             return
         with caught("sending grades") as attempt:
             try:
-                await self._send_all(course, store)
+                await self._send_all(current, store)
             except StorageError as error:
                 # `caught` would let this end the site, which goes on even when its disk is full.
                 raise GamehallError(str(error)) from None
@@ -62,11 +66,14 @@ class Sender:
             self._failures[_EVERYTHING] = attempt.failure
             self._put_off.add(_EVERYTHING)
 
-    async def _send_all(self, course: Course, store: CourseStore) -> None:
+    async def _send_all(self, current: Callable[[], Course], store: CourseStore) -> None:
+        course = current()
         due = await store.read_in_thread(_due, course)
         # A score over which the platform hangs must not keep the others waiting.
         due.sort(key=lambda each: each.id in self._failures)
         for publication in due:
+            if current() is not course:
+                return
             if publication.id not in self._put_off:
                 await self._send(course, store, publication)
 

@@ -52,5 +52,5 @@ class Tool:
         while True:
             course = current()
             if course.lti is not None:
-                await self.sender(course).send_due(course, store)
+                await self.sender(course).send_due(current, store)
             await trio.sleep(_POLL)

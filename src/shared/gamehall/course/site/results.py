@@ -55,7 +55,8 @@ def grade_summary(request: SiteRequest, reviews: Sequence[Review]) -> dict[str, 
         "files_are_old": graded_at is not None
         and result_files.are_old(out, request.assignment, reviews),
         "published_files": published_files,
-        "sending": request.store.read(request.site.lti.progress, request.course, name),
+        # It grows with the class, so the page reads it in its thread.
+        "read_sending": lambda: request.store.read(request.site.lti.progress, request.course, name),
     }
 
 
