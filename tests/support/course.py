@@ -12,7 +12,7 @@ from typing import NamedTuple
 from urllib.parse import urlencode
 
 from tests.support.commands import PATIENCE, require, run, start, wait_until
-from tests.support.tournament import python_source
+from tests.support.tournament import python_source, write_files
 
 CLASS = """name,email,team,role
 Anna Ács,anna@example.org,,
@@ -31,12 +31,14 @@ def bot(hooks=""):
 
 def write_settings(folder, *, due_in=3600, late_days=1, limits=""):
     deadline = (datetime.now(UTC) + timedelta(seconds=due_in)).isoformat()
+    write_files(folder / "handout", {"notes.txt": "Read me."})
     (folder / "course.toml").write_text(
         f"""title = "Programming"
         time_zone = "Europe/Budapest"
         limits = {{{limits}}}
         [assignments.arena]
         title = "Isola"
+        handout = "handout"
         deadline = {deadline}
         late_days = {late_days}
         points = {{protocol = 40, random = 10, class = 20}}

@@ -47,6 +47,12 @@ class AssignmentModel:
             for upload in self.uploads
         )
 
+    def would_join_work(self, moves):
+        with_work = {self.holder(upload) for upload in self.uploads}
+        goes_to = {(team, moves.get(name, team)) for name, team in self.team_of.items()}
+        targets = [new for old, new in goes_to if old in with_work]
+        return len(targets) > len(set(targets))
+
     def readers(self, upload):
         return upload.owners | self.members(self.holder(upload))
 

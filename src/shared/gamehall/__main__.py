@@ -11,6 +11,8 @@ main = MainCommand(
         "enrol": "Add a class list, and print everybody's link.",
         "serve": "Run the site.",
         "backup": "Copy a course, also while it runs.",
+        "export": "Write an assignment's versions to a folder for each team.",
+        "forget": "Remove a person from a course for good.",
         "game": "Write a game of your own, and find its mistakes.",
         "play": "Play such a game in the terminal.",
         "new": "Write a starter bot for it.",

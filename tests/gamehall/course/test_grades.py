@@ -178,7 +178,7 @@ def test_two_assistants_who_correct_at_once_are_told(published):
         assert published.staff.post(route, add="5", reason="Appeal", seen=seen).status == 303
     clash = published["tom"].post(route, add="4", reason="Her appeal", seen=seen)
     assert clash.status == 409 and "Meanwhile Tess has corrected" in clash.text
-    assert field(clash, "reason") == "Her appeal"
+    assert 'name="reason" value="Her appeal"' in clash.text
     published["tom"].post(route, add="4", reason="Her appeal", seen=field(clash, "seen"))
     published.publish()
     assert published.totals()["Eve"] == 69

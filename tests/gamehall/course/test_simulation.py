@@ -114,7 +114,9 @@ class Simulation:
             self.last_listed |= wanted
             for model in self.models.values():
                 is_open = self.semester.now <= model.deadline and model.class_points is None
-                if is_open and not model.would_split_work(changed):
+                if is_open and not (
+                    model.would_split_work(changed) or model.would_join_work(changed)
+                ):
                     model.team_of |= changed
         self.happened["enrol"] += 1
 

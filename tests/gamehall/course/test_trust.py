@@ -76,6 +76,23 @@ STATUSES = {
     "POST /staff/{name}/compare": _STAFF_CHANGE,
     "POST /staff/{name}/publish": _STAFF_CHANGE,
     "POST /staff/{name}/grade": _STAFF_CHANGE,
+    "GET /assignments/{name}/kits/{language}": _ALL,
+    "GET /assignments/{name}/handout.zip": _ALL,
+    "GET /assignments/{name}/handout/{path:path}": _ALL,
+    "POST /staff/{name}/final": (401, 403, 403, 403, 403, 409),
+    "GET /assignments/{name}/final": (401, 404, 404, 404, 404, 404),
+    "POST /staff/{name}/recheck": _STAFF_CHANGE,
+    "POST /submissions/{id:int}/redo": _STAFF_CHANGE,
+    "GET /staff/{name}/export": _STAFF,
+    "POST /staff/{name}/teams/{id:int}/submissions": (401, 403, 403, 403, 403, 400),
+    "POST /announcements": _STAFF_CHANGE,
+    "POST /announcements/{id:int}/remove": _STAFF_CHANGE,
+    "GET /people": _STAFF,
+    "POST /people": (401, 403, 403, 403, 403, 400),
+    "GET /people/{id:int}": _STAFF,
+    "POST /people/{id:int}": (401, 403, 403, 403, 403, 400),
+    "GET /settings": _STAFF,
+    "POST /settings": (401, 403, 403, 403, 403, 400),
     "POST /people/{id:int}/link": _STAFF,
     "POST /people/{id:int}/view": _STAFF_CHANGE,
     "POST /sign-out": (401, 303, 303, 303, 303, 303),
@@ -108,7 +125,14 @@ def test_every_route_against_every_role(site):
     visitors["staff"].post("/staff/arena/grade")
     wait_until(lambda: rows(site.folder, "SELECT 1 FROM jobs WHERE kind = 'grade' AND done"))
     visitors["staff"].post("/staff/arena/publish", shown="yes")
-    numbers = {"matches": match, "submissions": version, "teams": 2, "people": 4, "jobs": 1}
+    numbers = {
+        "matches": match,
+        "submissions": version,
+        "teams": 2,
+        "people": 4,
+        "jobs": 1,
+        "announcements": 1,
+    }
     listed = visitors["author"].get(f"/submissions/{version}/matches").text
     values = {
         "token": site.tokens["dani"],
@@ -117,6 +141,8 @@ def test_every_route_against_every_role(site):
         "id": "ID",
         "match": re.search(r"/matches/(\d+)", listed)[1],
         "index": 0,
+        "language": "java",
+        "path": "notes.txt",
     }
     fields = {
         "alias": "Pear",
@@ -128,10 +154,11 @@ def test_every_route_against_every_role(site):
         "reason": "A secret",
         "team": "Pair",
         "correction": 0,
+        "text": "Welcome",
     }
 
     for route, expected in STATUSES.items():
-        method, path = route.replace(":int", "").format_map(values).split()
+        method, path = re.sub(":int|:path", "", route).format_map(values).split()
         path = path.replace("arena/people/ID", "arena/people/2")
         path = re.sub(r"(\w+)/ID", lambda found: f"{found[1]}/{numbers[found[1]]}", path)
         answers = {
@@ -140,7 +167,8 @@ def test_every_route_against_every_role(site):
         }
         assert tuple(each.status for each in answers.values()) == expected, route
         for role in ("stranger", "classmate"):
-            assert not re.search("secret|Béla|Cili|Pair|bela@", answers[role].text), route
+            shown = answers[role].body.decode(errors="replace")  # A kit is a zip file.
+            assert not re.search(r"secret|Béla|Cili|Pair\b|bela@", shown), route
         assert "default-src 'none'" in answers["staff"].headers["content-security-policy"]
         if route == "GET /matches/{id:int}":
             assert "my secret output" in answers["teammate"].text

@@ -1,6 +1,5 @@
 """`gamehall enrol`"""
 
-import contextlib
 import sqlite3
 import time
 from functools import partial
@@ -8,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from gamehall.cli.courses import course_argument, read_course
+from gamehall.cli.courses import assignment_named, course_argument, open_course_store, read_course
 from gamehall.cli.output import print_csv
 from gamehall.cli.sources import read_file
 from gamehall.text import printable
@@ -52,24 +51,18 @@ def command(
 
     Its teams are for the assignments that are neither past their deadline nor graded.
     """
-    from gamehall.course import enrolment, links, store
+    from gamehall.course import enrolment, links
     from gamehall.course.class_list import parse_class_list
     from gamehall.course.queries import people
-    from gamehall.storage.files import is_served, open_for_writing
 
     if file is None and not renew:
         raise click.UsageError("Give a class list, or --renew EMAIL.")
     course = read_course(folder)
     parse = partial(parse_class_list, name_columns=name_column, email_column=email_column)
     listed, remarks = read_file("Class list", file, parse) if file else ([], [])
-    if assignment is not None and assignment not in course.assignments:
-        there = ", ".join(course.assignments)
-        raise click.UsageError(
-            f"There is no assignment '{printable(assignment)}'. This course has: {there}."
-        )
+    only = None if assignment is None else assignment_named(course, assignment)
     if assignment is not None and all(each.team is None for each in listed):
         raise click.UsageError("--assignment needs a class list with a column 'team'.")
-    only = None if assignment is None else course.assignments[assignment]
     wanted = {each.casefold() for each in renew}
 
     def change(db: sqlite3.Connection) -> list[links.Invitation]:
@@ -88,11 +81,7 @@ def command(
         to_renew = [each for each in known if "all" in wanted or each.email.casefold() in wanted]
         return new + [links.renew(db, each) for each in to_renew]
 
-    path = str(folder / store.FILE)
-    with (
-        contextlib.nullcontext() if is_served(path) else open_for_writing(path, store.SCHEMA),
-        store.open_store(folder) as opened,
-    ):
+    with open_course_store(folder) as opened:
         invited = opened.transact(change)
     if not dry_run:
         rows = [(each.name, each.email, course.link(each.token)) for each in invited]

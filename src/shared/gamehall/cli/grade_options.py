@@ -20,6 +20,9 @@ class GradeSettings(Struct, frozen=True, kw_only=True):
     template: Annotated[
         tuple[str, ...], about("Code that was handed out, and is no sign of copying.")
     ] = ()
+    earlier: Annotated[
+        tuple[str, ...], about("Work of earlier years, which is compared and never graded.")
+    ] = ()
     redo: Annotated[
         tuple[str, ...], about("Forget what is known of this submission, by name or id.")
     ] = ()

@@ -20,7 +20,7 @@ from gamehall.documents import read_text
 from gamehall.errors import GamehallError, lone_errors_unwrapped
 from gamehall.games.own_game import OwnGame
 from gamehall.grading import corrections, results
-from gamehall.grading.comparison import sources_of_entrants
+from gamehall.grading.comparison import Source, sources_of_entrants
 from gamehall.grading.driver import ClassToGrade, grade_class
 from gamehall.grading.exercise import Assessment, Exercise
 from gamehall.grading.gradebook import Gradebook
@@ -87,18 +87,52 @@ def run_grading(
         entrants, is_class = [entrant_at(path)], False
     else:
         entrants, is_class = submissions_at(path, exercise.keyword, skip=out)
+    earlier = _earlier_work(settings, exercise, path)
+    entrants = _without(entrants, [Path(each) for each in settings.earlier])
     if settings.dry_run:
         _show_dry_run(exercise, entrants, fetch=fetch, as_json=as_json)
     elif out is not None:
         if not is_class:
             rubric = _without_class(rubric, exercise)
-        _grade_class(exercise, entrants, rubric, settings, path, out, as_json=as_json)
-    elif is_class or settings.gradebook or settings.redo:
+        _grade_class(exercise, entrants, rubric, settings, path, out, earlier, as_json=as_json)
+    elif is_class or settings.gradebook or settings.redo or settings.earlier:
         raise click.UsageError("Give --out DIR for the results, or --dry-run to only look.")
     else:
         _grade_one(
             exercise, entrants[0], _without_class(rubric, exercise).without_marks(), as_json=as_json
         )
+
+
+def _earlier_work(settings: GradeSettings, exercise: Exercise, graded: Path) -> list[Entrant]:
+    found = []
+    for path in map(Path, settings.earlier):
+        if not path.exists():
+            raise click.UsageError(f"--earlier {path}: there is no such file or folder.")
+        if graded.resolve().is_relative_to(path.resolve()):
+            raise click.UsageError(f"--earlier {path} holds the very work that is to be graded.")
+        found += submissions_at(path, exercise.keyword)[0]
+    return found
+
+
+def _without(entrants: Sequence[Entrant], earlier: Sequence[Path]) -> list[Entrant]:
+    """Earlier work may lie among the class's."""
+    places = [path.resolve() for path in earlier]
+    return [
+        each
+        for each in entrants
+        if not any(
+            source.is_relative_to(place) for source in sources_of([each]) for place in places
+        )
+    ]
+
+
+def _by_name(earlier: Sequence[Entrant]) -> dict[str, Source]:
+    """Two years may have students of the same name."""
+    named: dict[str, Source] = {}
+    for number, each in enumerate(earlier, start=1):
+        (source,) = sources_of_entrants([each])[each.name]
+        named[f"{each.name} {number}" if each.name in named else each.name] = source
+    return named
 
 
 def _write_autograder(exercise: Exercise, rubric: Rubric, settings: GradeSettings) -> None:
@@ -141,6 +175,7 @@ def _grade_class(
     settings: GradeSettings,
     path: Path,
     out: Path,
+    earlier: Sequence[Entrant],
     *,
     as_json: bool,
 ) -> None:
@@ -179,8 +214,9 @@ def _grade_class(
         read_gradebook=read_gradebook,
         read_students=read_students,
         redo=[_entrant_named(name, entrants) for name in settings.redo],
+        earlier=_by_name(earlier),
     )
-    hidden = [path, *sources_of(entrants)]
+    hidden = [path, *sources_of(entrants), *sources_of(earlier)]
     graded = _with_grader(
         exercise, out, hidden, lambda grader, show: grade_class(job, grader, show)
     )

@@ -55,7 +55,7 @@ def command(folder: Path, site: ServeSettings, logs: LogSettings) -> None:
 
     if site.tls_key and not site.tls_cert:
         raise click.UsageError("--tls-key goes with --tls-cert.")
-    course = read_course(folder, sandbox=site.sandbox)
+    course = read_course(folder, sandbox=site.sandbox, with_files=True)
     tls = tls_context(site.tls_cert, site.tls_key) if site.tls_cert else None
     instructions = Instructions(
         str(course.folder), course.text, site.sandbox, site.cluster, site.jobs, logs

@@ -1,4 +1,4 @@
-"""The staff's jobs for a whole class: grading it, and comparing its sources.
+"""The staff's jobs: grading the class, comparing its sources, redoing a version, and a final.
 
 A grading stores what it found out about each version. It changes no published grade.
 """
@@ -15,29 +15,27 @@ from typing import NamedTuple
 import trio
 from msgspec.structs import replace
 
-from gamehall.course import marking, platform_export, result_files
+from gamehall.course import final, late_work, marking, platform_export, result_files
 from gamehall.course.backoff import POLL
 from gamehall.course.queries import decisions, grades, jobs, teams, versions
 from gamehall.course.queries.jobs import StaffJob
 from gamehall.course.queries.people import Person
 from gamehall.course.queries.versions import Version
 from gamehall.course.review import settings_of, student_of
-from gamehall.course.settings import Assignment, Course
+from gamehall.course.settings import EARLIER, TEMPLATE, Assignment, Course
 from gamehall.course.store import CourseStore
 from gamehall.course.stored_files import stored_parts
 from gamehall.course.unpacking import UnpackedVersions
 from gamehall.errors import GamehallError
-from gamehall.grading.comparison import Source, compare_sources
+from gamehall.grading.comparison import Source, compare_sources, earlier_sources
 from gamehall.grading.driver import ClassToGrade, grade_class
 from gamehall.grading.exercise import Assessment
 from gamehall.grading.gradebook import Gradebook
 from gamehall.grading.grader import Grader
 from gamehall.grading.grades import Student
 from gamehall.lifecycle import first_of
-from gamehall.submissions.entrants import Entrant
+from gamehall.submissions.entrants import Entrant, children
 from gamehall.text import counted
-
-TEMPLATE = "template"  # A folder in the course's, with code that was handed out.
 
 
 class _Team(NamedTuple):
@@ -73,8 +71,15 @@ class ClassGrading:
 
     async def carry_out(self, job: StaffJob) -> None:
         self._progress = "Begun."
-        work = partial(self._grade, job) if job.kind == "grade" else self._compare
-        outcome = await first_of(work, partial(self._report_until_cancelled, job))
+        kinds = {
+            "grade": self._grade,
+            "compare": self._compare,
+            "redo": self._redo,
+            "final": self._play_final,
+        }
+        outcome = await first_of(
+            partial(kinds[job.kind], job), partial(self._report_until_cancelled, job)
+        )
         await self._store.write(jobs.finish, job.id, outcome)
 
     async def _report_until_cancelled(self, job: StaffJob) -> str:
@@ -89,10 +94,22 @@ class ClassGrading:
     def _show(self, done: int, total: int, what: str) -> None:
         self._progress = f"{done:,} of {total:,} {what}."
 
-    async def _compare(self) -> str:
+    async def _play_final(self, job: StaffJob) -> str:
+        return await final.play(job.id, self._store, self._grader, self._unpacked, self._show)
+
+    async def _redo(self, job: StaffJob) -> str:
+        assert job.version is not None
+        async with self._unpacked.entrant(job.version) as entrant:
+            await self._grader.forget_evidence(entrant)
+        await self._store.write(versions.check_again, job.version)
+        return f"Submission {job.version} is checked and played anew. Then grade again."
+
+    async def _compare(self, job: StaffJob) -> str:
         all_teams = await self._store.read_in_thread(_teams, self._assignment)
         handed_out = [self._assignment.exercise.starters, *self._handed_out()]
-        found = await compare_sources(self._out, self._sources(all_teams), handed_out)
+        found = await compare_sources(
+            self._out, self._sources(all_teams), handed_out, await self._earlier()
+        )
         outcome = f"{counted(found.pairs, 'pair')} with similar sources."
         if found.remarks:
             outcome += f" {counted(len(found.remarks), 'source')} could not be read."
@@ -141,6 +158,7 @@ class ClassGrading:
                 out=self._out,
                 sources=self._sources(all_teams),
                 handed_out=self._handed_out(),
+                earlier=await self._earlier(),
                 read_gradebook=self._gradebook,
                 read_students=read_students,
                 remarks=self._remarks(all_teams),
@@ -155,17 +173,16 @@ class ClassGrading:
         )
 
     def _students(self, db: Connection, all_teams: Sequence[_Team]) -> list[Student]:
-        return [
-            student_of(
-                person,
-                Entrant(name=team.name, id=team.key),
-                team.versions,
-                decisions.on_person(db, self._assignment.name, person.id),
-                self._course.url,
-            )
-            for team in all_teams
-            for person in team.students
-        ]
+        students = []
+        for team in all_teams:
+            entrant = Entrant(name=team.name, id=team.key)
+            for person in team.students:
+                on_her = decisions.on_person(db, self._assignment.name, person.id)
+                lateness = late_work.charged(db, self._assignment, person.id, team.active, on_her)
+                students.append(
+                    student_of(person, entrant, team.versions, on_her, lateness, self._course.url)
+                )
+        return students
 
     def _sources(self, all_teams: Sequence[_Team]) -> dict[str, list[Source]]:
         """Every version, since a copy is one also after it has been replaced."""
@@ -183,8 +200,16 @@ class ClassGrading:
         }
 
     def _handed_out(self) -> list[Path]:
-        template = self._course.folder / TEMPLATE
-        return [template] if template.exists() else []
+        """A milestone's handout is no sign of copying in the next assignment either."""
+        handouts = [each.handout for each in self._course.assignments.values() if each.handout]
+        paths = [self._course.folder / each for each in dict.fromkeys([Path(TEMPLATE), *handouts])]
+        return [path for path in paths if path.exists()]
+
+    async def _earlier(self) -> dict[str, Source]:
+        folder = self._course.folder / EARLIER
+        if not folder.is_dir():
+            return {}
+        return await trio.to_thread.run_sync(lambda: earlier_sources(children(folder)))
 
     def _gradebook(self) -> Gradebook | None:
         try:

@@ -8,8 +8,8 @@ import json
 from collections.abc import Iterable, Sequence
 from sqlite3 import Connection
 
-from gamehall.course import in_force
-from gamehall.course.queries import assignments, decisions, teams, versions
+from gamehall.course import in_force, late_work, rules
+from gamehall.course.queries import assignments, decisions, slip_days, teams, versions
 from gamehall.course.queries.decisions import Chose, Extended, SetAside, Signature, What
 from gamehall.course.queries.versions import Version
 from gamehall.course.refusal import Refusal
@@ -19,22 +19,34 @@ from gamehall.grading.exercise import Assessment
 
 def best_version(assignment: Assignment, own: Sequence[Version]) -> Version | None:
     """The one that counts unless the team has chosen."""
-    punctual = _most_checked_points(each for each in own if not each.late)
-    late = [each for each in own if each.late and each.is_checked]
-    if punctual is None:
-        return _most_checked_points(late)
-    better = [each for each in late if _earns_more(assignment, each, punctual)]
-    if not better:
-        return punctual
-    return max(better, key=lambda each: (_fewest_points(each), each.arrived, each.id))
+    groups = _by_cost(own)
+    if not groups:
+        return None
+    cheapest = _most_checked_points(groups[0])
+    dearer = [each for group in groups[1:] for each in group]
+    better = [each for each in dearer if _earns_more(assignment, each, cheapest)]
+
+    def merit(version: Version) -> tuple[float, int, float, int]:
+        fewest = _with_later_parts(assignment, version, _fewest_points(version))
+        return fewest, -version.slip_days, version.arrived, version.id
+
+    return max(better, key=merit, default=cheapest)
 
 
-def _most_checked_points(own: Iterable[Version]) -> Version | None:
+def _by_cost(own: Iterable[Version]) -> list[list[Version]]:
+    """The checked versions, in groups whose lateness costs the same. The cheapest is first."""
+    groups: dict[tuple[bool, float, int], list[Version]] = {}
+    for each in own:
+        if each.is_checked:
+            groups.setdefault((each.late, each.penalty, each.slip_days), []).append(each)
+    return [groups[cost] for cost in sorted(groups)]
+
+
+def _most_checked_points(checked: Sequence[Version]) -> Version:
     # Passing decides where the rubric has no points for the scenario that failed.
     return max(
-        (each for each in own if each.is_checked),
+        checked,
         key=lambda each: (each.checked_points or 0, each.status == "passed", each.arrived, each.id),
-        default=None,
     )
 
 
@@ -45,29 +57,31 @@ def _fewest_points(version: Version) -> float:
     return version.checked_points or 0
 
 
-def _earns_more(assignment: Assignment, late: Version, punctual: Version) -> bool:
-    """Whether the late version is sure to earn more. Unplayed levels count for the punctual one."""
-    own = assignment.own_rubric
-    most = punctual.points
+def _earns_more(assignment: Assignment, later: Version, earlier: Version) -> bool:
+    """Whether the later version is sure to earn more. Unplayed levels count for the earlier one."""
+    most = earlier.points
     if most is None:
-        parts = assignment.exercise.parts
-        unplayed = sum(worth for part, worth in own.points.items() if not parts[part].is_check)
-        most = (punctual.checked_points or 0) + unplayed
-    # The penalty also takes its share of the points for the class and of the marks.
-    later = assignment.rubric.full_marks - own.full_marks
-    fewest = assignment.after_penalty(_fewest_points(late) + later, late=True)
-    return fewest > round(most + later, 2)
+        parts, worths = assignment.exercise.parts, assignment.own_rubric.points
+        unplayed = sum(worth for part, worth in worths.items() if not parts[part].is_check)
+        most = (earlier.checked_points or 0) + unplayed
+    fewest = _with_later_parts(assignment, later, _fewest_points(later))
+    return fewest > _with_later_parts(assignment, earlier, most)
+
+
+def _with_later_parts(assignment: Assignment, version: Version, points: float) -> float:
+    """A penalty also takes its share of the points for the class and of the marks."""
+    later = assignment.rubric.full_marks - assignment.own_rubric.full_marks
+    return version.after_penalty(points + later)
 
 
 def settle(db: Connection, assignment: Assignment, team: int) -> None:
     """Work out the team's deadline, its active version, and whose points the worker must find."""
-    on_members = [
-        decisions.on_person(db, assignment.name, member.id)
-        for member in teams.members(db, assignment.name, team)
-    ]
+    members = teams.members(db, assignment.name, team)
+    on_members = [decisions.on_person(db, assignment.name, member.id) for member in members]
     extensions = [in_force.extension(each) for each in on_members]
     latest = max((each for each in extensions if each is not None), default=None)
     teams.set_extension(db, assignment.name, team, latest)
+    _settle_lateness(db, assignment, team)
 
     own = versions.of_team(db, assignment, team)
     checked = {each.id: each for each in own if each.is_checked}
@@ -75,11 +89,7 @@ def settle(db: Connection, assignment: Assignment, team: int) -> None:
     chosen, chosen_at = in_force.choice(on_team, {each.id for each in own}) or (None, None)
     active = checked[chosen] if chosen in checked else best_version(assignment, own)
     # The worker plays the levels with these, since `best_version` must compare their points.
-    candidates = [
-        active,
-        _most_checked_points(each for each in own if not each.late),
-        _most_checked_points(each for each in own if each.late),
-    ]
+    candidates = [active, *map(_most_checked_points, _by_cost(own))]
     for each in own:
         versions.set_counting(
             db,
@@ -88,6 +98,40 @@ def settle(db: Connection, assignment: Assignment, team: int) -> None:
             candidate=each in candidates,
             chosen=chosen_at if each.id == chosen else None,
         )
+    for member, on_her in zip(members, on_members, strict=True):
+        charged = late_work.charged(db, assignment, member.id, active, on_her)
+        _spend(db, assignment, member.id, charged.slip_days if charged else 0)
+
+
+def _settle_lateness(db: Connection, assignment: Assignment, team: int) -> None:
+    """Each member pays with her own slip days. A version has the highest of their costs."""
+    name = assignment.name
+    members = teams.students(db, name, team) or teams.members(db, name, team)
+    budgets = {late_work.slip_days_for(db, assignment, each.id) for each in members} or {0}
+    for version in versions.of_team(db, assignment, team):
+        costs = [
+            late_work.lateness(assignment, version.deadline, version.arrived, available)
+            for available in budgets
+        ]
+        penalty = max(each.penalty for each in costs)
+        days = max(each.slip_days for each in costs)
+        if (penalty, days) != (version.penalty, version.slip_days):
+            versions.set_lateness(db, version.id, penalty=penalty, slip_days=days)
+
+
+def _spend(db: Connection, assignment: Assignment, person: int, days: int) -> None:
+    """What she spends here, she lacks in the assignments after this one."""
+    if days != slip_days.spent_by(db, person).get(assignment.name, 0):
+        slip_days.set_spent(db, person, assignment.name, days)
+        for later in assignment.after:
+            settle_person(db, later, person)
+
+
+def settle_person(db: Connection, assignment: Assignment, person: int) -> None:
+    """Her team, if she has one yet. While a class list is taken in, she may not."""
+    team = teams.id_of_person(db, assignment.name, person)
+    if team is not None:
+        settle(db, assignment, team)
 
 
 def settle_class(db: Connection, assignment: Assignment) -> None:
@@ -117,6 +161,8 @@ def set_aside(
         return
     if holds:
         versions.set_aside(db, version)
+    elif not found.digest:
+        raise Refusal(409, "This version was removed for good, together with its author.")
     else:
         versions.bring_back(db, version)
     _decide(db, assignment, found.team, SetAside(version, found.number, holds), signature)
@@ -152,7 +198,7 @@ def follow_settings(db: Connection, assignment: Assignment) -> None:
 def record_check(
     db: Connection, assignment: Assignment, version: int, found: Assessment, faults: Sequence[str]
 ) -> None:
-    versions.set_verdict(db, version, faults)
+    versions.set_verdict(db, version, faults, rules.conditions_of(assignment))
     versions.set_checked_points(db, version, _checked_points(assignment, found))
     # It may have all its points already, and still have to be placed on a ladder.
     is_complete = set(assignment.own_parts) <= found.scores.keys()

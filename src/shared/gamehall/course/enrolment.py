@@ -15,7 +15,7 @@ from gamehall.course import counting
 from gamehall.course.class_list import Listed
 from gamehall.course.links import Invitation, hashed, new_secret
 from gamehall.course.queries import assignments, decisions, grades, people, teams, versions
-from gamehall.course.queries.decisions import Moved, Signature
+from gamehall.course.queries.decisions import Moved, RoleChanged, Signature
 from gamehall.course.queries.people import Person
 from gamehall.course.settings import Assignment, Course
 from gamehall.text import counted
@@ -40,11 +40,12 @@ def enrol(
     now: float,
     *,
     only: Assignment | None = None,
+    by: int | None = None,
 ) -> Enrolment:
     """Those who are known keep their links, and take the list's name and role.
 
     The list's teams are for the assignment `only`. Without it they are for every assignment,
-    as far as `_follow_list` finds that safe.
+    as far as `_follow_list` finds that safe. `by` is the member of staff who does this on a page.
     """
     add_assignments(db, course)
     names = _TeamNames(db)
@@ -55,6 +56,7 @@ def enrol(
     wanted: dict[int, int] = {}  # The team that the list gives to each person.
     unchanged = set()  # Those to whom the last list for all assignments gave the same team.
     remarks = []
+    signature = Signature(by, now, "" if by else "By a class list.")
     for row in listed:
         person = by_id.get(row.platform_id) or by_email.get(row.email.casefold())
         is_new = person is None
@@ -67,13 +69,13 @@ def enrol(
             unchanged.add(person.id)
         if not is_new and row.role not in (None, person.role):
             remarks.append(f"The role of {row.name} changes from {person.role} to {row.role}.")
+            change_role(db, course, person, row.role or person.role, signature)
         if only is None and person.id in wanted:
             person = replace(person, default_team=wanted[person.id])
         elif is_new:
             person = replace(person, default_team=teams.own_team(db, person.id))
         people.update(db, _as_listed(person, row))
 
-    signature = Signature(None, now, "By a class list.")
     for name in assignments.names(db):
         assignment = course.assignments.get(name)
         if assignment is None or (only is not None and name != only.name):
@@ -83,6 +85,15 @@ def enrol(
         else:
             remarks += move(db, assignment, wanted, signature)
     return Enrolment(invitations, remarks)
+
+
+def change_role(
+    db: Connection, course: Course, person: Person, role: str, signature: Signature
+) -> None:
+    people.update(db, replace(person, role=role))
+    for assignment in course.assignments.values():
+        decisions.add(db, assignment.name, [person.id], RoleChanged(person.role, role), signature)
+        counting.settle_person(db, assignment, person.id)  # Only students' slip days count.
 
 
 def _add(db: Connection, row: Listed, token: str) -> Person:
@@ -152,6 +163,8 @@ def _follow_list(
     changed = {person: team for person, team in wanted.items() if person not in unchanged}
     if _splits_a_team_with_work(db, assignment, changed):
         return _keep_teams(db, name, wanted, "the list would split a team that has handed in")
+    if _joins_teams_with_work(db, assignment, changed):
+        return _keep_teams(db, name, wanted, "the list would join teams that have each handed in")
     remarks = move(db, assignment, changed, signature)
     if elsewhere := _count_elsewhere(db, name, wanted):
         remarks.append(
@@ -169,6 +182,18 @@ def _splits_a_team_with_work(
         teams_after.setdefault(team, set()).add(wanted.get(person, team))
     with_work = {each.team for each in versions.of_class(db, assignment)}
     return any(len(after) > 1 for team, after in teams_after.items() if team in with_work)
+
+
+def _joins_teams_with_work(
+    db: Connection, assignment: Assignment, wanted: Mapping[int, int]
+) -> bool:
+    """Then only one of their versions would count, and each could read the other's."""
+    with_work = {each.team for each in versions.of_class(db, assignment)}
+    came_from: dict[int, set[int]] = {}  # The teams with work whose members each team would have.
+    for person, team in teams.memberships(db, assignment.name).items():
+        if team in with_work:
+            came_from.setdefault(wanted.get(person, team), set()).add(team)
+    return any(len(before) > 1 for before in came_from.values())
 
 
 def _keep_teams(db: Connection, assignment: str, wanted: Mapping[int, int], why: str) -> list[str]:

@@ -5,7 +5,9 @@ import shutil
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from gamehall.course.queries import teams, versions
+from gamehall.course import counting
+from gamehall.course.queries import decisions, teams, versions
+from gamehall.course.queries.decisions import Entered, Signature
 from gamehall.course.refusal import Refusal
 from gamehall.course.settings import MEGABYTE, Assignment, Course
 
@@ -41,8 +43,47 @@ def accept(db: Connection, course: Course, assignment: Assignment, upload: Uploa
     team = teams.of_person(db, assignment.name, upload.author).id
     require_open(db, course, assignment, team, upload.arrived)
     usage = versions.usage(db, assignment.name, team, recent_since=upload.arrived - HOUR)
+    _require_within_hourly_limit(course, usage)
+    return _store(db, course, assignment, upload, usage, entered_by=None)
+
+
+def accept_from_staff(
+    db: Connection, course: Course, assignment: Assignment, upload: Upload, signature: Signature
+) -> int:
+    """Staff upload for a student, and say when her work reached them."""
+    team = teams.of_person(db, assignment.name, upload.author).id
+    if upload.arrived > signature.time:
+        raise Refusal(400, f"{course.moment(upload.arrived)} has not come yet.")
+    closed = assignment.closing(deadline_of(db, assignment, team))
+    if upload.arrived > closed:
+        raise Refusal(
+            403, f"It closed at {course.moment(closed)}. To take this, set an extension first."
+        )
+    for each in versions.of_team(db, assignment, team):
+        # A browser may send the same form twice.
+        if (each.arrived, each.size) == (upload.arrived, len(upload.content)) and (
+            each.digest == hashlib.sha256(upload.content).hexdigest()
+        ):
+            return each.id
+    usage = versions.usage(db, assignment.name, team, recent_since=signature.time)
+    version = _store(db, course, assignment, upload, usage, entered_by=signature.decider)
+    members = [each.id for each in teams.members(db, assignment.name, team)]
+    what = Entered(version, usage.last_number + 1, upload.arrived)
+    decisions.add(db, assignment.name, members, what, signature)
+    return version
+
+
+def _store(
+    db: Connection,
+    course: Course,
+    assignment: Assignment,
+    upload: Upload,
+    usage: versions.Usage,
+    entered_by: int | None,
+) -> int:
+    team = teams.of_person(db, assignment.name, upload.author).id
     _require_room(course, usage, len(upload.content))
-    return versions.add(
+    version = versions.add(
         db,
         assignment=assignment.name,
         team=team,
@@ -52,17 +93,24 @@ def accept(db: Connection, course: Course, assignment: Assignment, upload: Uploa
         file_name=upload.file_name,
         digest=hashlib.sha256(upload.content).hexdigest(),
         content=upload.content,
+        entered_by=entered_by,
     )
+    if upload.arrived > assignment.deadline:  # Its receipt says what its lateness costs.
+        counting.settle(db, assignment, team)
+    return version
 
 
-def _require_room(course: Course, usage: versions.Usage, size: int) -> None:
-    limits = course.limits
-    if usage.oldest_recent is not None and usage.recent >= limits.uploads_per_hour:
+def _require_within_hourly_limit(course: Course, usage: versions.Usage) -> None:
+    if usage.oldest_recent is not None and usage.recent >= course.limits.uploads_per_hour:
         raise Refusal(
             429,
             f"You have made {usage.recent} uploads within an hour, which is the limit. "
             f"The next is taken from {course.moment(usage.oldest_recent + HOUR)}.",
         )
+
+
+def _require_room(course: Course, usage: versions.Usage, size: int) -> None:
+    limits = course.limits
     if usage.size + size > limits.disk * MEGABYTE:
         raise Refusal(
             413,

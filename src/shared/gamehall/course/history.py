@@ -11,10 +11,13 @@ from gamehall.course.queries.decisions import (
     Chose,
     Corrected,
     Decision,
+    Entered,
     Extended,
     Marked,
     Moved,
     Published,
+    Redone,
+    RoleChanged,
     SetAside,
     Withdrew,
 )
@@ -41,7 +44,9 @@ def history_of(
             who=each.decider_name,
             text=_describe(db, course, each, on_her),
             reason=each.reason,
-            version=each.what.version if isinstance(each.what, Chose | SetAside) else None,
+            version=each.what.version
+            if isinstance(each.what, Chose | SetAside | Entered | Redone)
+            else None,
         )
         for each in shown
     ]
@@ -90,6 +95,12 @@ def _describe(db: Connection, course: Course, decision: Decision, on_her: list[D
             return f"Set version {what.number} aside."
         case SetAside():
             return f"Brought version {what.number} back."
+        case Entered():
+            return f"Uploaded version {what.number} as arrived at {course.moment(what.arrived)}."
+        case Redone():
+            return f"Had version {what.number} checked and played again."
+        case RoleChanged():
+            return f"Changed the role from {what.old} to {what.new}."
         case Extended():
             if what.deadline is None:
                 return "Removed the extension."

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
 
-from gamehall.course import in_force
+from gamehall.course import counting, in_force
 from gamehall.course.queries import assignments, decisions, people, teams, versions
 from gamehall.course.queries.decisions import Corrected, Marked, Signature, Withdrew
 from gamehall.course.queries.people import Person
@@ -96,6 +96,8 @@ def _add_correction(
 ) -> None:
     what = Corrected(given.add, given.total, given.late)
     decisions.add(db, assignment.name, [student.id], what, signature._replace(reason=given.reason))
+    if given.late is not None:  # Work that counts as punctual spends no slip days.
+        counting.settle_person(db, assignment, student.id)
 
 
 def withdraw(
@@ -103,6 +105,7 @@ def withdraw(
 ) -> None:
     if correction in in_force.corrections(decisions.on_person(db, assignment.name, person)):
         decisions.add(db, assignment.name, [person], Withdrew(correction), signature)
+        counting.settle_person(db, assignment, person)
 
 
 def describe_correction(correction: Correction | Corrected) -> str:

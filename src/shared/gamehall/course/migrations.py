@@ -64,8 +64,9 @@ CREATE TABLE grades (
 """
 
 # Format 2 appends what people decide to `decisions`, gives each assignment teams of its own, and
-# keeps a grade for each student. `members`, `extensions`, and the columns `team`, `chosen`,
-# `active` and `candidate` of `versions` hold what follows from the decisions so far.
+# keeps a grade for each student. `members`, `extensions`, `slip_days`, and the columns `team`,
+# `chosen`, `active`, `candidate`, `penalty` and `slip_days` of `versions` hold what follows from
+# the decisions so far. `conditions` is a digest of the settings on which a verdict depends.
 #
 # `people.team` is now only the team in which a person begins an assignment that is new.
 # Format 1 did not record who decided or when, so its decisions have neither. Nor did it record
@@ -84,7 +85,10 @@ CREATE VIEW named_teams AS SELECT
     coalesce(alias, 'bot ' || number) AS alias, owner
 FROM teams;
 
-CREATE TABLE assignments (name TEXT PRIMARY KEY, points TEXT NOT NULL DEFAULT '', imported TEXT);
+CREATE TABLE assignments (
+    name TEXT PRIMARY KEY, points TEXT NOT NULL DEFAULT '', imported TEXT,
+    rules TEXT NOT NULL DEFAULT '{}', conditions TEXT NOT NULL DEFAULT ''
+);
 INSERT INTO assignments (name)
     SELECT assignment FROM versions UNION SELECT assignment FROM extensions
     UNION SELECT assignment FROM grades;
@@ -114,6 +118,27 @@ CREATE TABLE owners (person INTEGER, version INTEGER, PRIMARY KEY (person, versi
 INSERT INTO owners (person, version)
     SELECT author, id FROM versions
     UNION SELECT people.id, versions.id FROM versions JOIN people USING (team);
+
+ALTER TABLE versions ADD COLUMN penalty REAL NOT NULL DEFAULT 0;
+ALTER TABLE versions ADD COLUMN slip_days INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE slip_days (
+    person INTEGER, assignment TEXT, spent INTEGER NOT NULL, PRIMARY KEY (person, assignment)
+);
+ALTER TABLE versions ADD COLUMN entered_by INTEGER;
+ALTER TABLE versions ADD COLUMN conditions TEXT;
+ALTER TABLE versions ADD COLUMN check_again INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX to_check_again ON versions (assignment) WHERE check_again;
+CREATE TABLE announcements (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, assignment TEXT, author INTEGER, time REAL NOT NULL,
+    text TEXT NOT NULL
+);
+CREATE TABLE finalists (
+    job INTEGER, place INTEGER, team INTEGER NOT NULL, version INTEGER NOT NULL,
+    PRIMARY KEY (job, place)
+);
+CREATE TABLE final_matches (
+    job INTEGER, number INTEGER, outcome TEXT NOT NULL, replay BLOB, PRIMARY KEY (job, number)
+);
 
 ALTER TABLE orders RENAME TO jobs;
 ALTER TABLE jobs ADD COLUMN outcome TEXT NOT NULL DEFAULT '';

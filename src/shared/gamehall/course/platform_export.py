@@ -12,6 +12,7 @@ _COLUMN = "export-column.txt"
 _ON_THE_SITE = {
     "--column": "a title in the field 'Column'",
     "--gradebook": "a file in the field 'Gradebook to fill'",
+    "--redo": "'Check and play again' on the team's page",
     "--fetch": "'fetch = true' among the assignment's settings in course.toml",
     "a total in corrections.csv": "a total by a correction",
 }

@@ -93,5 +93,7 @@ def _current_grade(db: Connection, assignment: Assignment, review: Review) -> Gr
         return None
     assessment = grades.assessment(db, review.graded.id) if review.graded else None
     team = Entrant(name=review.team.name)
-    student = student_of(review.person, team, review.versions, review.decisions)
+    student = student_of(
+        review.person, team, review.versions, review.decisions, review.current.lateness
+    )
     return grade_student(student, assessment, assignment.rubric)

@@ -29,7 +29,13 @@ def note_inputs(out: Path, assignment: Assignment, students: Iterable[Student]) 
 
 def are_old(out: Path, assignment: Assignment, reviews: Iterable[Review]) -> bool:
     students = [
-        student_of(each.person, Entrant(name=each.team.name), each.versions, each.decisions)
+        student_of(
+            each.person,
+            Entrant(name=each.team.name),
+            each.versions,
+            each.decisions,
+            each.current.lateness,
+        )
         for each in reviews
     ]
     try:
@@ -47,6 +53,7 @@ def _digest(assignment: Assignment, students: Iterable[Student]) -> str:
             {
                 "who": (each.name, each.id, each.email),
                 "version": (each.version, each.team.digest, each.team.late),
+                "lateness": each.lateness,
                 "marks": each.marks,
                 "corrections": each.corrections,
             }

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from gamehall.course import in_force
+from gamehall.course import in_force, late_work
 from gamehall.course.queries import decisions, grades, teams, versions
 from gamehall.course.queries.decisions import Corrected, Decision, Extended, Marked, Withdrew
 from gamehall.course.queries.grades import GradedShares, GradeRecord, StoredGrade
@@ -21,7 +21,7 @@ from gamehall.course.queries.teams import Team
 from gamehall.course.queries.versions import Version
 from gamehall.course.settings import Assignment
 from gamehall.grading.exercise import Assessment, Score
-from gamehall.grading.grades import Student, grade_student
+from gamehall.grading.grades import Lateness, Student, grade_student
 from gamehall.submissions.entrants import Entrant
 
 
@@ -101,7 +101,12 @@ def settings_of(assignment: Assignment) -> dict[str, Any]:
 
 
 def student_of(
-    person: Person, team: Entrant, own: Sequence[Version], on_her: list[Decision], url: str = ""
+    person: Person,
+    team: Entrant,
+    own: Sequence[Version],
+    on_her: list[Decision],
+    lateness: Lateness | None,
+    url: str = "",
 ) -> Student:
     """What grading needs to know of her. `url` begins the link to the version that counts."""
     version = _active(own)
@@ -117,6 +122,7 @@ def student_of(
         version=version.number if version else None,
         link=f"{url}/submissions/{version.id}" if version else "",
         awaits_check=any(each.is_waiting for each in own),
+        lateness=lateness,
     )
 
 
@@ -147,7 +153,8 @@ def _review(
     version = _active(own)
     class_is_graded = grades.graded_at(db, assignment.name) is not None
     on_her = decisions.on_person(db, assignment.name, person.id)
-    student = student_of(person, Entrant(name=team.name), own, on_her)
+    lateness = late_work.charged(db, assignment, person.id, version, on_her)
+    student = student_of(person, Entrant(name=team.name), own, on_her, lateness)
     current = GradeRecord(
         version=version.id if version else None,
         number=student.version,
@@ -158,6 +165,7 @@ def _review(
         arrived_late=student.team.late,
         marks={part: mark for part, mark in student.marks.items() if part in rubric.by_hand},
         corrections=list(student.corrections),
+        lateness=lateness,
     )
     graded = grades.graded_shares(db, version.id) if version else None
     lacking = "The class has not been graded yet."
@@ -241,6 +249,12 @@ def _differences(old: GradeRecord, new: GradeRecord) -> Iterator[str]:
         yield f"It is for {_named(old.number)}, and now {_named(new.number)} counts."
     elif old.arrived_late != new.arrived_late:
         yield f"The version now counts as {'late' if new.arrived_late else 'punctual'}."
+    elif old.lateness != new.lateness:
+        yield (
+            f"The version is now {new.lateness.text}."
+            if new.lateness
+            else "Its days of lateness no longer count."
+        )
     if old.settings != new.settings:
         changed = ", ".join(_changed_keys(old.settings, new.settings))
         yield f"These settings have changed: {changed}."

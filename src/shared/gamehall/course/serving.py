@@ -19,15 +19,16 @@ from hypercorn.app_wrappers import ASGIWrapper
 from hypercorn.trio.tcp_server import TCPServer
 from hypercorn.trio.worker_context import WorkerContext
 from msgspec.structs import replace
+from starlette.types import Receive, Scope, Send
 
 from gamehall import system
 from gamehall.course import starting, store
+from gamehall.course.reloading import Reloader, require_launchers
 from gamehall.course.settings import Course
 from gamehall.course.site.app import make_app
 from gamehall.course.site.requests import Site
 from gamehall.course.worker import Instructions
 from gamehall.errors import GamehallError
-from gamehall.launch.launcher import open_launcher
 from gamehall.lifecycle import contained
 from gamehall.net.addresses import is_loopback
 from gamehall.net.listener import Listener
@@ -49,12 +50,16 @@ class Server:
 
     def __init__(self, site: Site, listener: Listener, tls: ssl.SSLContext | None) -> None:
         self.site, self.listener, self._tls = site, listener, tls
-        self._app, self._context = ASGIWrapper(cast(Any, make_app(site))), WorkerContext(None)
+        self.routes = make_app(site)  # Made anew when the settings change.
+        self._app, self._context = ASGIWrapper(cast(Any, self._answer)), WorkerContext(None)
         self._config = Config()
         self._config.include_server_header = False
         self._config.errorlog = logging.getLogger("hypercorn")
         self._open = Counter[str]()
         self._most = system.raise_descriptor_limit(2 * MAX_CONNECTIONS) // 2
+
+    async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self.routes(scope, receive, send)
 
     async def run(self) -> None:
         def take(sock: socket.socket, address: str) -> None:
@@ -97,13 +102,7 @@ class Server:
 async def open_course(
     course: Course, instructions: Instructions, host: str, port: int, tls: ssl.SSLContext | None
 ) -> AsyncIterator[Server]:
-    for (
-        assignment
-    ) in course.assignments.values():  # Without the sandbox that is asked for, this fails.
-        async with open_launcher(
-            replace(assignment.exercise.launch, port=0), hidden=[course.folder]
-        ):
-            pass
+    await require_launchers(course)
     if instructions.sandbox == "none":
         log.warning("no sandbox", hint="Students' programs can read and change the whole course.")
     if tls is None and not is_loopback(host):
@@ -113,17 +112,34 @@ async def open_course(
         store.open_store(course.folder) as opened,
         Listener(host, port) as listener,
     ):
-        warnings = await opened.write(starting.prepare, course, time.time())
-        for warning in warnings:
-            log.warning("course needs attention", hint=warning)
-        server = Server(Site(course, opened, warnings), listener, tls)
+        site = Site(course, opened, await _prepare(opened, course))
+        server = Server(site, listener, tls)
+        worker = _WorkerKeeper(instructions, site)
+
+        async def put_in_force(changed: Course) -> None:
+            # No worker may store anything by the old settings once the store follows the new.
+            async with worker.stopped():
+                with trio.CancelScope(shield=True):  # The store and the pages change together.
+                    site.warnings = await _prepare(opened, changed)
+                    site.course = changed
+                    server.routes = make_app(site)
+
+        site.reloader = Reloader(course, instructions.sandbox, put_in_force)
         async with trio.open_nursery() as nursery:
             nursery.start_soon(server.run)
-            nursery.start_soon(_keep_worker, instructions, server.site)
-            nursery.start_soon(server.site.lti.keep_sending, lambda: server.site.course, opened)
+            nursery.start_soon(worker.run)
+            nursery.start_soon(site.reloader.watch)
+            nursery.start_soon(site.lti.keep_sending, lambda: site.course, opened)
             listener.announce("course")
             yield server
             nursery.cancel_scope.cancel()
+
+
+async def _prepare(opened: store.CourseStore, course: Course) -> list[str]:
+    warnings = await opened.write(starting.prepare, course, time.time())
+    for warning in warnings:
+        log.warning("course needs attention", hint=warning)
+    return warnings
 
 
 def tls_context(certificate: str, key: str | None) -> ssl.SSLContext:
@@ -136,6 +152,30 @@ def tls_context(certificate: str, key: str | None) -> ssl.SSLContext:
             "files that belong together, and the key must have no password."
         ) from None
     return context
+
+
+class _WorkerKeeper:
+    """A worker has the settings with which it was started, so new settings need a new one."""
+
+    def __init__(self, instructions: Instructions, site: Site) -> None:
+        self._instructions = instructions
+        self._site = site
+        self._running = trio.Lock()  # It is fair, so whoever waits for it has it next.
+        self._scope = trio.CancelScope()
+
+    async def run(self) -> None:
+        while True:
+            async with self._running:
+                instructions = replace(self._instructions, text=self._site.course.text)
+                with self._scope:
+                    await _keep_worker(instructions, self._site)
+                self._scope = trio.CancelScope()
+
+    @contextlib.asynccontextmanager
+    async def stopped(self) -> AsyncIterator[None]:
+        self._scope.cancel()
+        async with self._running:
+            yield
 
 
 async def _keep_worker(instructions: Instructions, site: Site) -> None:

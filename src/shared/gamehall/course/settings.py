@@ -1,10 +1,11 @@
 """`course.toml`: reading it, and the text that a new course begins with."""
 
 import json
+import os
 import re
 import zoneinfo
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time, timedelta, tzinfo
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -22,6 +23,12 @@ from gamehall.settings import COURSE_PORT, Count, about
 FILE = "course.toml"
 FORMAT = 1
 MEGABYTE = 1024**2
+# These are folders in the course's.
+RESULTS = "results"
+TEMPLATE = "template"  # Code that was handed out in some other way than on the site.
+EARLIER = "earlier"  # Sources of earlier years, which are compared and never graded.
+YEARS = range(1971, 9990)  # Python's dates hold these, also with the days for late work added.
+_TEXTS = (".md", ".markdown", ".txt")
 _WEEKS = 10  # From `init` to the deadlines that it proposes.
 
 S = TypeVar("S", bound=Struct)
@@ -39,8 +46,12 @@ class _WrittenAssignment(Struct, frozen=True):
     deadline: datetime
     title: str = ""
     game: str = ""  # By default the assignment's own name.
-    late_days: Annotated[float, Meta(ge=0, le=1000)] = 0
+    opens: datetime | None = None
+    text: str = ""
+    handout: str = ""
+    late_days: Annotated[float, Meta(ge=0, le=1000)] | None = None  # By default the slip days.
     late_penalty: float = LATE_PENALTY
+    late_penalty_per_day: Annotated[float, Meta(ge=0, le=100)] | None = None
     ladder: bool | None = None
     points: dict[str, Any] | None = None
     by_hand: dict[str, Any] = {}
@@ -53,6 +64,7 @@ class _WrittenCourse(Struct, frozen=True):
     title: str = "Gamehall"
     url: str = f"http://localhost:{COURSE_PORT}"
     time_zone: str = "UTC"
+    slip_days: Annotated[int, Meta(ge=0, le=1000)] = 0
     limits: dict[str, Any] = {}
     lti: dict[str, Any] | None = None
 
@@ -68,7 +80,30 @@ class Assignment:
     zone: tzinfo
     rubric: Rubric
     exercise: Exercise
-    wants_ladder: bool | None = None  # As course.toml says, if it does.
+    plugin: Plugin
+    opens: float | None  # Until then, only staff see it.
+    text: Path | None  # These two are relative to the course's folder.
+    handout: Path | None
+    penalty_is_daily: bool  # Whether the rubric's late penalty is for each day.
+    slip_days: int  # Each student's, for the whole course.
+    wants_ladder: bool | None  # As course.toml says, if it does.
+    # Slip days are spent in the order of the deadlines. These are the assignments around this one.
+    before: tuple[str, ...] = ()
+    after: tuple["Assignment", ...] = field(default=(), repr=False, compare=False)
+
+    @property
+    def files(self) -> list[Path]:
+        """Those in the course's folder that it is made of."""
+        return [path for path in (self.text, self.handout) if path is not None]
+
+    def is_open(self, now: float) -> bool:
+        """Whether students see it. They do also once it has closed."""
+        return self.opens is None or self.opens <= now
+
+    @property
+    def counts_days(self) -> bool:
+        """Whether it matters by how many days a version is late."""
+        return self.penalty_is_daily or self.slip_days > 0
 
     @property
     def has_ladder(self) -> bool:
@@ -92,14 +127,15 @@ class Assignment:
         return self.rubric.without_class(self.exercise.parts).without_marks()
 
     def closing(self, deadline: float) -> float:
-        """When late uploads end. Days are the calendar's, so summer time moves no hour."""
-        if not self.late_days:
+        """When late uploads end."""
+        return self.days_after(deadline, self.late_days)
+
+    def days_after(self, deadline: float, days: float) -> float:
+        """Days are the calendar's, so summer time moves no hour."""
+        if not days:
             return deadline
         local = datetime.fromtimestamp(deadline, self.zone)
-        return max(deadline, (local + timedelta(days=self.late_days)).timestamp())
-
-    def after_penalty(self, points: float, *, late: bool) -> float:
-        return round(points - self.rubric.penalty(points, late=late), 2)
+        return max(deadline, (local + timedelta(days=days)).timestamp())
 
     @property
     def levels(self) -> Mapping[str, float]:
@@ -124,7 +160,7 @@ class Course:
     lti: Registration | None = None
 
     def results(self, assignment: Assignment) -> Path:
-        return self.folder / "results" / assignment.name
+        return self.folder / RESULTS / assignment.name
 
     def link(self, token: str) -> str:
         return f"{self.url}/sign-in/{token}"
@@ -150,22 +186,51 @@ def parse_course(folder: Path, text: str, *, sandbox: str = "bwrap") -> Course:
     assignments, plugins = {}, installed_plugins()
     for name, table in written.assignments.items():
         try:
-            assignments[name] = _assignment(name, table, zone, plugins, sandbox)
+            assignments[name] = _assignment(name, table, zone, plugins, sandbox, written.slip_days)
         except ValueError as error:
             raise ValueError(f"[assignments.{name}]: {error}") from None
+    assignments |= _linked(assignments)
     limits, url = _converted(written.limits, CourseLimits), written.url.rstrip("/")
     lti = None if written.lti is None else registration_of(written.lti)
     return Course(folder.resolve(), text, written.title, url, zone, limits, assignments, lti)
 
 
+def _linked(assignments: Mapping[str, Assignment]) -> dict[str, Assignment]:
+    """Each with those before and after it. Among equal deadlines, the file's order holds."""
+    ordered = sorted(assignments.values(), key=lambda each: each.deadline)
+    for index in reversed(range(len(ordered))):
+        before = tuple(each.name for each in ordered[:index])
+        ordered[index] = replace(ordered[index], before=before, after=tuple(ordered[index + 1 :]))
+    return {each.name: each for each in ordered}
+
+
 def _assignment(
-    name: str, table: dict[str, Any], zone: tzinfo, plugins: Mapping[str, Plugin], sandbox: str
+    name: str,
+    table: dict[str, Any],
+    zone: tzinfo,
+    plugins: Mapping[str, Plugin],
+    sandbox: str,
+    slip_days: int,
 ) -> Assignment:
     if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", name):
         raise ValueError("its name may have only small letters, digits, - and _.")
     if type(table.get("deadline")) is date:
         raise ValueError(f"'deadline' needs a time too, as in {table['deadline']}T23:59:59.")
+    if type(table.get("opens")) is date:
+        table = table | {"opens": datetime.combine(table["opens"], time())}
+    if "slip_days" in table:
+        raise ValueError("'slip_days' are for the whole course. Put them at the top of the file.")
     written = _converted(table, _WrittenAssignment)
+    late_days = slip_days if written.late_days is None else written.late_days
+    late_penalty = written.late_penalty
+    if written.late_penalty_per_day is not None:
+        late_penalty = written.late_penalty_per_day
+        if "late_penalty" in table:
+            raise ValueError("it has 'late_penalty' and 'late_penalty_per_day'. Remove one.")
+        if written.late_days is None:
+            raise ValueError(
+                "'late_penalty_per_day' needs 'late_days': for how long uploads are still taken."
+            )
     if (plugin := plugins.get(written.game or name)) is None:
         raise ValueError(f"'game' must be one of {', '.join(plugins)}.")
     given = {key.replace("-", "_"): value for key, value in written.settings.items()}
@@ -180,20 +245,63 @@ def _assignment(
     if written.ladder and exercise.game is None:
         raise ValueError("its programs play no matches, so it can have no 'ladder'.")
     points = {} if written.points is None else {"points": written.points}
-    deadline = written.deadline.replace(tzinfo=written.deadline.tzinfo or zone)
+    deadline = _seconds("deadline", written.deadline, zone)
+    opens = None if written.opens is None else _seconds("opens", written.opens, zone)
+    if opens is not None and opens >= deadline:
+        raise ValueError("'opens' must be before the deadline.")
+    if written.text and not written.text.lower().endswith(_TEXTS):
+        raise ValueError("'text' names a Markdown file, such as \"task.md\".")
     return Assignment(
-        name,
-        written.title or exercise.titles[0],
-        deadline.timestamp(),
-        written.late_days,
-        zone,
-        rubric_of(
-            {"late_penalty": written.late_penalty, "by_hand": written.by_hand, **points},
-            exercise.parts,
+        name=name,
+        title=written.title or exercise.titles[0],
+        deadline=deadline,
+        late_days=late_days,
+        zone=zone,
+        rubric=rubric_of(
+            {"late_penalty": late_penalty, "by_hand": written.by_hand, **points}, exercise.parts
         ),
-        exercise,
+        exercise=exercise,
+        plugin=plugin,
+        opens=opens,
+        text=_published_path("text", written.text),
+        handout=_published_path("handout", written.handout),
+        penalty_is_daily=written.late_penalty_per_day is not None,
+        slip_days=slip_days,
         wants_ladder=written.ladder,
     )
+
+
+def _seconds(key: str, written: datetime, zone: tzinfo) -> float:
+    if written.year not in YEARS:
+        raise ValueError(
+            f"'{key}' is in the year {written.year}. Write it like 2031-05-17T23:59:59."
+        )
+    return written.replace(tzinfo=written.tzinfo or zone).timestamp()
+
+
+def _published_path(key: str, written: str) -> Path | None:
+    """Every student can read what this names, so it must be none of the course's own files."""
+    if not written:
+        return None
+    path = Path(written.replace("\\", "/"))
+    is_inside = bool(path.parts) and not path.anchor and ".." not in path.parts
+    if not is_inside or not written.isprintable():
+        raise ValueError(f"'{key}' must lie within the course's folder. Write its path from there.")
+    if path.parts[0].casefold() in (RESULTS, EARLIER):
+        raise ValueError(f"'{key}' cannot lie in '{path.parts[0]}', which students must not see.")
+    return path
+
+
+def require_files(course: Course) -> None:
+    """Raises ValueError if a text or a handout is not there."""
+    for each in course.assignments.values():
+        if each.text is not None and not os.path.isfile(course.folder / each.text):  # noqa: PTH113
+            missing = f"'text' is {each.text}, and the course's folder has no such file."
+        elif each.handout is not None and not os.path.isdir(course.folder / each.handout):  # noqa: PTH112
+            missing = f"'handout' is {each.handout}, and the course's folder has no such folder."
+        else:
+            continue
+        raise ValueError(f"[assignments.{each.name}]: {missing}")
 
 
 def _converted(table: dict[str, Any], kind: type[S]) -> S:
@@ -208,11 +316,12 @@ def _converted(table: dict[str, Any], kind: type[S]) -> S:
 def first_text(title: str, today: date) -> str:
     deadline = datetime.combine(today + timedelta(weeks=_WEEKS), time(23, 59, 59))
     lines = [
-        "# After a change, start `gamehall serve` again.",
+        "# A change takes effect when it is saved, also while the site runs.",
         f"format = {FORMAT}",
         f"title = {json.dumps(title, ensure_ascii=False)}",
         f'url = "http://localhost:{COURSE_PORT}" # As students reach the site, for their links.',
         'time_zone = "UTC" # Of the deadlines and the pages, such as "Europe/Budapest".',
+        "slip_days = 0 # Days of lateness that cost a student nothing, in the whole course.",
         "\n[limits]",
         *_defaults(CourseLimits),
     ]
@@ -226,6 +335,9 @@ def first_text(title: str, today: date) -> str:
             f"\n[assignments.{name}]",
             f'title = "{exercise.titles[0]}"',
             f"deadline = {deadline.isoformat()}",
+            f"# opens = {today.isoformat()}T08:00:00 # Until then, only staff see it.",
+            '# text = "task.md" # In Markdown. By default the rules and the protocol.',
+            '# handout = "handout" # A folder of files that students can download.',
             "late_days = 2 # For so long after it, uploads are taken and marked late.",
             rubric.replace("[points]", f"[assignments.{name}.points]"),
             f"[assignments.{name}.by_hand] # Parts that staff mark, such as: report = 20\n",
@@ -236,10 +348,20 @@ def first_text(title: str, today: date) -> str:
 
 
 def _defaults(kind: type[Struct], plugin: Plugin | None = None) -> Iterator[str]:
+    meanings = meanings_of(kind)
     info = inspect.type_info(kind)
     assert isinstance(info, inspect.StructType)
-    for field in info.fields:
-        wanted = plugin is None or field.name in plugin.usual
-        if wanted and isinstance(field.type, inspect.Metadata):
-            about_it = (field.type.extra_json_schema or {})["description"]
-            yield f"{field.name} = {json.dumps(field.default)} # {about_it}"
+    for each in info.fields:
+        if each.name in meanings and (plugin is None or each.name in plugin.usual):
+            yield f"{each.name} = {json.dumps(each.default)} # {meanings[each.name]}"
+
+
+def meanings_of(kind: type[Struct]) -> dict[str, str]:
+    """The help text of each setting that has one."""
+    info = inspect.type_info(kind)
+    assert isinstance(info, inspect.StructType)
+    return {
+        each.name: (each.type.extra_json_schema or {})["description"]
+        for each in info.fields
+        if isinstance(each.type, inspect.Metadata)
+    }

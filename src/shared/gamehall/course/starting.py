@@ -1,8 +1,8 @@
-"""Bringing the store into line with `course.toml`, each time that the site starts."""
+"""Bringing the store into line with `course.toml`, at the start and after each change of it."""
 
 from sqlite3 import Connection
 
-from gamehall.course import counting, enrolment, marking
+from gamehall.course import counting, enrolment, marking, rules
 from gamehall.course.queries import teams, versions
 from gamehall.course.settings import Course
 from gamehall.errors import GamehallError
@@ -19,8 +19,11 @@ def prepare(db: Connection, course: Course, now: float) -> list[str]:
         for name, uploads in versions.counts_by_assignment(db).items()
         if name not in course.assignments
     ]
-    for assignment in course.assignments.values():
-        before = versions.active(db, assignment)
+    # Slip days tie the assignments together, so each is looked at before any of them changes.
+    counted_before = {name: versions.active(db, each) for name, each in course.assignments.items()}
+    for assignment in sorted(course.assignments.values(), key=lambda each: len(each.before)):
+        before = counted_before[assignment.name]
+        rules.follow_settings(db, course, assignment, now)
         counting.follow_settings(db, assignment)
         after = versions.active(db, assignment)
         changed = [
@@ -30,7 +33,7 @@ def prepare(db: Connection, course: Course, now: float) -> list[str]:
         ]
         if changed:
             warnings.append(
-                f"In '{assignment.name}', another version counts since this start for "
+                f"In '{assignment.name}', another version counts under these settings for "
                 f"{', '.join(changed)}. No published grade has changed."
             )
         try:

@@ -13,8 +13,9 @@ from typing import Concatenate, ParamSpec, TypeVar
 import trio
 
 from gamehall.course import migrations
+from gamehall.errors import GamehallError, os_reason
 from gamehall.storage.failures import explained
-from gamehall.storage.files import Schema, connect_for_writing, connect_read_only
+from gamehall.storage.files import Schema, connect_for_writing, connect_read_only, open_for_writing
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -65,6 +66,18 @@ class CourseStore:
         with explained(self._path), connect_for_writing(self._path) as db, db:
             db.executescript("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; BEGIN IMMEDIATE")
             return change(db, *args, **kwargs)
+
+
+def create(folder: Path) -> None:
+    """An empty store, and the folder for the results."""
+    try:
+        # The course's folder may exist and be open to all, so the results are closed on their own.
+        for each in (folder, folder / "results"):
+            each.mkdir(0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise GamehallError(f"Cannot make {folder}: {os_reason(error)}.") from None
+    with open_for_writing(str(folder / FILE), SCHEMA):
+        (folder / FILE).chmod(0o600)
 
 
 @contextlib.contextmanager

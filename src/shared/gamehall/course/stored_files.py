@@ -14,8 +14,13 @@ from gamehall.submissions.files import Part
 @contextlib.contextmanager
 def stored_parts(store: CourseStore, version: int) -> Iterator[tuple[Part, ...]]:
     """This writes a temporary file, so call it in a thread."""
-    name, content = store.read_apart(versions.file_of, version)
+    with upload_as_file(*store.read_apart(versions.file_of, version)) as file:
+        yield parts_at(file)
+
+
+@contextlib.contextmanager
+def upload_as_file(name: str, content: bytes) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix="gamehall-") as folder:
         path = Path(folder, name)
         path.write_bytes(content)
-        yield parts_at(path)
+        yield path

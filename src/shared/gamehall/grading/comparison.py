@@ -18,6 +18,7 @@ from gamehall.grading.results import templates
 from gamehall.outputs import replacing, write_sheet
 from gamehall.submissions.entrants import Entrant, parts_at
 from gamehall.submissions.files import Part, Unusable
+from gamehall.text import printable
 
 _PAIRS_SHOWN = 50
 
@@ -39,12 +40,14 @@ class _Team(NamedTuple):
     name: str
     sources: Sequence[Source]  # The oldest first.
     runs: dict[int, tuple[int, ...]]  # Each run of tokens, with the sources that have it.
+    is_earlier: bool  # Of an earlier year.
 
 
 class _Side(NamedTuple):
     name: str
     source: Source  # The one that is most like the other side's.
     earliest: Source  # The first that had at least half of what the two have in common.
+    is_earlier: bool
 
 
 class _Pair(NamedTuple):
@@ -63,13 +66,22 @@ def sources_of_entrants(entrants: Iterable[Entrant]) -> dict[str, list[Source]]:
     return {each.name: [_in_place(each.parts)] for each in entrants}
 
 
+def earlier_sources(paths: Iterable[Path]) -> dict[str, Source]:
+    """Each folder, archive or file is one piece of work."""
+    return {printable(path.name): _in_place(parts_at(path)) for path in paths}
+
+
 def _in_place(parts: Iterable[Part]) -> Source:
     return Source(lambda: contextlib.nullcontext(parts))
 
 
 async def compare_sources(
-    out: Path, sources: Mapping[str, Sequence[Source]], handed_out: Iterable[Path]
+    out: Path,
+    sources: Mapping[str, Sequence[Source]],
+    handed_out: Iterable[Path],
+    earlier: Mapping[str, Source] = {},
 ) -> Comparison:
+    """The sources of `earlier` years are compared with the class's, and not with each other."""
     remarks: list[str] = []
 
     async def runs_of(name: str, source: Source) -> set[int]:
@@ -84,13 +96,14 @@ async def compare_sources(
     ignored = set[int]()
     for path in handed_out:
         ignored |= await runs_of(f"The template {path.name}", _in_place(parts_at(path)))
-    teams = []
-    for name, own in sources.items():
+    teams: list[_Team] = []
+    of_earlier = {f"{name} (earlier)": [source] for name, source in earlier.items()}
+    for name, own in [*sources.items(), *of_earlier.items()]:
         runs: dict[int, tuple[int, ...]] = {}
         for index, source in enumerate(own):
             for run in await runs_of(name, source) - ignored:
                 runs[run] = (*runs.get(run, ()), index)
-        teams.append(_Team(name, own, runs))
+        teams.append(_Team(name, own, runs, is_earlier=len(teams) >= len(sources)))
     pairs = await trio.to_thread.run_sync(_similar_pairs, teams)
     await trio.to_thread.run_sync(_write, out, pairs, remarks)
     return Comparison(len(pairs), remarks)
@@ -107,7 +120,11 @@ def _similar_pairs(teams: Sequence[_Team]) -> list[_Pair]:
     sizes = [_sizes(team, common) for team in teams]
     pairs = []
     for (one, other), count in sorted(shared_counts.items()):
-        if not sizes[one] or not sizes[other]:
+        if (
+            not sizes[one]
+            or not sizes[other]
+            or (teams[one].is_earlier and teams[other].is_earlier)
+        ):
             continue
         # No two versions share more than the two teams do, which rules out most pairs at once.
         smallest = min(*sizes[one].values(), *sizes[other].values())
@@ -145,14 +162,14 @@ def _closest(
         return None
     shared = {run for run in shared if index1 in one.runs[run] and index2 in other.runs[run]}
     sides = [_side(one, index1, shared), _side(other, index2, shared)]
-    first, second = sorted(sides, key=lambda side: side.earliest.arrived)
+    first, second = sorted(sides, key=lambda side: (not side.is_earlier, side.earliest.arrived))
     return _Pair(value, first, second, shared)
 
 
 def _side(team: _Team, index: int, shared: set[int]) -> _Side:
     counts = Counter(each for run in shared for each in team.runs[run])
     earliest = min(each for each, count in counts.items() if 2 * count >= len(shared))
-    return _Side(team.name, team.sources[index], team.sources[earliest])
+    return _Side(team.name, team.sources[index], team.sources[earliest], team.is_earlier)
 
 
 def _write(out: Path, pairs: Sequence[_Pair], remarks: Sequence[str]) -> None:
@@ -160,7 +177,7 @@ def _write(out: Path, pairs: Sequence[_Pair], remarks: Sequence[str]) -> None:
     rows: list[list[object]] = [
         [pair.first.name, pair.second.name, round(pair.similarity, 2)] for pair in pairs
     ]
-    if any(pair.first.source.version is not None for pair in pairs):
+    if any(pair.second.source.version is not None for pair in pairs):
         header += ["first_version", "second_version"]
         for row, pair in zip(rows, pairs, strict=True):
             row += [pair.first.source.version, pair.second.source.version]

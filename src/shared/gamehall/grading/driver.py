@@ -29,6 +29,7 @@ class ClassToGrade(NamedTuple):
     read_gradebook: Callable[[], Gradebook | None]
     read_students: Callable[[], Sequence[Student]]
     redo: Sequence[Entrant] = ()  # Those whose checks and matches are to be made again.
+    earlier: Mapping[str, Source] = {}  # Work of earlier years, which is only compared.
     # The rest is for a course site.
     remarks: Sequence[str] = ()
     keep: Callable[[Sequence[Assessment]], Awaitable[None]] | None = None
@@ -62,7 +63,7 @@ async def grade_class(job: ClassToGrade, grader: Grader, show: Show) -> GradedCl
     job = job._replace(remarks=[*grader.remarks, *doubts, *unearned, *job.remarks])
     rows, remarks = await trio.to_thread.run_sync(_write_grades, job, assessments)
     handed_out = [job.exercise.starters, *job.handed_out]
-    comparison = await compare_sources(job.out, job.sources, handed_out)
+    comparison = await compare_sources(job.out, job.sources, handed_out, job.earlier)
     remarks = results.write_remarks(job.out, remarks + comparison.remarks)
     return GradedClass(rows, remarks, comparison.pairs)
 
@@ -91,9 +92,10 @@ def _write_grades(
 
 
 def _rows_of_team(members: Sequence[Student], grades: Sequence[Grade | None]) -> list[Grade]:
-    """One row for the team, or one for each member if staff have treated them differently."""
+    """One row for the team, or one for each member if their grades come about differently."""
     first = members[0]
-    if all((each.corrections, each.marks) == (first.corrections, first.marks) for each in members):
+    own = [(each.corrections, each.marks, each.lateness) for each in members]
+    if all(each == own[0] for each in own):
         return [] if grades[0] is None else [grades[0]._replace(entrant=first.team)]
     rows = []
     for member, given in zip(members, grades, strict=True):

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from gamehall.grading.exercise import Assessment, Score
 from gamehall.grading.rubric import Rubric
 from gamehall.submissions.entrants import Entrant
+from gamehall.text import counted
 
 
 class Correction(Struct, frozen=True):
@@ -25,6 +26,21 @@ class Mark(Struct, frozen=True):
     comment: str = ""
 
 
+class Lateness(Struct, frozen=True):
+    """What late work costs one student, in a course that counts the days."""
+
+    days: int
+    slip_days: int  # Of those days, so many cost no points.
+    penalty: float  # Per cent of the points earned.
+
+    @property
+    def text(self) -> str:
+        costs = [counted(self.slip_days, "slip day")] if self.slip_days else []
+        if self.penalty:
+            costs.append(f"{self.penalty:g}% of the points earned")
+        return f"{counted(self.days, 'day')} late, which costs {' and '.join(costs) or 'nothing'}"
+
+
 class Student(NamedTuple):
     name: str
     id: str  # On the learning platform.
@@ -36,6 +52,7 @@ class Student(NamedTuple):
     version: int | None = None  # The number of the version that counts.
     link: str = ""  # To that version's page.
     awaits_check: bool = False  # Whether an upload of her team is not checked yet.
+    lateness: Lateness | None = None  # Its penalty takes the place of the rubric's.
 
 
 class Grade(NamedTuple):
@@ -51,6 +68,7 @@ class Grade(NamedTuple):
     lacking: str  # Why it is not final.
     version: int | None = None
     link: str = ""
+    lateness: Lateness | None = None
 
 
 def grade(
@@ -116,5 +134,7 @@ def grade_student(student: Student, assessment: Assessment | None, rubric: Rubri
         withheld = "An upload is not checked yet." if student.awaits_check else ""
         assessment = Assessment(scores, withheld)
     entrant = replace(student.team, name=student.name, id=student.id, email=student.email)
+    if student.lateness is not None:
+        rubric = rubric._replace(late_penalty=student.lateness.penalty)
     given = grade(entrant, assessment, rubric, student.corrections, student.marks)
-    return given._replace(version=student.version, link=student.link)
+    return given._replace(version=student.version, link=student.link, lateness=student.lateness)

@@ -27,7 +27,7 @@ from gamehall.submissions.entrants import (
     own_name,
     parts_at,
 )
-from gamehall.submissions.files import Part, Unusable, write_out
+from gamehall.submissions.files import LITTER, Part, Unusable, write_out
 from gamehall.submissions.languages import BY_SUFFIX
 from gamehall.submissions.listed import listed_in
 from gamehall.submissions.recipe import find_description
@@ -124,6 +124,11 @@ def is_class(path: Path, keyword: str) -> bool:
         bots += loose if entrant_at(path).problem else []
         bots = [bot for bot in bots if _speaks_the_protocol(bot, keyword)]
     return len(bots) > 1
+
+
+def is_part_of_a_project(name: str) -> bool:
+    """Whether a subfolder of this name makes its parent look like one submission, or is skipped."""
+    return name in _PROJECT_NAMES or name in LITTER or bool(_PAIR_NAMES.search(Path(name).stem))
 
 
 def _is_download(folder: Path) -> bool:

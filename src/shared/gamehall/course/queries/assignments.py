@@ -1,5 +1,6 @@
 """What the store remembers of each assignment that `course.toml` has, or once had."""
 
+import json
 from sqlite3 import Connection
 
 import msgspec
@@ -60,3 +61,14 @@ def queue_state(db: Connection, name: str) -> QueueState:
 def set_queue_state(db: Connection, name: str, state: QueueState) -> None:
     query = "UPDATE assignments SET queue = ? WHERE name = ?"
     db.execute(query, (msgspec.json.encode(state), name))
+
+
+def rules_in_force(db: Connection, name: str) -> dict[str, str]:
+    """As students were last told them. It is empty for an assignment that is new."""
+    (rules,) = db.execute("SELECT rules FROM assignments WHERE name = ?", (name,)).fetchone()
+    return dict(json.loads(rules))
+
+
+def set_rules_in_force(db: Connection, name: str, rules: dict[str, str], conditions: str) -> None:
+    query = "UPDATE assignments SET rules = ?, conditions = ? WHERE name = ?"
+    db.execute(query, (json.dumps(rules), conditions, name))

@@ -62,7 +62,37 @@ class Published(_What, frozen=True, tag="publication"):
     total: float | None
 
 
-What = Moved | Chose | SetAside | Extended | Marked | Corrected | Withdrew | Published
+class Entered(_What, frozen=True, tag="upload by staff"):
+    version: int
+    number: int
+    arrived: float  # As staff have given it.
+
+
+class Redone(_What, frozen=True, tag="redo"):
+    """The version's checks and matches are thrown away, and made again."""
+
+    version: int
+    number: int
+
+
+class RoleChanged(_What, frozen=True, tag="role"):
+    old: str
+    new: str
+
+
+What = (
+    Moved
+    | Chose
+    | SetAside
+    | Extended
+    | Marked
+    | Corrected
+    | Withdrew
+    | Published
+    | Entered
+    | Redone
+    | RoleChanged
+)
 _DECODER = msgspec.json.Decoder(What)
 
 

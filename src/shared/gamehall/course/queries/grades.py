@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from gamehall.course.queries.rows import count, insert
 from gamehall.grading.exercise import Assessment
-from gamehall.grading.grades import Correction, Mark
+from gamehall.grading.grades import Correction, Lateness, Mark
 
 
 class GradedShares(NamedTuple):
@@ -35,6 +35,7 @@ class GradeRecord(Struct, frozen=True, kw_only=True):
     arrived_late: bool
     marks: dict[str, Mark]
     corrections: list[Correction]
+    lateness: Lateness | None = None
     # The rest is empty until the version has been graded.
     points: dict[str, float] = {}
     late: bool = False  # After the corrections.

@@ -1,8 +1,8 @@
-"""Jobs that people ask of the worker: a student's challenge, and staff's grading or comparing."""
+"""Jobs that people ask of the worker: a student's challenge, and the jobs of the staff."""
 
 from sqlite3 import Connection
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from gamehall.contest.ladder import Side
 from gamehall.course.queries.rows import count, insert, select, select_one
@@ -21,11 +21,12 @@ class Challenge(Struct, frozen=True):
 
 class StaffJob(Struct, frozen=True):
     id: int
-    kind: str  # "grade" or "compare".
+    kind: str  # "grade", "compare", "redo" or "final".
     time: float
     done: bool
     outcome: str  # "failed", "cancelled", or empty.
     note: str  # Its progress, and then its result.
+    version: int | None = field(name="side1")  # The one that is to be redone.
 
 
 def open_challenges(db: Connection, assignment: str) -> list[Challenge]:
@@ -66,12 +67,23 @@ def latest_staff_jobs(db: Connection, assignment: str, limit: int) -> list[Staff
     return select(db, StaffJob, query, staff=_STAFF, assignment=assignment, limit=limit)
 
 
-def add_staff_job(db: Connection, assignment: str, kind: str, now: float) -> None:
-    """Nothing is added while the same job is open, so a second click does no harm."""
+def latest_final(db: Connection, assignment: str) -> StaffJob | None:
+    query = """SELECT * FROM jobs WHERE team = :staff AND assignment = :assignment
+        AND kind = 'final' ORDER BY id DESC LIMIT 1"""
+    return select_one(db, StaffJob, query, staff=_STAFF, assignment=assignment)
+
+
+def add_staff_job(
+    db: Connection, assignment: str, kind: str, now: float, version: int | None = None
+) -> int | None:
+    """Returns its id. While the same job is open it adds none, so a second click does no harm."""
     query = """SELECT count(*) FROM jobs
-        WHERE assignment = :assignment AND kind = :kind AND NOT done"""
-    if not count(db, query, assignment=assignment, kind=kind):
-        insert(db, "jobs", assignment=assignment, kind=kind, team=_STAFF, time=now)
+        WHERE assignment = :assignment AND kind = :kind AND side1 IS :version AND NOT done"""
+    if count(db, query, assignment=assignment, kind=kind, version=version):
+        return None
+    return insert(
+        db, "jobs", assignment=assignment, kind=kind, team=_STAFF, time=now, side1=version
+    )
 
 
 def set_note(db: Connection, job: int, note: str) -> None:

@@ -38,6 +38,12 @@ def of_person(db: Connection, assignment: str, person: int) -> Team:
     return found
 
 
+def id_of_person(db: Connection, assignment: str, person: int) -> int | None:
+    query = "SELECT team FROM members WHERE assignment = ? AND person = ?"
+    row = db.execute(query, (assignment, person)).fetchone()
+    return None if row is None else int(row[0])
+
+
 def members(db: Connection, assignment: str, team: int) -> list[Person]:
     """Also staff, and those who have left."""
     query = """SELECT people.* FROM members JOIN people ON id = person

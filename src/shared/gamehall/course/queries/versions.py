@@ -15,9 +15,14 @@ from gamehall.grading.interim import Interim
 # SQLite uses the partial index `in_queue` only for a condition in these very words.
 _IN_QUEUE = "status IN ('queued', 'checking')"
 _TO_SCORE = "candidate AND (points IS NULL OR score_again)"  # The same holds for `to_score`.
+_TO_CHECK_AGAIN = "check_again AND status IN ('passed', 'failed')"
+_OUTDATED = """status IN ('passed', 'failed')
+    AND conditions != (SELECT conditions FROM assignments WHERE name = :assignment)"""
 _VERSIONS = f"""
     SELECT versions.*, arrived > max(coalesce(deadline, 0), :deadline) AS late, elo, margin,
-        coalesce(matches, 0) AS matches, {_TO_SCORE} AS wants_points
+        coalesce(matches, 0) AS matches, max(coalesce(deadline, 0), :deadline) AS deadline,
+        coalesce({_OUTDATED}, 0) AS is_outdated, {_TO_SCORE} AS wants_points,
+        (SELECT name FROM people WHERE id = entered_by) AS entered_by_name
     FROM versions
     LEFT JOIN extensions USING (assignment, team)
     LEFT JOIN ratings ON ratings.version = versions.id
@@ -41,11 +46,21 @@ class Version(Struct, frozen=True):
     points: float | None  # From all parts that need no class, before any penalty.
     active: bool  # Whether it is the one that counts for its team.
     chosen: float | None  # When it was chosen, while that choice holds.
+    deadline: float  # Its team's.
     late: bool
+    # What its lateness costs, if it counts. Where the members differ, these are the highest.
+    penalty: float  # Per cent of the points earned.
+    slip_days: int
+    entered_by_name: str | None  # The member of staff who uploaded it for its author.
+    is_outdated: bool  # Whether its verdict was given under other settings than today's.
+    check_again: bool  # It is in the queue again, and keeps its verdict meanwhile.
     elo: float | None
     margin: float | None
     matches: int
     wants_points: bool  # Whether it is to meet the levels, or is meeting them.
+
+    def after_penalty(self, points: float) -> float:
+        return round(points - round(points * self.penalty / 100, 2), 2)
 
     @property
     def is_waiting(self) -> bool:
@@ -121,8 +136,11 @@ def active_of_team(db: Connection, assignment: Assignment, team: int) -> Version
 
 
 def in_queue(db: Connection, assignment: Assignment) -> list[Version]:
-    """The oldest first."""
-    return _where(db, assignment, f"{_IN_QUEUE} ORDER BY versions.id")
+    """The oldest first. Those that are to be checked again are among them."""
+    # Each of the two conditions has an index of its own.
+    waiting = _where(db, assignment, _IN_QUEUE)
+    again = _where(db, assignment, _TO_CHECK_AGAIN)
+    return sorted(waiting + again, key=lambda each: each.id)
 
 
 def to_score(db: Connection, assignment: Assignment) -> list[Version]:
@@ -133,7 +151,8 @@ def to_score(db: Connection, assignment: Assignment) -> list[Version]:
 def has_work_to_do(db: Connection, assignment: str) -> bool:
     """Whether a check or a version's points are outstanding, and not held up by trouble."""
     outstanding = "SELECT 1 FROM versions WHERE assignment = :assignment AND delay = '' AND"
-    query = f"SELECT EXISTS ({outstanding} {_IN_QUEUE}) OR EXISTS ({outstanding} {_TO_SCORE})"
+    kinds = (_IN_QUEUE, _TO_CHECK_AGAIN, _TO_SCORE)
+    query = "SELECT " + " OR ".join(f"EXISTS ({outstanding} {kind})" for kind in kinds)
     return count(db, query, assignment=assignment) > 0
 
 
@@ -190,6 +209,7 @@ def add(
     file_name: str,
     digest: str,
     content: bytes,
+    entered_by: int | None = None,
 ) -> int:
     version = insert(
         db,
@@ -203,6 +223,7 @@ def add(
         file_name=file_name,
         size=len(content),
         digest=digest,
+        entered_by=entered_by,
     )
     insert(db, "contents", version=version, content=content)
     db.execute(
@@ -252,8 +273,36 @@ def restart_work(db: Connection, assignment: str) -> None:
 
 
 def score_all_again(db: Connection, assignment: str) -> None:
-    """Their points stay until the new ones are known."""
-    db.execute("UPDATE versions SET score_again = 1 WHERE assignment = ?", (assignment,))
+    """Their points stay until the new ones are known.
+
+    A version with an outdated verdict keeps its points too, until staff have it checked again.
+    """
+    query = f"""UPDATE versions SET score_again = 1
+        WHERE assignment = :assignment AND NOT coalesce({_OUTDATED}, 0)"""
+    db.execute(query, {"assignment": assignment})
+
+
+def adopt_conditions(db: Connection, assignment: str, conditions: str) -> None:
+    """A course of format 1 did not record the settings of a verdict. They count as these."""
+    query = """UPDATE versions SET conditions = ?
+        WHERE assignment = ? AND conditions IS NULL AND status IN ('passed', 'failed')"""
+    db.execute(query, (conditions, assignment))
+
+
+def count_outdated(db: Connection, assignment: str) -> int:
+    """Those whose new check has been started are left out."""
+    query = f"""SELECT count(*) FROM versions
+        WHERE assignment = :assignment AND {_OUTDATED} AND NOT check_again"""
+    return count(db, query, assignment=assignment)
+
+
+def check_outdated_again(db: Connection, assignment: str) -> None:
+    query = f"UPDATE versions SET check_again = 1 WHERE assignment = :assignment AND {_OUTDATED}"
+    db.execute(query, {"assignment": assignment})
+
+
+def check_again(db: Connection, version: int) -> None:
+    db.execute("UPDATE versions SET check_again = 1 WHERE id = ?", (version,))
 
 
 def begin_check(db: Connection, version: int) -> None:
@@ -277,10 +326,12 @@ def set_build_output(db: Connection, version: int, output: str) -> None:
     )
 
 
-def set_verdict(db: Connection, version: int, faults: Sequence[str]) -> None:
+def set_verdict(db: Connection, version: int, faults: Sequence[str], conditions: str) -> None:
+    status = "failed" if faults else "passed"
     db.execute(
-        "UPDATE versions SET status = ?, faults = ? WHERE id = ? AND status != 'set aside'",
-        ("failed" if faults else "passed", msgspec.json.encode(faults).decode(), version),
+        """UPDATE versions SET status = ?, faults = ?, conditions = ?, check_again = 0
+        WHERE id = ? AND status != 'set aside'""",
+        (status, msgspec.json.encode(faults).decode(), conditions, version),
     )
 
 
@@ -322,6 +373,11 @@ def set_counting(
 ) -> None:
     query = "UPDATE versions SET active = ?, candidate = ?, chosen = ? WHERE id = ?"
     db.execute(query, (active, candidate, chosen, version))
+
+
+def set_lateness(db: Connection, version: int, *, penalty: float, slip_days: int) -> None:
+    query = "UPDATE versions SET penalty = ?, slip_days = ? WHERE id = ?"
+    db.execute(query, (penalty, slip_days, version))
 
 
 def follow_members(db: Connection, assignment: str) -> None:

@@ -21,16 +21,22 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from gamehall.course.refusal import Refusal
 from gamehall.course.site import (
     accounts,
+    announcing,
+    enrolling,
+    finals,
     graded_matches,
     ladder,
     lti_launch,
     lti_staff,
     marks,
     results,
+    settings_page,
     staff,
     staff_jobs,
+    staff_uploads,
     student_record,
     students,
+    task,
     uploads,
     version_pages,
 )
@@ -114,8 +120,25 @@ ROUTES: list[tuple[str, str, Who, Handler]] = [
     ("GET", "/staff/{name}/grades", Who.STAFF, results.grades_page),
     ("POST", "/staff/{name}/publish", Who.STAFF, results.publish),
     ("GET", "/staff/{name}/files/{file}", Who.STAFF, results.file),
+    ("GET", "/assignments/{name}/kits/{language}", Who.MEMBER, task.kit),
+    ("GET", "/assignments/{name}/handout.zip", Who.MEMBER, task.whole_handout),
+    ("GET", "/assignments/{name}/handout/{path:path}", Who.MEMBER, task.handout_file),
+    ("GET", "/assignments/{name}/final", Who.MEMBER, finals.page),
+    ("POST", "/staff/{name}/final", Who.STAFF, finals.start),
+    ("POST", "/staff/{name}/recheck", Who.STAFF, staff_jobs.start_new_checks),
+    ("POST", "/submissions/{id:int}/redo", Who.STAFF, staff_jobs.redo),
+    ("GET", "/staff/{name}/export", Who.STAFF, staff_uploads.export),
+    ("POST", "/staff/{name}/teams/{id:int}/submissions", Who.STAFF, staff_uploads.take),
+    ("POST", "/announcements", Who.STAFF, announcing.post),
+    ("POST", "/announcements/{id:int}/remove", Who.STAFF, announcing.remove),
+    ("GET", "/people", Who.STAFF, enrolling.everybody),
+    ("POST", "/people", Who.STAFF, enrolling.add),
+    ("GET", "/people/{id:int}", Who.STAFF, enrolling.person_page),
+    ("POST", "/people/{id:int}", Who.STAFF, enrolling.change),
+    ("GET", "/settings", Who.STAFF, settings_page.page),
+    ("POST", "/settings", Who.STAFF, settings_page.save),
 ]
-_WITH_FILES = (uploads.take, staff_jobs.grade, staff_jobs.add_corrections)
+_WITH_FILES = (uploads.take, staff_jobs.grade, staff_jobs.add_corrections, staff_uploads.take)
 
 
 def make_app(site: Site) -> ASGIApp:
@@ -209,7 +232,7 @@ def _refused(request: SiteRequest, status: int, text: str) -> Response:
     if request.http.scope["path"].startswith("/api/"):
         answer = json_answer({"error": text}, status)
     else:
-        about = request.course.assignments.get(request.http.path_params.get("name", ""))
+        about = request.assignments.get(request.http.path_params.get("name", ""))
         answer = request.page("refusal.html", status=status, text=text, about=about)
     if status == 401:
         answer.headers["www-authenticate"] = "Bearer"

@@ -9,6 +9,7 @@ import jinja2
 
 from gamehall.course.marking import describe_correction
 from gamehall.course.platform_export import for_the_site
+from gamehall.course.site.markdown import to_html
 from gamehall.grading import results
 from gamehall.progress import duration_text
 from gamehall.text import counted
@@ -55,6 +56,7 @@ templates.filters = templates.filters | {
     "time_left": time_left,
     "duration": duration_text,
     "correction": describe_correction,
+    "markdown": to_html,
     "for_the_site": for_the_site,
 }
 templates.globals = {**templates.globals, "scale_for": scale_for}

@@ -21,6 +21,7 @@ from gamehall.course.queries.people import Person
 from gamehall.course.queries.teams import Team
 from gamehall.course.queries.versions import Version
 from gamehall.course.refusal import Refusal
+from gamehall.course.reloading import Reloader
 from gamehall.course.settings import Assignment, Course
 from gamehall.course.site.pages import templates
 from gamehall.course.store import CourseStore, open_store
@@ -50,7 +51,9 @@ class Reader(NamedTuple):
 class Site:
     course: Course
     store: CourseStore
-    warnings: list[str]  # For staff, from when the site started.
+    warnings: list[str]  # For staff, from when the settings were last read.
+    reloader: Reloader | None = None  # It is there while the site is served.
+    saving_settings: trio.Lock = field(default_factory=trio.Lock)
     trouble: str = ""  # Why the worker is not running.
     imports: str = ""  # The import map of its pages.
     sending: Counter[int] = field(default_factory=Counter)  # Uploads under way, by person.
@@ -160,9 +163,18 @@ class SiteRequest:
     def assignment(self) -> Assignment:
         return self.assignment_named(self.http.path_params["name"])
 
+    @property
+    def assignments(self) -> dict[str, Assignment]:
+        """Students see an assignment only once it has opened."""
+        return {
+            name: each
+            for name, each in self.course.assignments.items()
+            if self.is_staff or each.is_open(self.arrived)
+        }
+
     def assignment_named(self, name: str) -> Assignment:
-        if name not in self.course.assignments:
-            there = ", ".join(self.course.assignments)
+        if name not in self.assignments:
+            there = ", ".join(self.assignments) or "none yet"
             raise Refusal(404, f"There is no assignment '{name[:40]}'. This course has: {there}.")
         return self.course.assignments[name]
 

@@ -13,9 +13,10 @@ from gamehall.course.queries.decisions import Decision
 from gamehall.course.queries.teams import Team
 from gamehall.course.refusal import Refusal
 from gamehall.course.review import Review, review_class, review_student
+from gamehall.course.settings import YEARS
 from gamehall.course.site.requests import SiteRequest, go_to, whole_number
 from gamehall.course.site.results import grade_summary
-from gamehall.course.site.students import progress
+from gamehall.course.site.students import budget, progress
 from gamehall.grading.corrections import parse_correction
 
 _FAULTS_SHOWN = 10
@@ -42,7 +43,9 @@ async def overview(request: SiteRequest) -> Response:
         active=await store.read_in_thread(versions.active, assignment),
         faults=faults.most_common(_FAULTS_SHOWN),
         queue=queue,
-        team_by_id=lambda team: request.store.read(teams.by_id, team),
+        outdated=store.read(versions.count_outdated, assignment.name),
+        final=store.read(jobs.latest_final, assignment.name),
+        team_by_id=lambda team: store.read(teams.by_id, team),
         jobs=store.read(jobs.latest_staff_jobs, assignment.name, _JOBS_SHOWN),
         column=platform_export.kept_column(request.course.results(assignment)),
         **grade_summary(request, reviews),
@@ -50,13 +53,23 @@ async def overview(request: SiteRequest) -> Response:
 
 
 async def team_page(request: SiteRequest) -> Response:
-    return _team_page(request, request.team())
+    return _team_page(request, request.team(), 200, problems={}, typed={})
+
+
+def refused_on_team_page(
+    request: SiteRequest, team: Team, form: str, refusal: Refusal, typed: Mapping[str, str]
+) -> Response:
+    """That `form` says why, and has what was `typed` into it."""
+    return _team_page(request, team, refusal.status, {form: str(refusal)}, {form: typed})
 
 
 def _team_page(
-    request: SiteRequest, team: Team, refusal: Refusal | None = None, typed: Mapping[str, str] = {}
+    request: SiteRequest,
+    team: Team,
+    status: int,
+    problems: Mapping[str, str],
+    typed: Mapping[str, Mapping[str, str]],
 ) -> Response:
-    """After a refused correction, its form has what was `typed` into it."""
     assignment = request.assignment
     seen = request.store.read(decisions.last_id)
     members = request.store.read(teams.members, assignment.name, team.id)
@@ -65,11 +78,12 @@ def _team_page(
     values: dict[str, Any] = progress(request, team)
     return request.page(
         "team.html",
-        status=refusal.status if refusal else 200,
+        status=status,
         reviews=reviews,
         corrections=[(each.person, _corrections_in_force(each)) for each in reviews],
         extension=None if extension is None else _field_value(request, extension),
-        problem=str(refusal or ""),
+        problems=problems,
+        slip_days={each.id: budget(request, team, each) for each in members},
         typed=typed,
         seen=seen,
         link_tags={each.id: request.store.read(links.tag_of, each.id) for each in members},
@@ -92,23 +106,28 @@ async def extend(request: SiteRequest) -> Response:
     assignment = request.assignment
     team = request.team()
     form = await request.form()
-    deadline = None
-    if form.get("remove") != "yes":
-        deadline = _parse_deadline(request, form.get("deadline", ""))
+    try:
+        deadline = None if form.get("remove") == "yes" else _parse_deadline(request, form)
+    except Refusal as refusal:
+        return refused_on_team_page(request, team, "extension", refusal, form)
     await request.store.write(
         counting.extend, assignment, team.id, deadline, request.signature(form)
     )
     return go_to(f"/staff/{assignment.name}/teams/{team.id}")
 
 
-def _parse_deadline(request: SiteRequest, written: str) -> float:
+def parse_moment(request: SiteRequest, written: str, what: str) -> float:
     try:
-        until = datetime.fromisoformat(written)
-        deadline = until.replace(tzinfo=until.tzinfo or request.course.zone).timestamp()
-        # A date that no page could show is refused here.
-        request.course.moment(request.assignment.closing(deadline))
-    except (ValueError, OverflowError):
-        raise Refusal(400, "Give the new deadline like 2031-05-17T23:59.") from None
+        local = datetime.fromisoformat(written)
+    except ValueError:
+        local = datetime.min
+    if local.year not in YEARS or ":" not in written:
+        raise Refusal(400, f"Give {what} like 2031-05-17T23:59.")
+    return local.replace(tzinfo=local.tzinfo or request.course.zone).timestamp()
+
+
+def _parse_deadline(request: SiteRequest, form: Mapping[str, str]) -> float:
+    deadline = parse_moment(request, form.get("deadline", ""), "the new deadline")
     if deadline <= request.assignment.deadline:
         usual = request.course.moment(request.assignment.deadline)
         raise Refusal(400, f"An extension must end after the usual deadline, {usual}.")
@@ -131,9 +150,11 @@ async def correct(request: SiteRequest) -> Response:
             seen=whole_number(form.get("seen", "0")),
         )
     except ValueError as error:
-        return _team_page(request, team, Refusal(400, f"Not saved: {error}"), form)
+        return refused_on_team_page(
+            request, team, "correction", Refusal(400, f"Not saved: {error}"), form
+        )
     except Refusal as refusal:
-        return _team_page(request, team, refusal, form)
+        return refused_on_team_page(request, team, "correction", refusal, form)
     return go_to(f"/staff/{request.assignment.name}/teams/{team.id}")
 
 

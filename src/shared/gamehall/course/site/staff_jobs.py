@@ -1,10 +1,13 @@
 """Starting and cancelling the staff's jobs, and taking the files that a grading uses."""
 
+from sqlite3 import Connection
+
 import trio
 from starlette.responses import Response
 
-from gamehall.course import marking, platform_export
-from gamehall.course.queries import jobs
+from gamehall.course import marking, platform_export, rules
+from gamehall.course.queries import decisions, jobs, teams
+from gamehall.course.queries.decisions import Redone
 from gamehall.course.refusal import Refusal
 from gamehall.course.site.requests import SiteRequest, go_to
 from gamehall.course.site.uploads import form_with_files
@@ -36,7 +39,30 @@ async def grade(request: SiteRequest) -> Response:
         await _import(request, corrections)
     if export is not None:
         await trio.to_thread.run_sync(platform_export.keep, out, export, column)
+    # Which version counts must follow from the same rules as its grade. The grading waits.
+    await request.store.write(rules.start_new_checks, assignment, request.signature({}))
     return await _add_job(request, "grade")
+
+
+async def start_new_checks(request: SiteRequest) -> Response:
+    await request.store.write(rules.start_new_checks, request.assignment, request.signature({}))
+    return go_to(f"/staff/{request.assignment.name}#queue")
+
+
+async def redo(request: SiteRequest) -> Response:
+    version, assignment = request.version()
+    signature = request.signature(await request.form())
+    if not version.is_checked:
+        raise Refusal(409, "This version has no verdict that could be thrown away.")
+
+    def add(db: Connection) -> None:
+        if jobs.add_staff_job(db, assignment.name, "redo", request.arrived, version.id):
+            members = [each.id for each in teams.members(db, assignment.name, version.team)]
+            what = Redone(version.id, version.number)
+            decisions.add(db, assignment.name, members, what, signature)
+
+    await request.store.write(add)
+    return go_to(f"/staff/{assignment.name}#grades")
 
 
 async def add_corrections(request: SiteRequest) -> Response:

@@ -2,8 +2,10 @@
 
 from typing import Any, NamedTuple
 
+import trio
 from starlette.responses import HTMLResponse, Response
 
+from gamehall.course import late_work
 from gamehall.course.history import history_of
 from gamehall.course.publishing import published_grade
 from gamehall.course.queries import grades, jobs, matches, people, ratings, teams, versions
@@ -13,7 +15,9 @@ from gamehall.course.queries.teams import Team
 from gamehall.course.queries.versions import Version
 from gamehall.course.refusal import Refusal
 from gamehall.course.settings import Assignment
+from gamehall.course.site.announcing import announced
 from gamehall.course.site.requests import PLAIN_PAGE, SiteRequest, whole_number
+from gamehall.course.site.task import task_of
 from gamehall.course.waiting import wait_of
 from gamehall.grading.exercise import Assessment
 
@@ -27,12 +31,13 @@ class _Summary(NamedTuple):
     members: list[Person]
     active: Version | None
     grade: StoredGrade | None
+    slip_days: late_work.Budget
 
 
 async def home(request: SiteRequest) -> Response:
     store = request.store
     summaries = []
-    for assignment in request.course.assignments.values():
+    for assignment in request.assignments.values():
         team = request.team_in(assignment)
         summaries.append(
             _Summary(
@@ -41,6 +46,7 @@ async def home(request: SiteRequest) -> Response:
                 members=present_members(request, assignment, team),
                 active=store.read(versions.active_of_team, assignment, team.id),
                 grade=store.read(published_grade, assignment, request.person.id),
+                slip_days=budget(request, team, request.person, assignment),
             )
         )
     on_ladders = {each.team.id: each.team for each in summaries if each.assignment.has_ladder}
@@ -48,6 +54,7 @@ async def home(request: SiteRequest) -> Response:
         "home.html",
         summaries=summaries,
         ladder_teams=list(on_ladders.values()),
+        announcements=announced(request),
         named=_just_named(request),
     )
 
@@ -67,9 +74,22 @@ async def assignment_page(request: SiteRequest) -> Response:
     return request.page(
         "assignment.html",
         grade=request.store.read(published_grade, assignment, request.person.id),
+        task=await trio.to_thread.run_sync(task_of, request.course, assignment),
+        announcements=announced(request, assignment),
+        slip_days=budget(request, team, request.person),
+        final=request.store.read(jobs.latest_final, assignment.name),
         with_other_teams=[each for each in owned if each.team != team.id],
         **progress(request, team),
     )
+
+
+def budget(
+    request: SiteRequest, team: Team, person: Person, assignment: Assignment | None = None
+) -> late_work.Budget:
+    """By default for the assignment in the address."""
+    assignment = assignment or request.assignment
+    deadline = request.deadline(assignment, team.id)
+    return request.store.read(late_work.budget_of, assignment, person.id, deadline, request.arrived)
 
 
 def present_members(request: SiteRequest, assignment: Assignment, team: Team) -> list[Person]:

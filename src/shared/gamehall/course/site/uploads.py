@@ -48,8 +48,8 @@ async def take(request: SiteRequest) -> Response:
         raise Refusal(429, f"{MAX_AT_ONCE} uploads of yours are still arriving. Wait for them.")
     sending[person] += 1
     try:
-        name, content = await _one_file(request)
-        upload = Upload(person, request.arrived, _file_name(name), content)
+        name, content = await one_file(await form_with_files(request))
+        upload = Upload(person, request.arrived, name, content)
         new_id = await request.store.write(accept, request.course, assignment, upload)
     finally:
         sending[person] -= 1
@@ -81,9 +81,9 @@ def _wait_data(wait: Wait) -> dict[str, object]:
     }
 
 
-async def _one_file(request: SiteRequest) -> NamedFile:
+async def one_file(form: Form) -> NamedFile:
     """What was sent. Several files become one zip file."""
-    files = (await form_with_files(request)).files.get("file")
+    files = form.files.get("file")
     if not files:
         raise Refusal(400, "There is no file. Send it as the multipart field 'file'.")
     if not any(content for _, content in files):
@@ -93,7 +93,7 @@ async def _one_file(request: SiteRequest) -> NamedFile:
     name, content = files[0]
     if "." not in name and content.startswith(b"PK\x03\x04"):
         name += ".zip"
-    return name, content
+    return _file_name(name), content
 
 
 async def form_with_files(request: SiteRequest) -> Form:
@@ -128,7 +128,7 @@ def _receipt(request: SiteRequest, version: Version, assignment: Assignment) -> 
     arrived = datetime.fromtimestamp(version.arrived, request.course.zone)
     points = version.points
     if points is not None:
-        points = assignment.after_penalty(points, late=version.late)
+        points = version.after_penalty(points)
     return {
         "id": version.id,
         "assignment": version.assignment,
@@ -139,6 +139,9 @@ def _receipt(request: SiteRequest, version: Version, assignment: Assignment) -> 
         "file": version.file_name,
         "arrived": arrived.isoformat(timespec="milliseconds"),
         "late": version.late,
+        "late_penalty": version.penalty,
+        "slip_days": version.slip_days,
+        "uploaded_by": version.entered_by_name,
         "active": version.active,
         "delay": version.delay,
         "points": points,

@@ -35,7 +35,7 @@ def _cost(assignment: Assignment, version: Version, best: Version | None) -> _Co
 
     def earned(each: Version) -> float:
         points = each.checked_points if only_checked else each.points
-        return assignment.after_penalty(points or 0, late=each.late)
+        return each.after_penalty(points or 0)
 
     return _Cost(best, earned(best), earned(version), only_checked)
 

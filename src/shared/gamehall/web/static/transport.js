@@ -90,8 +90,10 @@ export function createTransport({ advance, move, seek, rewind, onToggle, keys = 
     const started = run;
     const delay = await advance();
     if (started !== run) return;
-    if (delay === STOP) pause();
-    else if (delay === WAIT) waiting = true;
+    if (delay === STOP) {
+      pause();
+      element.dispatchEvent(new Event("ended", { bubbles: true }));
+    } else if (delay === WAIT) waiting = true;
     else play(delay);
   }
 
