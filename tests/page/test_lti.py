@@ -47,7 +47,7 @@ def world(tmp_path):
 
         (folder := tmp_path / "course").mkdir()
         text = SETTINGS.format(url=url) + "".join(platform.stdout)
-        (folder / "course.toml").write_text(text)
+        (folder / "course.toml").write_text(SETTINGS.format(url=url))
         course = parse_course(folder, text)
         with (
             open_for_writing(str(folder / store.FILE), store.SCHEMA),
@@ -56,6 +56,9 @@ def world(tmp_path):
             enrolled = opened.transact(enrolment.enrol, course, parse_class_list(CLASS)[0], 0)
         server = stack.enter_context(serving(folder, "--port", port))
         token = enrolled.invitations[0].token
+        # The platform comes into the settings while the site runs.
+        (folder / "course.toml").write_text(text)
+        wait_until(lambda: Visitor(server, token).get("/lti/token").status == 200)
         yield SimpleNamespace(url=url, platform=course.lti.issuer, server=server, token=token)
 
 

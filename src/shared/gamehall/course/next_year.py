@@ -59,6 +59,8 @@ def _next_settings(old: Course, name: str, now: float) -> tuple[str, list[str]]:
     if old.title == old.folder.name:
         document["title"] = name
     remarks = [f"Every date has moved by {shift.days // 7} weeks. Dates within the texts have not."]
+    if old.lti is not None:
+        remarks.append("[lti] is kept. Connect the platform's new course on the site's page /lti.")
     return tomlkit.dumps(document), remarks
 
 

@@ -12,6 +12,7 @@ from joserfc.jwk import OctKey
 from gamehall.course import backup
 from gamehall.course.lti import logins, signatures
 from gamehall.course.lti.messages import role_of
+from gamehall.course.next_year import begin_next_year
 from gamehall.course.queries import people
 from gamehall.course.settings import parse_course
 from tests.support.scripted_platform import (
@@ -249,6 +250,14 @@ def test_our_key_is_made_for_its_owner_alone_and_is_in_a_backup(semester, tmp_pa
         assert stat.S_IMODE((folder / signatures.KEY_FILE).stat().st_mode) == 0o600
     (semester.folder / signatures.KEY_FILE).write_text("damaged")
     assert refused(semester.staff.get("/lti"), 500, "Restore it from a backup")
+
+
+def test_the_next_year_has_the_registration_but_not_the_key(semester, tess, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("years") / "next"
+    remarks = begin_next_year(semester.course, folder, semester.now)
+    course = parse_course(folder, (folder / "course.toml").read_text())
+    assert course.lti == semester.course.lti and "Connect the platform's new course" in remarks[1]
+    assert not (folder / signatures.KEY_FILE).exists()
 
 
 def test_only_roles_within_the_course_count():

@@ -10,6 +10,7 @@ import trio.testing
 from joserfc import jwt
 from joserfc.jwk import KeySet
 
+from gamehall.course import forgetting
 from gamehall.course.backoff import RETRY_PAUSE
 from gamehall.course.lti.platform import SCORE_SCOPE
 from gamehall.course.lti.sending import REFUSED_PAUSE
@@ -105,6 +106,7 @@ def test_the_class_list_is_shown_first_and_applied_as_it_was_shown(
     apply_list(tess, leaving="yes")
     left = {"Bob": ("bob@uni.edu", "left"), "Cy": ("cy@uni.edu", "left")}
     assert everybody(semester) == before | left
+    assert "By the platform's class list." in tess.read(semester.record("bob"))
     assert "would change nothing" in tess.post("/lti/class-list").text
 
 
@@ -192,6 +194,18 @@ def test_sending_stops_at_once_when_the_platform_leaves_the_settings(
     semester.publish()
     platform.fault = remove_lti
     assert len(send()) == 1
+
+
+def test_a_forgotten_student_leaves_no_account_and_launches_as_a_new_one(
+    semester, new_browser, graded, send
+):
+    semester.publish()
+    send()
+    traces = semester.store.read(forgetting.traces_of, "eve@uni.edu")
+    forgetting.forget(semester.store, semester.course, traces)
+    assert not any(b"id-eve" in each.read_bytes() for each in semester.folder.glob("course.db*"))
+    assert new_browser().launch("eve").status == 303
+    assert semester.person("eve") != traces.person.id and send() == {}
 
 
 def test_sending_outlasts_a_platform_that_is_down_and_a_restart(

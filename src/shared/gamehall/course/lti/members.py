@@ -8,9 +8,11 @@ from sqlite3 import Connection
 
 from msgspec.structs import replace
 
+from gamehall.course import enrolment
 from gamehall.course.lti import joining
 from gamehall.course.lti.messages import Member
 from gamehall.course.queries import lti, people
+from gamehall.course.queries.decisions import Signature
 from gamehall.course.queries.lti import Account
 from gamehall.course.queries.people import Person
 from gamehall.course.refusal import Refusal
@@ -101,7 +103,7 @@ def apply(
     db: Connection,
     course: Course,
     members: Sequence[Member],
-    now: float,
+    signature: Signature,
     *,
     seen: str,
     with_leaving: bool,
@@ -115,6 +117,7 @@ def apply(
             "Fetch the list again.",
         )
     issuer = joining.registration_in(course).issuer
+    now = signature.time
     for person, member in changes.joined:
         lti.set_account(db, Account(person.id, issuer, member.subject, joining.BY_EMAIL, now))
     for _, after in changes.updated:
@@ -122,6 +125,6 @@ def apply(
     if not with_leaving:
         changes.gone = []
     for person in changes.gone:
-        people.update(db, replace(person, role="left"))
+        enrolment.change_role(db, course, person, "left", signature)
     joining.enrol_new(db, course, changes.new, now)
     return changes

@@ -6,6 +6,7 @@ their ids, which SQLite would otherwise give out again.
 
 from sqlite3 import Connection
 
+from gamehall.course.queries import lti
 from gamehall.course.queries.rows import count
 
 FORGOTTEN = "(forgotten)"  # In place of her name.
@@ -78,6 +79,7 @@ def erase_person(db: Connection, person: int, token: bytes) -> None:
     ]
     for statement in statements:
         db.execute(statement, {"person": person, "token": token})
+    lti.forget(db, person)
 
 
 def rename_in_records(records: Connection, name: str, longer_name: str) -> None:

@@ -176,7 +176,7 @@ async def _sign_in(request: SiteRequest, launch: Launch, joined_to: Person | Non
         return person, links.sign_in(db, person.id, request.arrived)
 
     person, secret = await request.store.write(change)
-    # The assignment's own page says if there is none of that name, or if it is not open yet.
+    # The assignment's own page says if there is none of that name for her.
     name = quote(re.sub(r"[/\\]", " ", launch.assignment[:100]))
     place = "staff" if person.role == "staff" else "assignments"
     answer = go_to(f"/{place}/{name}" if name else "/")

@@ -128,7 +128,7 @@ async def class_list(request: SiteRequest) -> Response:
             members.apply,
             request.course,
             listed,
-            request.arrived,
+            request.signature({"reason": "By the platform's class list."}),
             seen=form["seen"],
             with_leaving=form.get("leaving") == "yes",
         )
