@@ -199,6 +199,9 @@ class Semester:
         async def assess(entrants, parts, _show):
             return assessed([each.digest for each in entrants], parts)
 
+        async def measure_levels(_parts, _show):
+            return []
+
         def entrant(version):
             return contextlib.nullcontext(Entrant(name="", digest=self._content(version)))
 
@@ -206,7 +209,7 @@ class Semester:
             self.course,
             self.course.assignments[assignment],
             self.store,
-            SimpleNamespace(assess=assess, remarks=[]),
+            SimpleNamespace(assess=assess, measure_levels=measure_levels, remarks=[]),
             SimpleNamespace(entrant=entrant),
         )
         job = job or self.store.read(jobs.next_staff_job, assignment)
