@@ -1,6 +1,7 @@
 """Fairness: what the server charged, against what each bot measured for itself."""
 
 import contextlib
+import math
 import random
 import statistics
 import threading
@@ -29,7 +30,8 @@ def _verdicts(server: Server, load: TimedLoad) -> Iterator[tuple[float | None, f
                 for fault in record.faults:
                     if fault.kind is not FaultKind.TIME:
                         raise RuntimeError(f"unexpected fault: {fault}")
-                    yield None, next(true_times[fault.player - 1])
+                    # When the load stops, its bots leave their last move unanswered.
+                    yield None, next(true_times[fault.player - 1], math.inf)
 
 
 def overcharge(scale: float) -> Iterator[Row]:

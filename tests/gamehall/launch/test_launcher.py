@@ -11,6 +11,7 @@ import trio
 
 from arena.settings import BotLaunchSettings
 from gamehall.errors import GamehallError
+from gamehall.launch.copies import MANY_LIBRARY_FILES
 from gamehall.launch.launcher import open_launcher
 from gamehall.launch.meeting import meet
 from gamehall.submissions.entrants import entrant_at, entrant_for_command
@@ -69,6 +70,17 @@ async def test_build_and_bot_write_to_a_copy_that_is_fresh_for_each_start(tmp_pa
             async with meet(launcher, built) as bot:
                 assert bot.output.text() == "built\nran\n"
     assert os.listdir(tmp_path) == ["bot.toml"]  # noqa: PTH208
+
+
+async def test_many_libraries_are_shown_and_not_copied_but_never_through_a_link(tmp_path):
+    require("bwrap")
+    libraries = {f"node_modules/{n}": "a library\n" for n in range(MANY_LIBRARY_FILES + 1)}
+    run = 'run = "echo changed > node_modules/7; cat node_modules/7"\n'
+    bot = await run_once(tmp_path / "a", libraries | {"bot.toml": run}, launch_settings("bwrap"))
+    assert "Read-only" in bot.output.text() and bot.output.text().endswith("a library\n")
+    link = f'build = "ln -s {tmp_path}/a/node_modules"'
+    bot = await run_once(tmp_path / "b", {"bot.toml": run + link}, launch_settings("bwrap"))
+    assert "No such file" in bot.output.text() and "a library" not in bot.output.text()
 
 
 async def test_a_build_that_fails_or_hangs_is_the_bots_problem(tmp_path, mode):

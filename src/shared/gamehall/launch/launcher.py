@@ -17,7 +17,8 @@ import trio
 from msgspec.structs import replace
 
 from gamehall.errors import GamehallError, os_reason
-from gamehall.launch import fetching, ports, samples, staging, trees
+from gamehall.launch import copies, fetching, ports, samples, staging, trees
+from gamehall.launch.copies import Contents
 from gamehall.launch.processes import Cores
 from gamehall.launch.run_folders import RunFolder, RunFolders
 from gamehall.launch.running import ResourceLimits
@@ -26,7 +27,6 @@ from gamehall.launch.settings import LaunchSettings
 from gamehall.launch.spawner import ProcessSpec, Spawner, open_spawner
 from gamehall.launch.startup import LaunchError
 from gamehall.launch.toolchains import missing_toolchains, usable_recipe
-from gamehall.launch.trees import TreeSize
 from gamehall.submissions.commands import command_text
 from gamehall.submissions.dependencies import Dependencies
 from gamehall.submissions.entrants import Entrant
@@ -50,7 +50,7 @@ class Built:
     problem: str | None = None  # Why it cannot play, as a sentence for its author.
     output: str = ""  # What the build printed.
     folder: Path | None = None  # A level and a failed build have none.
-    size: TreeSize = TreeSize()  # noqa: RUF009 - it is immutable.
+    contents: Contents = Contents()  # noqa: RUF009 - it is immutable.
     unfetched: Sequence[str] = ()  # The libraries that it asks for, and was not given.
     deletions_before: int = 0  # What `RunFolders.count_deletions` said when the build began.
 
@@ -106,6 +106,7 @@ class Launcher:
 
         Raises `BuildLost` if the build no longer has all its files.
         """
+        assert built.folder is not None
         folder = await self._folders.new()
         try:
             try:
@@ -118,9 +119,10 @@ class Launcher:
                 entrant=built.entrant,
                 command=built.entrant.recipe.run,
                 folder=folder,
-                initial_bytes=built.size.bytes,
+                initial_bytes=built.contents.copied.bytes,
                 limits=self._bot_limits,
                 cores=cores,
+                read_only=built.contents.mounts(built.folder),
             )
         finally:
             await self._folders.remove(folder)
@@ -134,7 +136,7 @@ class Launcher:
             return True
         if await self._folders.count_deletions() != built.deletions_before:
             return False
-        return await trio.to_thread.run_sync(_has_all_files, built)
+        return await trio.to_thread.run_sync(copies.has_all_files, built.folder, built.contents)
 
     async def discard(self, built: Built) -> None:
         """Remove the build's files. This also works in a task that is cancelled."""
@@ -244,8 +246,9 @@ class Launcher:
         if problem is not None:
             return Built(entrant, problem, output, unfetched=unfetched)
 
-        size = await trio.to_thread.run_sync(trees.measure_tree, folder.copy)
-        built = Built(entrant, None, output, folder.copy, size, unfetched, deletions_before)
+        libraries = Path(recipe.folder, "node_modules") if self.sandboxed else None
+        contents = await trio.to_thread.run_sync(copies.contents_of, folder.copy, libraries)
+        built = Built(entrant, None, output, folder.copy, contents, unfetched, deletions_before)
         if recipe.build and not await self._can_be_copied(built):
             return Built(entrant, "The build left files that cannot be read.", output)
         return built
@@ -296,7 +299,7 @@ class Launcher:
         try:
             await _copy(built, folder.copy)
         except (OSError, RecursionError):
-            if shutil.disk_usage(folder.path).free < 2 * built.size.bytes:
+            if shutil.disk_usage(folder.path).free < 2 * built.contents.copied.bytes:
                 raise GamehallError(
                     f"The disk of {folder.path.parent} is full. Set TMPDIR."
                 ) from None
@@ -344,28 +347,8 @@ async def open_launcher(
 async def _copy(built: Built, target: Path) -> None:
     """Raises `BuildLost` if files of the build have gone, and `OSError` for any other failure."""
     assert built.folder is not None
-    try:
-        if built.size.bytes <= trees.SMALL_TREE:
-            entries = trees.copy_tree(built.folder, target)
-        else:
-            entries = await trio.to_thread.run_sync(trees.copy_tree, built.folder, target)
-    except OSError:
-        if await trio.to_thread.run_sync(_has_all_files, built):
-            raise
-        raise _build_lost(built) from None
-    if entries < built.size.entries:
-        raise _build_lost(built)
-
-
-def _has_all_files(built: Built) -> bool:
-    assert built.folder is not None
-    if not built.folder.is_dir() or not RunFolder(built.folder.parent).marker.exists():
-        return False
-    return trees.measure_tree(built.folder).entries >= built.size.entries
-
-
-def _build_lost(built: Built) -> BuildLost:
-    return BuildLost(f"Temporary files of the build of {built.entrant.name} were deleted.")
+    if not await copies.copy(built.folder, built.contents, target):
+        raise BuildLost(f"Temporary files of the build of {built.entrant.name} were deleted.")
 
 
 def _deleted_during_build(name: str) -> LaunchError:

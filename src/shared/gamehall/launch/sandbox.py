@@ -13,7 +13,7 @@ the deepest wins. For a graded program, `own_code`'s copy is laid over our packa
 import os
 import re
 import site
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 import trio
@@ -148,6 +148,7 @@ class Sandbox:
         *,
         view: list[str],
         copy: Path,
+        read_only: Mapping[Path, Path],
         temporary: Path,
         folder: Path,
         filter_descriptor: int,
@@ -158,11 +159,13 @@ class Sandbox:
         arguments += ["--bind", str(temporary), "/tmp"]
         arguments += ["--bind", str(temporary), "/dev/shm"]
         arguments += ["--bind", str(copy), str(BOT_FOLDER)]
+        for place, shared in read_only.items():
+            arguments += ["--ro-bind", str(shared), str(BOT_FOLDER / place)]
         # /etc stays writable until the mounts inside it have been made.
         arguments += ["--bind", str(self.etc.path), "/etc"]
         arguments += view
-        for read_only in ("/etc", "/dev", "/"):
-            arguments += ["--remount-ro", read_only]
+        for path in ("/etc", "/dev", "/"):
+            arguments += ["--remount-ro", path]
         arguments += ["--chdir", str(folder)]
         if self.filter is not None:
             arguments += ["--seccomp", str(filter_descriptor)]

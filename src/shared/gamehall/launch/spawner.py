@@ -8,7 +8,7 @@ import shutil
 import socket
 import subprocess
 import sys
-from collections.abc import AsyncIterator, Collection, Iterable
+from collections.abc import AsyncIterator, Collection, Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,6 +60,7 @@ class ProcessSpec(NamedTuple):
     serves: bool = False  # It listens itself, and we dial it.
     fetches: bool = False  # It has the network, and so must run nothing of a student's.
     pipes: Pipes | None = None  # It speaks through these, and has no port.
+    read_only: Mapping[Path, Path] = {}  # By place in its copy: folders that a sandbox shows there.
 
     @property
     def working_directory(self) -> Path:
@@ -204,6 +205,7 @@ class Spawner:
             bwrap = sandbox.command(
                 view=view,
                 copy=spec.folder.copy,
+                read_only=spec.read_only,
                 temporary=spec.folder.temporary,
                 folder=Path(entrant.in_place or BOT_FOLDER / entrant.recipe.folder),
                 filter_descriptor=reading,

@@ -45,12 +45,14 @@ def measure_tree(folder: Path, *, max_bytes: float = math.inf) -> TreeSize:
     return TreeSize(total_bytes, total_entries)
 
 
-def copy_tree(source: Path, target: Path) -> int:
-    """Copy all but pipes and sockets. Returns how many entries `source` had."""
+def copy_tree(source: Path, target: Path, *, leave_empty: Path | None = None) -> int:
+    """Copy all but pipes and sockets. Returns how many entries it has met in `source`."""
     entries = 0
 
     def count_and_skip_special_files(folder: str, names: list[str]) -> list[str]:
         nonlocal entries
+        if Path(folder) == leave_empty:
+            return names
         entries += len(names)
         special = []
         for name in names:
