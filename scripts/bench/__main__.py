@@ -1,6 +1,5 @@
 """The load benchmark: `.venv/bin/python scripts/bench [PART]...`, on Linux, on an idle machine."""
 
-import dataclasses
 import sys
 
 import click
@@ -11,7 +10,7 @@ import memory
 import pages
 import spectators
 from gamehall.cli.options import json_option
-from gamehall.cli.output import print_json
+from harness import print_rows
 
 PARTS = {
     "turns": cpu.turns,
@@ -33,16 +32,8 @@ PARTS = {
 @json_option
 def main(parts: tuple[str, ...], scale: float, as_json: bool) -> None:
     """Drive the real servers over loopback, and compare each figure with its target."""
-    all_hold = True
-    for part in parts or PARTS:
-        for row in PARTS[part](scale):
-            all_hold &= row.holds
-            if as_json:
-                print_json(dataclasses.asdict(row) | {"holds": row.holds})
-                continue
-            figure = f"{row.value:.3g} {row.unit} (at most {row.target:.3g})"
-            verdict = "ok  " if row.holds else "MISS"
-            click.echo(f"{verdict} {row.measure:44} {figure:36} {row.detail}")
+    rows = (row for part in parts or PARTS for row in PARTS[part](scale))
+    all_hold = print_rows(rows, as_json=as_json)
     sys.exit(0 if all_hold else 1)
 
 

@@ -1,6 +1,7 @@
 """Starting a server, and driving many clients against it from this process."""
 
 import contextlib
+import dataclasses
 import heapq
 import itertools
 import json
@@ -11,13 +12,15 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import click
 import psutil
 
+from gamehall.cli.output import print_json
 from gamehall.system import raise_descriptor_limit
 
 START_TIMEOUT = 60
@@ -173,3 +176,17 @@ class Row:
     @property
     def holds(self) -> bool:
         return self.value <= self.target
+
+
+def print_rows(rows: Iterable[Row], *, as_json: bool = False) -> bool:
+    """Returns whether all of them hold."""
+    all_hold = True
+    for row in rows:
+        all_hold &= row.holds
+        if as_json:
+            print_json(dataclasses.asdict(row) | {"holds": row.holds})
+            continue
+        figure = f"{row.value:.3g} {row.unit} (at most {row.target:.3g})"
+        verdict = "ok  " if row.holds else "MISS"
+        click.echo(f"{verdict} {row.measure:44} {figure:36} {row.detail}")
+    return all_hold

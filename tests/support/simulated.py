@@ -1,12 +1,8 @@
-"""The course's real worker and the real level tests, over matches that are decided by dice.
-
-A simulated bot's source is one line with its strength, such as `# 900`.
-"""
+"""The course's real worker and the real level tests, over matches that are decided by dice."""
 
 import contextlib
 import random
 import time
-from pathlib import Path
 from types import SimpleNamespace
 
 import trio
@@ -24,23 +20,12 @@ from gamehall.settings import LogSettings
 from gamehall.storage.files import open_for_writing
 from tests.support.commands import PATIENCE
 from tests.support.course import rows
+from tests.support.dice import LEVELS, settings_text, strength_of, winners_of
 
-LEVELS = {"random": 0, "greedy": 800, "search": 1600}
 DAY = 86_400
-SETTINGS = """
-[assignments.arena]
-deadline = {deadline}
-points = {{protocol = 40, random = 10, greedy = 10, class = 20}}
-settings = {{class_rounds = 20}}
+_USUAL = """points = {protocol = 40, random = 10, greedy = 10, class = 20}
+settings = {class_rounds = 20}
 """
-
-
-def chance_of(lead):
-    return 1 / (1 + 10 ** (-lead / 400))
-
-
-def strength_of(entrant):
-    return entrant.level or int(Path(entrant.parts[0][0]).read_text().split()[1])
 
 
 class Dice:
@@ -58,9 +43,7 @@ class Dice:
         await trio.lowlevel.checkpoint()
         sides = tuple(map(strength_of, match.entrants))
         self.played.append(sides)
-        first, second = (LEVELS.get(each, each) for each in sides)
-        dice = random.Random(f"{sides} {match.seed}")
-        winners = [1 if dice.random() < chance_of(first - second) else 2 for _ in range(2)]
+        winners = winners_of(sides, match.seed)
         rounds = [
             RoundResult(number=number, winner=winner, turns=sides, faults=faults, payload="{}")
             for number, winner, faults in zip((1, 2), winners, self.faults(match), strict=True)
@@ -88,9 +71,8 @@ class SimulatedCourse:
         listed = [Listed(f"S{n}", f"{n}@example.org", "", None, None) for n in range(students)]
         opened.transact(enrolment.enrol, self.course, listed, 0)
 
-    def set_deadline(self, deadline, more=""):
-        moment = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(deadline))
-        self.text = SETTINGS.format(deadline=moment) + more
+    def set_deadline(self, deadline, more="", *, usual=_USUAL):
+        self.text = settings_text(deadline, usual + more)
         self.course = parse_course(self.folder, self.text)
         self.assignment = self.course.assignments["arena"]
 
@@ -102,8 +84,8 @@ class SimulatedCourse:
         return [tuple(row) for row in rows(self.folder, query, *values)]
 
     @contextlib.asynccontextmanager
-    async def working(self):
-        orders = worker.Instructions(str(self.folder), self.text, "none", None, 2, LogSettings())
+    async def working(self, jobs=2):
+        orders = worker.Instructions(str(self.folder), self.text, "none", None, jobs, LogSettings())
         async with trio.open_nursery() as nursery:
             nursery.start_soon(worker.work, orders)
             yield

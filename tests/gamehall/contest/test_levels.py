@@ -11,11 +11,13 @@ from gamehall.contest.level_matches import meet_levels
 from gamehall.contest.programs import Program
 from gamehall.ranking.level_test import FALSE_FAILURES, FALSE_PASSES, LEAD, MAX_PAIRS, LevelTest
 from gamehall.submissions.entrants import Entrant
-from tests.support.simulated import LEVELS, DicePairs, chance_of
+from tests.support.dice import chance_of
+from tests.support.simulated import DicePairs
 
 pytestmark = pytest.mark.portable
 
 GAME = PLUGIN.make_exercise(*(kind() for kind in PLUGIN.settings)).game
+LEVELS = {"random": 0, "greedy": 800, "search": 1600}
 STRONGER = chance_of(LEAD)
 
 

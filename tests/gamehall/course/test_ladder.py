@@ -11,7 +11,8 @@ from gamehall.course.ladder import HELD_UP
 from gamehall.course.ladder_plan import FIRST_MATCHES, QUICK_SUCCESSION, read_plan
 from gamehall.course.queries import jobs
 from gamehall.errors import GamehallError
-from tests.support.simulated import DAY, LEVELS, Dice, simulated_course, strength_of
+from tests.support.dice import LEVELS, strength_of
+from tests.support.simulated import DAY, Dice, simulated_course
 
 STRENGTHS = (700, 800, 900, 1000)
 
