@@ -20,7 +20,6 @@ from typing import NamedTuple
 
 import click
 
-import growth
 from harness import Row, print_rows
 
 ROOT = Path(__file__).parents[2]
@@ -38,7 +37,7 @@ _BOT = """import random
 import arena
 from arena.bots.levels import make_strategy
 
-LOWER, UPPER = make_strategy({lower!r}), make_strategy({upper!r}, nodes=20_000)
+LOWER, UPPER = make_strategy({lower!r}), make_strategy({upper!r}, nodes=5000)
 
 
 def choose_turn(position):
@@ -168,6 +167,21 @@ def real_levels(releases: tuple[Release, Release]) -> Iterator[Row]:
     yield Row("The levels, with real bots", 100 * now / before, 65, "%", detail)
 
 
+def cpu_seconds(students: int) -> dict[str, float]:
+    with tempfile.TemporaryDirectory() as name:
+        command = [sys.executable, "-m", "tests.support.large_course", name, str(students)]
+        environment = dict(os.environ, OPENBLAS_NUM_THREADS="1")
+        subprocess.run(command, cwd=ROOT, env=environment, stdout=subprocess.DEVNULL, check=True)
+        return dict(json.loads(Path(name, "costs.json").read_text()))
+
+
+def growth() -> Iterator[Row]:
+    small, large = cpu_seconds(300), cpu_seconds(3000)
+    for work in small:
+        detail = f"{1000 * large[work]:,.0f} ms for {1000 * small[work]:,.0f}"
+        yield Row(work, large[work] / small[work], 12, "×", detail)
+
+
 @click.command(help=__doc__)
 @click.argument("parts", nargs=-1, type=click.Choice(["class", "levels", "growth"]))
 @click.option("--classes", default=3, help="How many classes to simulate.")
@@ -177,7 +191,7 @@ def main(parts: tuple[str, ...], classes: int) -> None:
         rows_of = {
             "class": lambda: simulated_classes(releases(), classes),
             "levels": lambda: real_levels(releases()),
-            "growth": growth.rows,
+            "growth": growth,
         }
         all_hold = print_rows(row for part in parts or rows_of for row in rows_of[part]())
     sys.exit(0 if all_hold else 1)

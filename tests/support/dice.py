@@ -1,4 +1,4 @@
-"""Rounds that are decided by dice. It imports nothing of Gamehall's, so that any release can use it.
+"""Rounds that are decided by dice. It imports no Gamehall, so that any release can use it.
 
 A simulated bot's source is one line with its strength, such as `# 900`.
 """

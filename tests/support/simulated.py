@@ -73,7 +73,7 @@ class SimulatedCourse:
 
     def set_deadline(self, deadline, more="", *, usual=_USUAL):
         self.text = settings_text(deadline, usual + more)
-        self.course = parse_course(self.folder, self.text)
+        self.course = parse_course(self.folder, self.text, sandbox="none")
         self.assignment = self.course.assignments["arena"]
 
     def hand_in(self, student, strength, *, ago=3600):

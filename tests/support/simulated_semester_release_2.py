@@ -7,14 +7,14 @@ from pathlib import Path
 from unittest import mock
 
 import trio
-
-from arena.check.run import Checker, Report
 from arena.tournament.graded_pairs import PairPlayer, PairResult
 from arena.tournament.ladder import LadderMatches
+from gamehall.course.offer import Played
+
+from arena.check.run import Checker, Report
 from gamehall.check.verdicts import Status, Verdict
 from gamehall.course import people, store, versions, worker
 from gamehall.course.class_list import Listed
-from gamehall.course.offer import Played
 from gamehall.course.settings import parse_course
 from gamehall.settings import LogSettings
 from gamehall.storage.files import open_for_writing
@@ -46,8 +46,8 @@ async def passes(*_):
 
 async def semester(folder, uploads, opened):
     async def settle():
-        unfinished = f"""SELECT 1 FROM versions WHERE {versions.IN_QUEUE} OR active AND points ISNULL
-            UNION SELECT 1 FROM orders WHERE NOT done"""
+        unfinished = f"""SELECT 1 FROM versions WHERE {versions.IN_QUEUE}
+            OR active AND points ISNULL UNION SELECT 1 FROM orders WHERE NOT done"""
         while opened.rows(unfinished):  # noqa: ASYNC110
             await trio.sleep(1)
         await dice.until_nothing_is_played(on_ladder)

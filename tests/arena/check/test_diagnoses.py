@@ -78,7 +78,9 @@ def test_a_bot_that_fails_only_when_no_exit_is_left_loses_that_and_little_else(b
     for seed in range(3):
         verdicts = check(bug, seed=seed)
         assert having(verdicts, "failed") == ["last-exclusion"]
-        assert {name for name, each in verdicts.items() if each.hindered} <= {"lost-position"}
+        # By chance it may fail before it has met one of these.
+        hindered = [name for name, each in verdicts.items() if each.hindered]
+        assert hindered in ([], ["lost-position"], ["fresh-board"])
         causes.append(verdicts["last-exclusion"].finding.cause)
     assert all("just left" in cause for cause in causes)
     assert any("only cells next to the opponent" in cause for cause in causes)

@@ -1,6 +1,6 @@
 """The matches within a class that a grade needs. A course's ladder plays these same matches.
 
-Programs with the same behaviour against the weakest level are twins. One of them plays for all, so
+Programs with the same behaviour against the levels are twins. One of them plays for all, so
 that equal programs get equal points. A player here is therefore a behaviour, and not a student.
 """
 
