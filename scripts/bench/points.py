@@ -145,11 +145,11 @@ def real_turns(release: Release) -> int:
     """Of all bots against the levels. A first run takes the checker's turns out of the count."""
     with tempfile.TemporaryDirectory() as name:
         folder, tally = Path(name), Path(name, "tally")
-        (folder / "bots").mkdir()
         for number, (upper, share) in enumerate(_BLENDS):
             lower = "random" if upper == "greedy" else "greedy"
             source = _BOT.format(lower=lower, upper=upper, share=share, tally=str(tally))
-            (folder / "bots" / f"bot{number}.py").write_text(source)
+            (own := folder / "bots" / f"bot{number}").mkdir(parents=True)
+            (own / "bot.py").write_text(source)
         for levels in ("", "".join(f"{level} = 10\n" for level in LEVELS)):
             tally.write_text("")
             (folder / "rubric.toml").write_text(f"[points]\nprotocol = 40\n{levels}")
