@@ -57,8 +57,10 @@ def of_team(
     db: Connection, assignment: str, team: int, *, limit: int, before: int = 0
 ) -> list[LadderMatch]:
     """The newest first. With `before`, only those that have a lower id."""
+    # A side has no declared type. SQLite uses its index only for a value that has none either,
+    # and the plus takes the type from `id`.
     query = f"""
-        WITH own AS (SELECT id FROM versions WHERE team = :team AND assignment = :assignment)
+        WITH own AS (SELECT +id FROM versions WHERE team = :team AND assignment = :assignment)
         {_MATCHES} WHERE matches.id IN (
             SELECT id FROM (
                 SELECT id FROM matches WHERE side1 IN own
