@@ -1,8 +1,8 @@
-"""A course site at its busiest: `python scripts/bench/course.py`. It exits with 1 after a miss.
+"""A course site, idle and at its busiest: `python scripts/bench/course.py [PART]...`.
 
-First a class of 60 is on the ladder, and a new bot joins. Then 300 students upload within the last
-minute before the deadline, and each keeps her pages open, while the ladder plays on. Every third
-bot thinks for half of its time and has no bank, so a late referee would show as a time loss.
+`alone` uploads one bot that thinks for most of its second. In `deadline`, 300 students upload
+within the last minute, and each keeps her pages open. Every third of those bots thinks for half of
+its time and has no bank, so a late referee would show as a time loss. It exits with 1 after a miss.
 """
 
 import contextlib
@@ -28,22 +28,17 @@ import click
 
 import arena
 from gamehall.course.client import CourseClient
+from harness import Row, print_rows
 
 KIT = (Path(arena.__file__).with_name("starters") / "python" / "bot.py").read_text("utf-8")
 MINUTE, MOVE_TIME = 60, 0.1
-_COURSE = f"""
-[assignments.arena]
-deadline = {{deadline}}
-[assignments.arena.settings]
-size = 5
-move_time = {MOVE_TIME}
-bank = 0
-"""
+THINKING_TIME = 0.85  # Of the bot that is alone, which has the usual board and clock.
+_QUICK_SETTINGS = f"settings = {{size = 5, move_time = {MOVE_TIME}, bank = 0}}"
 
 
-def source(number: int, *, thinks: bool) -> bytes:
-    wait = f"    __import__('time').sleep({MOVE_TIME / 2})\n" * thinks
+def source(number: int, *, thinks: float) -> bytes:
     heading = "def answer_move(board, message):\n"
+    wait = f"    __import__('time').sleep({thinks})\n"
     return f"{KIT.replace(heading, heading + wait)}# {number}\n".encode()
 
 
@@ -52,10 +47,10 @@ def gamehall(*words: object) -> list[str]:
 
 
 @contextlib.contextmanager
-def serving(folder: Path, deadline: float) -> Iterator[str]:
+def serving(folder: Path, deadline: float, settings: str = "") -> Iterator[str]:
     """It ends with `kill -9`."""
-    text = _COURSE.format(deadline=datetime.fromtimestamp(deadline, UTC).isoformat())
-    (folder / "course.toml").write_text(text)
+    moment = datetime.fromtimestamp(deadline, UTC).isoformat()
+    (folder / "course.toml").write_text(f"[assignments.arena]\ndeadline = {moment}\n{settings}")
     with (
         (folder.parent / "log").open("w") as log,
         subprocess.Popen(gamehall("serve", folder, "--port", 0), stderr=log) as server,
@@ -78,7 +73,7 @@ def wait_until(condition: Callable[[], object], patience: float = 3600) -> float
 
 def student(url: str, token: str, number: int, deadline: float) -> tuple[Any, list[float]]:
     """Her receipt, and the seconds that each page took. She looks every five seconds."""
-    seconds, content = [], source(1000 + number, thinks=number % 3 == 0)
+    seconds, content = [], source(number, thinks=0 if number % 3 else MOVE_TIME / 2)
 
     def look(path: str) -> None:
         began = time.monotonic()
@@ -98,66 +93,76 @@ def student(url: str, token: str, number: int, deadline: float) -> tuple[Any, li
     return receipt | {"sent": hashlib.sha256(content).hexdigest()}, seconds
 
 
-@click.command(help=__doc__)
-@click.option("--drain", is_flag=True, help="Also wait until all 300 are checked.")
-def main(drain: bool) -> None:
-    with tempfile.TemporaryDirectory() as name, contextlib.ExitStack() as stack:
+@contextlib.contextmanager
+def new_course(students: int) -> Iterator[tuple[Path, list[str]]]:
+    """Its folder, and the students' tokens."""
+    with tempfile.TemporaryDirectory() as name:
         folder, people = Path(name, "course"), Path(name, "class.csv")
-        people.write_text("name,email\n" + "".join(f"S{n},{n}@example.org\n" for n in range(300)))
+        rows = "".join(f"S{n},{n}@example.org\n" for n in range(students))
+        people.write_text(f"name,email\n{rows}")
         subprocess.run(gamehall("init", folder), check=True, capture_output=True)
         links = subprocess.check_output(gamehall("enrol", folder, people), text=True)
-        tokens = [row["link"].split("/")[-1] for row in csv.DictReader(io.StringIO(links))]
-        db = stack.enter_context(contextlib.closing(sqlite3.connect(folder / "course.db")))
+        yield folder, [row["link"].split("/")[-1] for row in csv.DictReader(io.StringIO(links))]
 
-        def count(rows: str, *values: object) -> int:
-            return int(db.execute(f"SELECT count(*) FROM {rows}", values).fetchone()[0])
 
-        def upload(number: int, *, thinks: bool) -> int:
-            client = CourseClient(f"{url}/sign-in/{tokens[number]}")
-            return int(client.submit("arena", "bot.py", source(number, thinks=thinks))["id"])
+def alone() -> Iterator[Row]:
+    with new_course(1) as (folder, (token,)), serving(folder, time.time() + 3600) as url:
+        client = CourseClient(f"{url}/sign-in/{token}")
+        version = client.submit("arena", "bot.py", source(0, thinks=THINKING_TIME))["id"]
 
-        unchecked = "versions WHERE status IN ('queued', 'checking')"
-        with serving(folder, time.time() + 3600) as url:
-            for number in range(59):
-                upload(number, thinks=number % 3 == 0)
-            wait_until(lambda: not count(unchecked))
-            new = upload(59, thinks=False)
-            checked = wait_until(lambda: not count(unchecked))
-            rated = checked + wait_until(lambda: count("ratings WHERE version = ?", new))
-            placed = rated + wait_until(
-                lambda: count("ratings WHERE version = ? AND matches > 7", new)
+        def has_findings() -> bool:
+            status = client.status(version)
+            return bool(status["parts"] or any(status["waiting"]["verdicts"].values()))
+
+        first = wait_until(has_findings)
+        checked = first + wait_until(lambda: client.status(version)["status"] == "passed")
+        scored = checked + wait_until(lambda: client.status(version)["points"] is not None)
+    detail = f"checked after {checked:.0f} s, and all its points after {scored:.0f} s"
+    yield Row("The first finding on an idle site", first, 10, "s", detail)
+
+
+def at_the_deadline(*, drain: bool) -> Iterator[Row]:
+    with (
+        new_course(300) as (folder, tokens),
+        contextlib.closing(sqlite3.connect(folder / "course.db")) as db,
+    ):
+
+        def count(*statuses: str) -> int:
+            return sum(
+                status in statuses for (status,) in db.execute("SELECT status FROM versions")
             )
-        click.echo(
-            f"A new bot: checked in {checked:.0f} s, rated in {rated:.0f}, placed in {placed:.0f}"
-        )
+
         deadline = time.time() + MINUTE + 10
-        with serving(folder, deadline) as url, ThreadPoolExecutor(len(tokens)) as pool:
+        with (
+            serving(folder, deadline, _QUICK_SETTINGS) as url,
+            ThreadPoolExecutor(len(tokens)) as pool,
+        ):
             found = list(
                 pool.map(lambda n: student(url, tokens[n], n, deadline), range(len(tokens)))
             )
-        played = count("matches WHERE time > ?", deadline - MINUTE)
-        with serving(folder, deadline):
-            drained = wait_until(lambda: not (drain and count(unchecked)))
+        with serving(folder, deadline, _QUICK_SETTINGS):
+            drained = wait_until(lambda: not (drain and count("queued", "checking")))
         kept = dict(db.execute("SELECT version, content FROM contents"))
-        lost = sum(
-            hashlib.sha256(kept.get(receipt["id"], b"")).hexdigest() != receipt["sent"]
-            or receipt["late"]
-            for receipt, _ in found
-        )
-        times = [each for _, seconds in found for each in seconds]
-        slow = statistics.quantiles(times, n=20)[-1]
-        faults = count("matches WHERE fault1 || fault2 != ''") + count(
-            "versions WHERE status = 'failed'"
-        )
-        click.echo(
-            f"{len(found)} uploads, {lost} lost or late after kill -9. {len(times):,} pages, "
-            f"{1000 * slow:.0f} ms at the 95th percentile. {played} ladder matches meanwhile. "
-            f"{faults} faults in {count('matches')} matches and "
-            f"{count('versions') - count(unchecked)} checks."
-            + f" Drained in {drained:.0f} s."
-            * drain
-        )
-    sys.exit(bool(lost or faults or not played or slow > 0.2 or rated > MINUTE))
+        failed, checked = count("failed"), count("passed", "failed")
+    lost = sum(
+        hashlib.sha256(kept.get(receipt["id"], b"")).hexdigest() != receipt["sent"]
+        or receipt["late"]
+        for receipt, _ in found
+    )
+    yield Row("Lost or late after kill -9", lost, 0, "uploads", f"of {len(found)}")
+    times = [each for _, seconds in found for each in seconds]
+    slow = 1000 * statistics.quantiles(times, n=20)[-1]
+    yield Row("A page, 95th percentile", slow, 200, "ms", f"{len(times):,} pages")
+    detail = f"of {checked} checked" + f"; the queue was empty after {drained:.0f} s" * drain
+    yield Row("Right bots that failed their check", failed, 0, "bots", detail)
+
+
+@click.command(help=__doc__)
+@click.argument("parts", nargs=-1, type=click.Choice(["alone", "deadline"]))
+@click.option("--drain", is_flag=True, help="Also wait until all 300 are checked.")
+def main(parts: tuple[str, ...], drain: bool) -> None:
+    rows_of = {"alone": alone(), "deadline": at_the_deadline(drain=drain)}
+    sys.exit(0 if print_rows(row for part in parts or rows_of for row in rows_of[part]) else 1)
 
 
 if __name__ == "__main__":
