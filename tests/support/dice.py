@@ -5,6 +5,7 @@ A simulated bot's source is one line with its strength, such as `# 900`.
 
 import random
 import time
+import zipfile
 from pathlib import Path
 
 import trio
@@ -19,7 +20,11 @@ def chance_of(lead):
 
 def strength_of(entrant):
     """A level has its name instead."""
-    return entrant.level or int(Path(entrant.parts[0][0]).read_text().split()[1])
+    if entrant.level is not None:
+        return entrant.level
+    path = Path(entrant.parts[0][0])
+    source = zipfile.Path(path, "bot.py") if path.suffix == ".zip" else path
+    return int(source.read_text().split()[1])
 
 
 def winners_of(sides, seed):

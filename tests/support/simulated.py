@@ -21,6 +21,7 @@ from gamehall.storage.files import open_for_writing
 from tests.support.commands import PATIENCE
 from tests.support.course import rows
 from tests.support.dice import LEVELS, settings_text, strength_of, winners_of
+from tests.support.tournament import zipped
 
 DAY = 86_400
 _USUAL = """points = {protocol = 40, random = 10, greedy = 10, class = 20}
@@ -78,6 +79,10 @@ class SimulatedCourse:
 
     def hand_in(self, student, strength, *, ago=3600):
         upload = handing_in.Upload(student, time.time() - ago, "bot.py", b"# %d" % strength)
+        return self.store.transact(handing_in.accept, self.course, self.assignment, upload)
+
+    def hand_in_files(self, student, files):
+        upload = handing_in.Upload(student, time.time(), "bot.zip", zipped(files))
         return self.store.transact(handing_in.accept, self.course, self.assignment, upload)
 
     def rows(self, query, *values):

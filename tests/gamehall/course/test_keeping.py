@@ -164,18 +164,20 @@ def test_submit_hands_in_a_folder_and_remembers_the_link(tmp_path):
     assert "not handed in" in submit("arena").stderr
 
 
-def test_the_ladder_plays_on_a_cluster(tmp_path):
+def test_checks_and_matches_go_to_a_cluster(tmp_path):
     tokens = begin_course(folder := tmp_path / "course")
     with (
         scheduler(tmp_path) as address,
-        worker(address, tmp_path / "worker"),
+        worker(address, tmp_path / "worker", TZ="FAR+5"),
         serving(folder, "--cluster", address) as server,
     ):
         anna = Visitor(server, tokens["anna"])
-        anna.hand_in(bot())
+        wait_until(lambda: server.logs("workers", count=1))
+        only_there = bot("import os; assert os.environ.get('TZ') == 'FAR+5'")
+        assert anna.hand_in(only_there)["status"] == "passed"
         (place,) = wait_until(lambda: anna.get("/api/assignments/arena/ladder").json["standings"])
         assert place["own"] and place["elo_low"] < place["elo"] < place["elo_high"]
-        assert server.logs("workers", count=1)
+        assert not any(each["details"] for each in anna.verdict(1)["parts"].values())
 
 
 def test_checks_go_on_while_the_cluster_cannot_be_reached(tmp_path):

@@ -69,6 +69,22 @@ async def test_every_match_is_played_once_and_serves_points_ladder_and_grade(tmp
         assert len(played) == count
 
 
+async def test_a_new_report_plays_nothing_unless_the_program_names_it(tmp_path, monkeypatch):
+    with simulated_course(tmp_path, monkeypatch, students=1) as course:
+
+        async def matches_for(source, report):
+            before = len(course.dice.played)
+            course.hand_in_files(1, {"bot.py": source, "report.md": report})
+            await course.until_scored()
+            return len(course.dice.played) - before
+
+        async with course.working():
+            assert await matches_for("# 400", "A draft")
+            assert not await matches_for("# 400", "The final text")
+            assert await matches_for("# 400 \n# It reads report.md.", "A draft")
+            assert await matches_for("# 400 \n# It reads report.md.", "The final text")
+
+
 async def test_a_version_in_quick_succession_waits_and_an_old_one_gets_more(tmp_path, monkeypatch):
     with simulated_course(tmp_path, monkeypatch, students=2) as course:
         course.set_deadline(time.time() + 9 * DAY)
