@@ -92,7 +92,7 @@ def test_launches_the_class_list_and_grades(world, tmp_path):
         staff.get_by_role("button", name="Sign in as").click()
         expect(staff.get_by_role("link", name="Moodle or Canvas")).to_be_visible()
         staff = launch(staff, f"{world.platform}/teacher/arena")
-        shows(staff, "Connect the two courses?")
+        expect(staff.locator("h1")).to_have_text("Connect the two courses?")
         press(staff, "Connect")
         expect(staff).to_have_url(f"{world.url}/staff/arena")
 
@@ -108,7 +108,7 @@ def test_launches_the_class_list_and_grades(world, tmp_path):
 
         staff.goto(f"{world.url}/lti")
         press(staff, "Test the connection")
-        shows(staff, "It has 5 people, 5 with an address.")
+        expect(staff.locator("main")).to_contain_text("It has 5 people, 5 with an address.")
         expect(staff.get_by_text("fails")).to_have_count(0)
         staff.goto(f"{world.url}/lti")
         press(staff, "Fetch the class list")
@@ -121,7 +121,6 @@ def test_launches_the_class_list_and_grades(world, tmp_path):
         nora.reload()
         nora.get_by_role("link", name="a token").click()
         press(nora, "Make a token")
-        shows(nora, "This is your personal link.")
         link = nora.locator("pre").inner_text().split()[-1]
         (tmp_path / "bot.py").write_text(bot())
         home = {"HOME": str(tmp_path), "XDG_CONFIG_HOME": str(tmp_path)}

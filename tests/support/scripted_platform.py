@@ -123,9 +123,12 @@ class ScriptedPlatform:
 
 
 @contextlib.contextmanager
-def scripted_platform():
+def scripted_platform(tls=None):
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
-        server.platform = ScriptedPlatform(f"http://127.0.0.1:{server.server_port}")
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+        scheme = "https" if tls else "http"
+        server.platform = ScriptedPlatform(f"{scheme}://127.0.0.1:{server.server_port}")
         thread = threading.Thread(target=server.serve_forever, args=(0.01,))
         thread.start()
         try:

@@ -1,12 +1,14 @@
 """The class list and the grades, with a platform that fails in every way."""
 
 import json
+import ssl
 import threading
 from urllib.parse import parse_qsl
 
 import pytest
 import trio
 import trio.testing
+import trustme
 from joserfc import jwt
 from joserfc.jwk import KeySet
 
@@ -20,10 +22,12 @@ from gamehall.course.queries.decisions import Signature
 from gamehall.course.settings import parse_course
 from gamehall.storage.failures import StorageError
 from tests.support.commands import PATIENCE
+from tests.support.ports import dead_port
 from tests.support.scripted_platform import (
     CLAIM,
     GRADE_SERVICE,
     SCORES,
+    ScriptedPlatform,
     member,
     scripted_platform,
 )
@@ -144,6 +148,22 @@ def test_the_test_of_the_connection_names_what_fails(platform, tess):
     shown = words(tess.post("/lti/test"))
     assert "keys works" in shown and "Grades fails" in shown and "invalid_client" in shown
     assert platform.scores == []
+
+
+def test_a_platform_is_called_only_if_its_certificate_is_trusted(semester, platform, monkeypatch):
+    authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    with scripted_platform(tls) as secure:
+        semester.restart(top=secure.settings)
+        assert "its certificate is not trusted" in words(semester.staff.post("/lti/test"))
+        assert secure.calls == []
+        trusting = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        authority.configure_trust(trusting)
+        monkeypatch.setattr("gamehall.course.lti.calls._trusted_authorities", lambda: trusting)
+        assert "fails" not in words(semester.staff.post("/lti/test"))
+    with dead_port() as port:
+        semester.restart(top=ScriptedPlatform(f"http://127.0.0.1:{port}").settings)
+        assert "Connection refused" in words(semester.staff.post("/lti/test"))
 
 
 def test_only_what_is_published_is_sent_and_only_once(semester, platform, tess, graded, send):

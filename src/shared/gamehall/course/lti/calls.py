@@ -14,6 +14,7 @@ import trio
 
 from gamehall.course.lti_settings import Registration
 from gamehall.course.refusal import Refusal
+from gamehall.errors import leaves
 from gamehall.text import printable
 
 if TYPE_CHECKING:
@@ -75,10 +76,23 @@ async def call(
     except trio.TooSlowError:
         raise PlatformDown(f"{host} has not answered within {CALL_TIME:g} s.") from None
     except httpx.HTTPError as error:
-        reason = printable(str(error) or type(error).__name__, _QUOTED).rstrip(".")
+        reason = printable(_cause_of(error), _QUOTED).rstrip(".")
         raise PlatformDown(f"{host} cannot be reached: {reason}.") from None
     except (httpx.InvalidURL, UnicodeError) as error:
         raise _unusable(error) from None
+
+
+def _cause_of(error: Exception) -> str:
+    """httpx's own error often has no text. The system's lies some steps behind it."""
+    cause: BaseException | None = error
+    while cause is not None:
+        cause = next(leaves(cause))
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return f"its certificate is not trusted ({cause.verify_message})"
+        if isinstance(cause, OSError) and cause.strerror:
+            return cause.strerror
+        cause = cause.__cause__ or cause.__context__
+    return str(error) or type(error).__name__
 
 
 def _unusable(error: Exception) -> PlatformFailure:
