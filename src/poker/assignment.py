@@ -23,6 +23,12 @@ from poker.check.settings import CheckSettings
 from poker.settings import PokerLaunchSettings
 from poker.wire.protocol import KEYWORD
 
+_UNDER_HIGH_STAKES = (
+    "**In this assignment, your server plays [the high-stakes rule](#the-high-stakes-rule) in "
+    "every room**, also if `CREATE_ROOM` does not name it. "
+    "Try your server with `poker check --rule high-stakes`."
+)
+
 
 class PokerExercise:
     """See `gamehall.grading.exercise.Exercise` for what each member means."""
@@ -73,13 +79,15 @@ class PokerExercise:
 def _materials(exercise: Exercise) -> Materials:
     # The file is a link to docs/easypoker.md. A wheel has a copy in its place.
     text = Path(__file__).with_name("task.md").read_text("utf-8")
+    if exercise.settings["rule"] == "high-stakes":
+        text = f"{_UNDER_HIGH_STAKES}\n\n{text}"
     return Materials(text, kits_in(exercise.starters))
 
 
 PLUGIN = Plugin(
     make_exercise=PokerExercise,
     settings=(CheckSettings, PokerLaunchSettings),
-    usual=("bet_time", "port", "max_memory", "fetch", "api"),
+    usual=("rule", "bet_time", "port", "max_memory", "fetch", "api"),
     without=("host", "graded", "run_as"),
     materials=_materials,
 )

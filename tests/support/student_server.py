@@ -197,6 +197,9 @@ class StudentServer:
         lowest = room.min_bet + self.has("refuses min_bet") - 9 * self.has("takes low bets")
         if int(credits) < lowest or (self.has("bankroll") and int(credits) > client.balance - 75):
             return "bad amount"
+        limit = 10 * room.min_bet - self.has("limit is off by one")
+        if self.has("high stakes") and int(credits) > limit:
+            return "too much"
         room.bets[client] = client.last_bet = int(credits)
         all_in = len(room.bets) == len(room.hands) and not self.has("always waits")
         if all_in or self.has("first bet ends the game"):
@@ -266,6 +269,8 @@ class StudentServer:
         strengths = {client: self.strength(hand) for client, hand in room.hands.items()}
         if self.has("bettors lose"):
             strengths = {c: [] if c in room.bets else each for c, each in strengths.items()}
+        if self.has("high stakes"):
+            strengths = self.under_high_stakes(stakes, strengths)
         best = max(strengths.values())
         winners = [client for client in strengths if best and strengths[client] == best]
         if not best and self.has("silence wins without a pair"):
@@ -279,6 +284,17 @@ class StudentServer:
                     self.tell(client, f"GAME_LOST {room.name} {room.min_bet}")
         room.hands, room.bets, room.games = {}, {}, room.games + 1
         self.go_on(room)
+
+    def under_high_stakes(self, stakes, strengths):
+        highest = [client for client, stake in stakes.items() if stake == max(stakes.values())]
+        is_shared = 1 < len(highest) < len(stakes)
+        if is_shared and self.has("equal bets let all in"):
+            return strengths
+        if is_shared and self.has("equal bets split"):
+            return dict.fromkeys(highest, "any hand")
+        if len(highest) == 1 and not self.has("the highest bet needs a pair"):
+            return {highest[0]: "any hand"}
+        return {client: strengths[client] for client in highest}
 
     def pay(self, room, stakes, winners):
         pot = room.pot + sum(stakes.values())
@@ -314,13 +330,13 @@ class StudentServer:
             self.deal(room)
 
 
-def check(*quirks, games=60, **options):
+def check(*quirks, games=60, rule="original", **options):
     """The report on a server with these quirks."""
 
     async def run():
         async with trio.open_nursery() as nursery:
             server = StudentServer(nursery, *quirks, **options)
-            report = await check_server(CheckSettings(games=games), server.dial)
+            report = await check_server(CheckSettings(games=games, rule=rule), server.dial)
             nursery.cancel_scope.cancel()
         return report
 

@@ -64,7 +64,7 @@ def judge_results(games: Sequence[Game], readings: dict[str, str]) -> str:
         raise NotObserved("no game was played to its end")
     for game in sure:
         judge_delivery(game)
-        if game.has_no_pair:
+        if game.has_no_pair and game.is_even:
             readings["when nobody wins"] = "all get GAME_LOST" if game.results else "no result"
     return counted(len(sure), "game")
 

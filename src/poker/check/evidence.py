@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from gamehall.check.scoresheet import Failed, Hindered, NotObserved, Scoresheet
 from gamehall.text import counted
-from poker.check import dealing, slow
+from poker.check import dealing, high_stakes, slow
 from poker.check.amounts import Amounts
 from poker.check.games import Game
 from poker.check.session import CheckSession
@@ -71,8 +71,15 @@ class _Evidence:
             "carried-pot": self._carry,
         }.items():
             self._judge(name, _hidden_by_series if self._in_series else judge)
+        if self._session.settings.rule == "high-stakes" and self._sheet.can_run("highest-bet"):
+            self._judge("highest-bet", _hidden_by_series if self._in_series else self._highest_bet)
         with self._sheet.judging("total"):
             self._total()
+
+    def _highest_bet(self) -> str:
+        compares_rightly = self._sheet.has_passed("winners") and self._sheet.has_passed("no-winner")
+        judge_cards = self._showdowns.judge if compares_rightly else None
+        return high_stakes.judge_highest_bet(self._games, judge_cards)
 
     def _results(self) -> str:
         if self._tables.trouble is not None:

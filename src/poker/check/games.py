@@ -58,8 +58,25 @@ class Game:
         return {name: rank_hand(deal.cards) for name, deal in self.deals.items()}
 
     @property
+    def contestants(self) -> list[str]:
+        """Those whose stakes let them win."""
+        stakes = self.stakes
+        if self.room.trial.session.settings.rule == "original":
+            return list(stakes)
+        return [name for name, stake in stakes.items() if stake == max(stakes.values())]
+
+    @property
+    def is_even(self) -> bool:
+        """Whether the cards alone decide it."""
+        return len(self.contestants) == len(self.deals)
+
+    @property
     def has_no_pair(self) -> bool:
-        return self.has_valid_hands and max(self.ranks.values()) == NO_PAIR
+        """Among its contestants."""
+        if not self.has_valid_hands:
+            return False
+        ranks = self.ranks
+        return all(ranks[name] == NO_PAIR for name in self.contestants)
 
     def earlier(self) -> Iterator["Game"]:
         """The room's earlier games, the latest first."""

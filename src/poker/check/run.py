@@ -12,10 +12,10 @@ from msgspec.structs import replace
 from gamehall.check.scoresheet import Failed, Hindered, NotObserved, Scoresheet
 from gamehall.check.verdicts import Verdict, has_faults
 from gamehall.errors import leaves
-from poker.check import commands, slow, survival
+from poker.check import commands, high_stakes, slow, survival
 from poker.check.evidence import judge_evidence
 from poker.check.games import Game
-from poker.check.scenarios import SCENARIOS
+from poker.check.scenarios import SCENARIOS, scenarios_of
 from poker.check.session import CheckSession, Dialler, ServerDied
 from poker.check.settings import CheckSettings
 from poker.check.tables import Tables
@@ -37,6 +37,7 @@ _QUICK: dict[str, Callable[[Trial], Awaitable[None]]] = {
     "leave-refusals": commands.leave_refusals,
     "bet-refusals": commands.bet_refusals,
     "seventh-player": commands.seventh_player,
+    "bet-limit": high_stakes.bet_limit,
 }
 
 
@@ -84,10 +85,9 @@ async def check_server(
     sheet: Scoresheet | None = None,
     own: Restartable | None = None,
 ) -> Report:
+    sheet = sheet or Scoresheet(scenarios_of(settings.rule))
     async with trio.open_nursery() as nursery:
-        run = _Run(
-            CheckSession(settings, dial, nursery), sheet or Scoresheet(SCENARIOS), progress, own
-        )
+        run = _Run(CheckSession(settings, dial, nursery), sheet, progress, own)
         try:
             await run.all_scenarios()
         finally:
@@ -113,7 +113,10 @@ class _Run:
         self._crowded_out: list[str] = []
 
     async def all_scenarios(self) -> None:
+        wanted = scenarios_of(self.session.settings.rule)
         for name, scenario in _QUICK.items():
+            if name not in wanted:
+                continue
             # Only of our own server is it known that it died of this scenario and no earlier one.
             await self._step(
                 name, partial(self._run_quick, name, scenario), name if self._own else "stays-up"

@@ -1,6 +1,7 @@
 """The names of the scenarios, and what each depends on."""
 
 from gamehall.check.scoresheet import Scenario
+from poker.rules.stakes import Rule
 
 SCENARIOS = {
     "create-room": Scenario("CREATE_ROOM makes a room"),
@@ -32,3 +33,11 @@ SCENARIOS = {
     "disconnects": Scenario("The server survives abrupt disconnects", needs="two-clients"),
     "stays-up": Scenario("The server is still there at the end", needs="create-room"),
 }
+_OF_HIGH_STAKES = {
+    "bet-limit": Scenario("BET takes ten times min_bet, and no more", needs="bet"),
+    "highest-bet": Scenario("Only the highest bets can win", needs="bet"),
+}
+
+
+def scenarios_of(rule: Rule) -> dict[str, Scenario]:
+    return SCENARIOS if rule == "original" else SCENARIOS | _OF_HIGH_STAKES

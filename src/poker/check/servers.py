@@ -14,12 +14,9 @@ from gamehall.launch.launcher import Built, Launcher
 from gamehall.submissions.commands import Command
 from poker.check.arguments import guessed_start, started_with, usual_arguments
 from poker.check.run import Report, check_server
-from poker.check.scenarios import SCENARIOS
+from poker.check.scenarios import scenarios_of
 from poker.check.settings import CheckSettings
 
-STARTED_SCENARIOS = {"starts": Scenario("It builds, starts and listens")} | {
-    name: each._replace(needs=each.needs or "starts") for name, each in SCENARIOS.items()
-}
 _EXPECTED = "the server builds, starts and listens on a TCP port"
 
 
@@ -76,6 +73,13 @@ class _OwnServer:
             await stop.wait()
 
 
+def _started_scenarios(settings: CheckSettings) -> dict[str, Scenario]:
+    return {"starts": Scenario("It builds, starts and listens")} | {
+        name: each._replace(needs=each.needs or "starts")
+        for name, each in scenarios_of(settings.rule).items()
+    }
+
+
 async def check_built_server(
     launcher: Launcher,
     built: Built,
@@ -85,7 +89,7 @@ async def check_built_server(
     on_verdicts: OnVerdicts | None = None,
 ) -> Report:
     """`cores` bounds the starting. The rest is mostly waiting."""
-    sheet = Scoresheet(STARTED_SCENARIOS, on_verdicts=on_verdicts)
+    sheet = Scoresheet(_started_scenarios(settings), on_verdicts=on_verdicts)
     if built.problem is not None:
         return _absent(sheet, built.problem, "\n".join(built.output.splitlines()[:30]))
     async with trio.open_nursery() as nursery:

@@ -5,6 +5,7 @@ from typing import Annotated, ClassVar
 from msgspec import Meta, Struct
 
 from gamehall.settings import PositiveSeconds, about
+from poker.rules.stakes import Rule
 from poker.settings import PORT
 
 
@@ -14,6 +15,7 @@ class CheckSettings(Struct, frozen=True, kw_only=True):
     host: Annotated[str, about("Where the server runs.")] = "localhost"
     port: Annotated[int, Meta(ge=1, le=65535), about("The server's port.")] = PORT
     bet_time: Annotated[PositiveSeconds, about("The server's time to bet after a deal.")] = 30.0
+    rule: Annotated[Rule, about("The rule that the server plays in every room.")] = "original"
     answer_time: Annotated[PositiveSeconds, about("Time for what is due at once.")] = 5.0
     games: Annotated[int, Meta(ge=1, le=20_000), about("Games to judge, at most.")] = 1000
     jobs: Annotated[

@@ -115,7 +115,7 @@ class Tables:
                 game = await room.next_game(2 * MAX_PAUSE)
         if game is None:
             return False
-        amounts = self._random.sample(_BETS, len(game.deals))
+        amounts = self._amounts(len(game.deals))
         await room.bet(game, dict(zip(game.deals, amounts, strict=True)))
         if not game.sure:
             return False
@@ -125,6 +125,13 @@ class Tables:
         self._count(game)
         return game.sure and (game.ended is not None or game.has_no_pair)
 
+    def _amounts(self, players: int) -> list[int]:
+        """Under high stakes, only equal bets leave a game to the cards."""
+        if self._session.settings.rule == "original":
+            return self._random.sample(_BETS, players)
+        different = self._random.choice((1, 3))
+        return self._random.choices(self._random.sample(_BETS, different), k=players)
+
     def _patience(self, room: CheckedRoom) -> float:
         """Short, once several rooms have shown that no deal follows this one."""
         dealt = room.games[-1].number + 1 if room.games else 0
@@ -132,7 +139,7 @@ class Tables:
 
     def _count(self, game: Game) -> None:
         self._seen["games"] += 1
-        if game.has_valid_hands:
+        if game.has_valid_hands and game.is_even:
             ranks = list(game.ranks.values())
             if game.has_no_pair:
                 self._seen["unwon"] += 1

@@ -59,13 +59,16 @@ def _names(players: set[str] | list[str]) -> str:
 
 
 class Showdowns:
-    """The games whose hands and results are all known."""
+    """The games that the cards decide, and whose hands and results are all known."""
 
     def __init__(self, games: Sequence[Game], readings: dict[str, str]) -> None:
         self._games = [
             game
             for game in games
-            if game.sure and game.has_valid_hands and len(game.results) == len(game.deals)
+            if game.sure
+            and game.has_valid_hands
+            and game.is_even
+            and len(game.results) == len(game.deals)
         ]
         self._readings = readings
         misfits = {name: sum(not _fits(g, ace) for g in self._games) for name, ace in _ACES.items()}
@@ -94,7 +97,7 @@ class Showdowns:
         return counted(len(fours), "game")
 
     def judge_no_winner(self, games: Sequence[Game]) -> str:
-        unwon = [game for game in games if game.sure and game.has_no_pair]
+        unwon = [game for game in games if game.sure and game.is_even and game.has_no_pair]
         self._judge_all(unwon)
         self._require_other_winners()
         if not unwon:
@@ -134,7 +137,7 @@ class Showdowns:
 
     def judge(self, game: Game) -> None:
         """One more game, under the reading that the others have shown."""
-        if game.has_valid_hands and game.results and _best_size(game) < 4:
+        if game.has_valid_hands and game.is_even and game.results and _best_size(game) < 4:
             aces = [self._ace] if self._ace_is_known else _ACES.values()
             if not any(_fits(game, ace) for ace in aces):
                 self._judge_all([game])

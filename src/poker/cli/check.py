@@ -27,7 +27,7 @@ from poker.wire.protocol import KEYWORD
 _say = partial(click.echo, err=True)
 
 
-@click.command(cls=GroupedCommand, common="--client --listen --port --bet-time --json")
+@click.command(cls=GroupedCommand, common="--client --listen --port --bet-time --rule --json")
 @click.argument("program", nargs=-1, metavar="[PATH | -- COMMAND...]")
 @click.option("--client", is_flag=True, help="Check the client, not the server.")
 @click.option("--listen", is_flag=True, help="With --client: wait for one that you use yourself.")

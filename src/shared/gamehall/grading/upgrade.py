@@ -58,6 +58,8 @@ class Upgrade:
         self._evidence = evidence
         settings = dict(exercise.settings) | {"jobs": None}
         rules = {name: settings[name] for name in _OLD_SETTINGS[exercise.name].split()}
+        if settings.get("rule", "original") != "original":  # No old check has asked for another.
+            rules["rule"] = settings["rule"]
         limits = {name: settings[name] for name in _OLD_LIMITS.split()}
         self._rules = key_of(rules, limits)
 
