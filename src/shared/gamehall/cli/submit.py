@@ -88,8 +88,9 @@ def _wait(client: CourseClient, receipt: Any, kinds: Container[str]) -> Any:
                 break
             continue
         news.tell(_scores(receipt), msgspec.convert(waiting["verdicts"], dict[str, list[Verdict]]))
-        if told != (waiting["for"], waiting["place"]):
-            told = waiting["for"], waiting["place"]
+        state = waiting["for"], waiting["place"], waiting["seconds"] is not None
+        if state != told:
+            told = state
             news.say(_wait_text(waiting))
     return receipt
 
