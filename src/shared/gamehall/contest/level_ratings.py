@@ -12,22 +12,23 @@ from gamehall.contest.series import Series
 from gamehall.progress import Show
 from gamehall.ranking.sprt import Decision, elo_difference
 
-PAIRS = 20  # They give an even match to about 110 Elo, which is less than a level should lead by.
+_FEWEST_PAIRS = 20
+_MOST_PAIRS = 60  # They give an even match to about 60 Elo, and dice hide more than that in 20.
+_CLEAR_LEAD = 1.5  # In margins of error. Stopping at a narrower lead would reward a lucky run.
 
 
 class MeasuredLevel(Struct, frozen=True):
-    """It is stored as JSON, so a field keeps its name, and a new one needs a default."""
-
     level: str
     elo: float
     doubt: str = ""  # A sentence for staff, unless it has shown itself to be the stronger.
 
 
-class _AllPairs:
-    """Stopping early would bias the rating."""
-
+class _UntilClear:
     def decision(self, counts: Sequence[int]) -> Decision:
-        return None
+        lead = elo_difference(counts)
+        if lead is None or sum(counts) < _FEWEST_PAIRS:
+            return None
+        return "H1" if lead.elo > _CLEAR_LEAD * lead.error else None
 
 
 async def measure_levels(
@@ -37,16 +38,21 @@ async def measure_levels(
     fixed = {name: level.elo for name, level in pairs.game.facts.levels.items()}
     steps = [(below, level) for below, level in itertools.pairwise(levels) if fixed[level] is None]
     elos = {name: elo for name, elo in fixed.items() if elo is not None}
-    done = itertools.count(1)
 
-    def note_pair(pair: GradedPair) -> None:
-        show(next(done), PAIRS * len(steps), "matches between the levels")
+    async def meet(below: str, level: str) -> Series[GradedPair]:
+        series = Series[GradedPair](_UntilClear(), has_draws=pairs.game.facts.has_draws)
+
+        def note_pair(pair: GradedPair) -> None:
+            total = _FEWEST_PAIRS if series.pairs < _FEWEST_PAIRS else _MOST_PAIRS
+            show(series.pairs, total, f"matches of {level} against {below}")
+
+        play = partial(level_pair, pairs, level_program(pairs.game, level), below)
+        await series.play(play, note_pair, most_pairs=_MOST_PAIRS, at_once=pairs.player.capacity)
+        return series
 
     measured = []
     for below, level in steps:
-        series = Series[GradedPair](_AllPairs(), has_draws=pairs.game.facts.has_draws)
-        play = partial(level_pair, pairs, level_program(pairs.game, level), below)
-        await series.play(play, note_pair, most_pairs=PAIRS, at_once=pairs.player.capacity)
+        series = await meet(below, level)
         lead = elo_difference(series.counts)
         assert lead is not None
         elos[level] = elos[below] + round(lead.elo)

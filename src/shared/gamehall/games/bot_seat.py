@@ -105,6 +105,7 @@ class BotSeat:
     ) -> None:
         self.output = BotOutput(built, launcher.settings.max_output)
         self.run: Run | None = None
+        self.was_asked = False
         self.last_line = b""  # The last question, as it was sent.
         self._player = player
         self._built = built
@@ -116,7 +117,7 @@ class BotSeat:
         self._clock = Clock(0, 0)
 
     async def answer(self, question: Question) -> Answer:
-        settings = self._settings
+        settings, self.was_asked = self._settings, True
         if question.round != self._round:
             self._round = question.round
             self._clock = Clock(settings.move_time, settings.bank)

@@ -149,10 +149,11 @@ class OwnReferee:
             round_ = await begin_round(rules, number, match.seed, opening_moves)
             while not round_.is_over:
                 await round_.play_move(seats)
+            if round_.faults:
+                await _look_for_other_absence(round_, bots.get(3 - round_.mover))
             is_forfeit = any(fault.is_absence for fault in round_.faults)
             rounds = match.rounds - number + 1 if is_forfeit else 1
             if is_forfeit:
-                await _add_other_absence(round_, bots.get(3 - round_.mover))
                 round_.faults = [replace(each, rounds_lost=rounds) for each in round_.faults]
             for fault in round_.faults:
                 await bots[fault.player].stop()
@@ -164,14 +165,16 @@ class OwnReferee:
         return wins
 
 
-async def _add_other_absence(round_: Round, other: BotSeat | None) -> None:
-    """A bot that would not start either must not win, only because it was never asked."""
-    if other is not None and other.run is None:
-        try:
-            await other.answer(round_.question)
-        except Faulted as error:
-            if error.fault.is_absence:
-                round_.faults.append(error.fault)
+async def _look_for_other_absence(round_: Round, other: BotSeat | None) -> None:
+    """A bot that would not start must not win by a fault, only because it was never asked."""
+    if other is None or other.was_asked:
+        return
+    try:
+        await other.answer(round_.question)
+    except Faulted as error:
+        if error.fault.is_absence:
+            round_.faults = [*(each for each in round_.faults if each.is_absence), error.fault]
+    await other.stop()  # The question was not meant for it, and must leave no trace.
 
 
 def _summary(

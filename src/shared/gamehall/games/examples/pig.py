@@ -1,6 +1,6 @@
 from gamehall import Game
 
-GOAL = 50
+GOAL = 30
 
 
 class Pig(Game):
@@ -9,7 +9,7 @@ class Pig(Game):
     - A 1 empties the pot, and ends your turn.
     - If you `hold`, the pot is added to your score, and your turn ends.
 
-    The first to have 50 points wins. The `view` has both `scores`, the `pot`, the last `die`, and
+    The first to have 30 points wins. The `view` has both `scores`, the `pot`, the last `die`, and
     the `player` whose turn it is.
     """
 
