@@ -18,6 +18,8 @@ _CLEAR_LEAD = 1.5  # In margins of error. Stopping at a narrower lead would rewa
 
 
 class MeasuredLevel(Struct, frozen=True):
+    """It is stored as JSON, so a field keeps its name, and a new one needs a default."""
+
     level: str
     elo: float
     doubt: str = ""  # A sentence for staff, unless it has shown itself to be the stronger.

@@ -75,6 +75,7 @@ class LadderKeeper:
     async def run(self) -> None:
         async with trio.open_nursery() as nursery:
             nursery.start_soon(self._take_challenges)
+            await self._measure_levels()
             finished = None  # The plan under which nothing was left to play.
             while True:
                 began = trio.current_time()
@@ -86,6 +87,15 @@ class LadderKeeper:
                     finished = None if await self.advance(plan) else plan
                 if attempt.failure is not None:
                     await trio.sleep(POLL if self._backoff.keys() else RETRY_PAUSE)
+
+    async def _measure_levels(self) -> None:
+        """They fix the scale, so nobody is rated before. After a restart it is all evidence."""
+        while True:
+            with self._shares.doing(Work(Urgency.POINTS, team=0)), caught("levels"):
+                levels = await self._grader.measure_levels(self._assignment.levels)
+                await self._store.write(ratings.save_levels, self._assignment.name, levels)
+                return
+            await trio.sleep(RETRY_PAUSE)
 
     async def _read_plan(self) -> LadderPlan:
         return await self._store.read_in_thread(
@@ -111,6 +121,7 @@ class LadderKeeper:
         name = self._assignment.name
         retired = await self._store.read_in_thread(ratings.retired, name)
         old_results = await self._store.read_in_thread(ratings.results_of_format_1, name)
+        levels = self._store.read(ratings.of_levels, name, self._assignment.levels)
         placings = {each.version: each.placing for each in retired if each.placing}
         placings |= {each.version: each.placing for each in contenders}
         behaviours = {each.program: each.behaviour for each in placings.values()}
@@ -129,7 +140,7 @@ class LadderKeeper:
                 )
             last_elos = {player(each.version): each.elo for each in retired}
             current = [each.placing for each in contenders]
-            return Ladder(current, self._assignment.levels, last_elos, results)
+            return Ladder(current, levels, last_elos, results)
 
         ladder = await trio.to_thread.run_sync(make_ladder)
         rated = [

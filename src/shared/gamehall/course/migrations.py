@@ -112,6 +112,7 @@ ALTER TABLE versions ADD COLUMN placing BLOB;
 ALTER TABLE reports ADD COLUMN interim BLOB;
 ALTER TABLE assignments ADD COLUMN basis TEXT NOT NULL DEFAULT '';
 ALTER TABLE assignments ADD COLUMN queue BLOB;
+ALTER TABLE assignments ADD COLUMN levels BLOB;
 ALTER TABLE matches ADD COLUMN is_evidence INTEGER NOT NULL DEFAULT 0;
 CREATE INDEX rated_in_format_1 ON matches (assignment) WHERE rated AND NOT is_evidence;
 CREATE TABLE owners (person INTEGER, version INTEGER, PRIMARY KEY (person, version));

@@ -1,4 +1,4 @@
-"""Following `course.toml` while the site runs. A file that cannot be used changes nothing."""
+"""Following `course.toml` and the games' files. A file that cannot be used changes nothing."""
 
 import tomllib
 from collections.abc import Awaitable, Callable, Iterator
@@ -9,10 +9,10 @@ import trio
 from msgspec.structs import replace
 
 from gamehall.course import settings
-from gamehall.course.plugin import installed_plugins
 from gamehall.course.settings import Course
 from gamehall.documents import parse_toml, read_text
 from gamehall.errors import GamehallError, leaves, os_reason
+from gamehall.games.definition import is_own_game
 from gamehall.launch.launcher import open_launcher
 
 log = structlog.get_logger()
@@ -43,19 +43,28 @@ class Reloader:
                 judged, judged_at = seen, trio.current_time()
                 await self.reload()
 
-    async def _look(self) -> tuple[int, ...]:
+    async def _look(self) -> list[tuple[int, ...]]:
+        course = self._course
+        games = [each.game_file for each in course.assignments.values() if each.game_file]
+        paths = [self._path, *(trio.Path(course.folder, each) for each in games)]
         try:
-            status = await self._path.stat()
+            found = [await path.stat() for path in paths]
         except OSError:
-            return ()  # `reload` says why.
-        return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+            return []  # `reload` says why.
+        return [(each.st_ino, each.st_size, each.st_mtime_ns, each.st_ctime_ns) for each in found]
+
+    def _has_other_games(self) -> bool:
+        folder, games = self._course.folder, self._course.games
+        return any(settings.read_game(folder, written) != games[written] for written in games)
 
     async def reload(self) -> None:
         async with self._lock:
             refusal = ""
             try:
                 text = await self.text_on_disk()
-                if text != self._course.text:
+                if text != self._course.text or await trio.to_thread.run_sync(
+                    self._has_other_games
+                ):
                     course = await self.checked(text)
                     await self._put_in_force(course)
                     self._course = course
@@ -114,7 +123,7 @@ def _operators_keys(document: dict[str, Any]) -> Iterator[tuple[str, object]]:
     yield "lti", document.get("lti")
     for name, table in _table(document.get("assignments")).items():
         game = _table(table).get("game") or name
-        if isinstance(game, str) and "." in game and game not in installed_plugins():
+        if isinstance(game, str) and is_own_game(game):
             yield "game", game
         if mount := _table(_table(table).get("settings")).get("mount"):
             yield "mount", mount

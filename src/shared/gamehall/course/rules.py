@@ -60,6 +60,8 @@ def _rules_of(course: Course, assignment: Assignment) -> dict[str, str]:
         "The late penalty": f"{penalty} a day" if assignment.penalty_is_daily else penalty,
         "The number of slip days in the course": str(assignment.slip_days),
     }
+    if version := assignment.exercise.settings.get("game"):  # Only a game of one's own has it.
+        rules["The version of the game's rules"] = version
     for part, worth in {**rubric.points, **rubric.by_hand}.items():
         rules[f"The worth of `{part}`"] = f"{worth:g}"
     for each in settings_in_force(assignment):

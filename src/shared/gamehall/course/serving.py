@@ -166,7 +166,10 @@ class _WorkerKeeper:
     async def run(self) -> None:
         while True:
             async with self._running:
-                instructions = replace(self._instructions, text=self._site.course.text)
+                course = self._site.course
+                instructions = replace(
+                    self._instructions, text=course.text, games=dict(course.games)
+                )
                 with self._scope:
                     await _keep_worker(instructions, self._site)
                 self._scope = trio.CancelScope()

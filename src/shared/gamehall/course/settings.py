@@ -14,8 +14,11 @@ import msgspec
 from msgspec import Meta, Struct, inspect
 
 from gamehall.course.lti_settings import Registration, registration_of
+from gamehall.course.own_games import plugin_for
 from gamehall.course.plugin import Plugin, installed_plugins
 from gamehall.documents import parse_toml, require_known
+from gamehall.errors import GamehallError
+from gamehall.games.definition import OPENSPIEL, Definition, is_own_game, read_definition
 from gamehall.grading.exercise import Exercise
 from gamehall.grading.rubric import LATE_PENALTY, Rubric, default_rubric, rubric_of, rubric_text
 from gamehall.settings import COURSE_PORT, Count, about
@@ -82,8 +85,9 @@ class Assignment:
     exercise: Exercise
     plugin: Plugin
     opens: float | None  # Until then, only staff see it.
-    text: Path | None  # These two are relative to the course's folder.
+    text: Path | None  # These three are relative to the course's folder.
     handout: Path | None
+    game_file: Path | None
     penalty_is_daily: bool  # Whether the rubric's late penalty is for each day.
     slip_days: int  # Each student's, for the whole course.
     wants_ladder: bool | None  # As course.toml says, if it does.
@@ -94,7 +98,7 @@ class Assignment:
     @property
     def files(self) -> list[Path]:
         """Those in the course's folder that it is made of."""
-        return [path for path in (self.text, self.handout) if path is not None]
+        return [path for path in (self.text, self.handout, self.game_file) if path is not None]
 
     def is_open(self, now: float) -> bool:
         """Whether students see it. They do also once it has closed."""
@@ -138,14 +142,17 @@ class Assignment:
         return max(deadline, (local + timedelta(days=days)).timestamp())
 
     @property
-    def levels(self) -> Mapping[str, float]:
-        """Those on its ladder: the weakest, and all that count for points."""
+    def levels(self) -> Mapping[str, float | None]:
+        """Those on its ladder: the weakest, and all that count for points.
+
+        Each has its fixed rating, or `None` if that is measured.
+        """
         game = self.exercise.game
         if game is None:
             return {}
         levels = {name: level.elo for name, level in game.facts.levels.items()}
         wanted = {*list(levels)[:1], *self.rubric.points}
-        return {name: elo for name, elo in levels.items() if name in wanted and elo is not None}
+        return {name: elo for name, elo in levels.items() if name in wanted}
 
 
 @dataclass(frozen=True)
@@ -158,6 +165,7 @@ class Course:
     limits: CourseLimits
     assignments: Mapping[str, Assignment]
     lti: Registration | None = None
+    games: Mapping[str, Definition] = field(default_factory=dict)  # By `game`, as it is written.
 
     def results(self, assignment: Assignment) -> Path:
         return self.folder / RESULTS / assignment.name
@@ -169,8 +177,10 @@ class Course:
         return datetime.fromtimestamp(seconds, self.zone).strftime("%Y-%m-%d %H:%M:%S %Z")
 
 
-def parse_course(folder: Path, text: str, *, sandbox: str = "bwrap") -> Course:
-    """Raises ValueError."""
+def parse_course(
+    folder: Path, text: str, *, sandbox: str = "bwrap", games: Mapping[str, Definition] = {}
+) -> Course:
+    """Raises ValueError. The files of `games` have been read already, and are not read again."""
     document = parse_toml(text)
     if (found := document.get("format", FORMAT)) != FORMAT:
         raise ValueError(f"it has format {found!r}, and this Gamehall reads format {FORMAT}.")
@@ -183,16 +193,31 @@ def parse_course(folder: Path, text: str, *, sandbox: str = "bwrap") -> Course:
         ) from None
     if not re.fullmatch(r"https?://[^/\s]+/?", written.url):
         raise ValueError("'url' must be like https://games.example.edu, with no path.")
-    assignments, plugins = {}, installed_plugins()
+    assignments, plugins, games = {}, installed_plugins(), dict(games)
     for name, table in written.assignments.items():
         try:
+            game = table.get("game")
+            if isinstance(game, str) and is_own_game(game):
+                games[game] = games.get(game) or read_game(folder, game)
+                plugins[game] = plugin_for(games[game])
             assignments[name] = _assignment(name, table, zone, plugins, sandbox, written.slip_days)
-        except ValueError as error:
+        except (ValueError, GamehallError) as error:
             raise ValueError(f"[assignments.{name}]: {error}") from None
     assignments |= _linked(assignments)
     limits, url = _converted(written.limits, CourseLimits), written.url.rstrip("/")
     lti = None if written.lti is None else registration_of(written.lti)
-    return Course(folder.resolve(), text, written.title, url, zone, limits, assignments, lti)
+    return Course(folder.resolve(), text, written.title, url, zone, limits, assignments, lti, games)
+
+
+def read_game(folder: Path, written: str) -> Definition:
+    """A game of one's own. Raises ValueError or `GamehallError`."""
+    return read_definition(str(_game_file(written) or written), folder)
+
+
+def _game_file(written: str) -> Path | None:
+    """It lies within the course's folder, so that a backup and the next year have it."""
+    is_file = is_own_game(written) and not written.startswith(OPENSPIEL)
+    return _published_path("game", written) if is_file else None
 
 
 def _linked(assignments: Mapping[str, Assignment]) -> dict[str, Assignment]:
@@ -232,7 +257,8 @@ def _assignment(
                 "'late_penalty_per_day' needs 'late_days': for how long uploads are still taken."
             )
     if (plugin := plugins.get(written.game or name)) is None:
-        raise ValueError(f"'game' must be one of {', '.join(plugins)}.")
+        known_games = ", ".join(installed_plugins())
+        raise ValueError(f"'game' must be one of {known_games}, FILE.py or openspiel:NAME.")
     given = {key.replace("-", "_"): value for key, value in written.settings.items()}
     known = {field for kind in plugin.settings for field in kind.__struct_fields__}
     require_known(given, known - {*plugin.without, "sandbox"})
@@ -265,6 +291,7 @@ def _assignment(
         opens=opens,
         text=_published_path("text", written.text),
         handout=_published_path("handout", written.handout),
+        game_file=_game_file(written.game),
         penalty_is_daily=written.late_penalty_per_day is not None,
         slip_days=slip_days,
         wants_ladder=written.ladder,

@@ -24,6 +24,7 @@ from gamehall.course.shares import FairShare, SharedCores
 from gamehall.course.store import CourseStore, open_store
 from gamehall.course.unpacking import open_unpacked
 from gamehall.errors import GamehallError, reason_of
+from gamehall.games.definition import Definition
 from gamehall.grading.grader import open_grader
 from gamehall.launch.cores import default_jobs
 from gamehall.lifecycle import first_of, until_signal
@@ -40,11 +41,14 @@ class Instructions(msgspec.Struct, frozen=True):
     cluster: str | None
     jobs: int | None
     logs: LogSettings
+    games: dict[str, Definition] = {}  # As the site has read them.
 
 
 async def work(instructions: Instructions) -> None:
     folder = Path(instructions.folder)
-    course = parse_course(folder, instructions.text, sandbox=instructions.sandbox)
+    course = parse_course(
+        folder, instructions.text, sandbox=instructions.sandbox, games=instructions.games
+    )
     shares = FairShare()
     jobs = instructions.jobs or default_jobs()
     cores = shares.cores(lambda: jobs)

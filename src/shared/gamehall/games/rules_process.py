@@ -34,7 +34,8 @@ class RulesFailure(GamehallError):
     """A mistake in her rules. It ends the work, and is never a student's fault."""
 
     def __init__(self, flaw: Flaw, cause: str) -> None:
-        super().__init__(f"The game's rules have failed, through no fault of a bot. {cause}")
+        preface = "The game's rules have failed, through no fault of a bot. "
+        super().__init__(cause if flaw == "loads" else preface + cause)
         self.flaw = flaw
         self.cause = cause
 

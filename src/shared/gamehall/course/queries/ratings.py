@@ -1,6 +1,6 @@
 """Who is on a ladder, and the ratings of its versions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from sqlite3 import Connection
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from gamehall.contest.ladder import Placing, Side
+from gamehall.contest.level_ratings import MeasuredLevel
 from gamehall.course.queries.rows import select
 
 _ON_LADDER = """
@@ -128,6 +129,26 @@ def save(db: Connection, ratings: Sequence[VersionRating], now: float) -> None:
         VALUES (:version, :matches, :time, :elo, :margin)""",
         rows,
     )
+
+
+def measured_levels(db: Connection, assignment: str) -> list[MeasuredLevel]:
+    query = "SELECT coalesce(levels, '[]') FROM assignments WHERE name = ?"
+    (stored,) = db.execute(query, (assignment,)).fetchone()
+    return msgspec.json.decode(stored, type=list[MeasuredLevel])
+
+
+def save_levels(db: Connection, assignment: str, levels: Sequence[MeasuredLevel]) -> None:
+    query = "UPDATE assignments SET levels = ? WHERE name = ?"
+    db.execute(query, (msgspec.json.encode(levels), assignment))
+
+
+def of_levels(
+    db: Connection, assignment: str, fixed: Mapping[str, float | None]
+) -> dict[str, float]:
+    """A level without a fixed rating is left out until it has been measured."""
+    measured = {each.level: each.elo for each in measured_levels(db, assignment)}
+    elos = {level: measured.get(level) if elo is None else elo for level, elo in fixed.items()}
+    return {level: elo for level, elo in elos.items() if elo is not None}
 
 
 def history(db: Connection, assignment: str, team: int) -> list[PastRating]:

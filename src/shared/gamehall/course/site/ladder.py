@@ -42,7 +42,7 @@ def _places(db: Connection, assignment: Assignment) -> list[Place]:
     for number, each in enumerate(ratings.standings(db, assignment.name), start=1):
         rank = number if each.matches else None
         places.append(Place(rank, each.alias, each.elo, each.margin, each.matches, each.team))
-    for name, elo in assignment.levels.items():
+    for name, elo in ratings.of_levels(db, assignment.name, assignment.levels).items():
         places.append(Place(rank=None, name=name, elo=elo, margin=0, matches=0, team=None))
     return sorted(places, key=lambda each: (each.elo is None, -(each.elo or 0)))
 
@@ -80,7 +80,8 @@ async def standings_data(request: SiteRequest) -> Response:
     assignment = request.assignment
     own_team = request.team_in(assignment).id
     rows = await request.store.read_in_thread(_standings_rows, assignment, own_team)
-    return json_answer({"standings": rows, "levels": assignment.levels})
+    levels = request.store.read(ratings.of_levels, assignment.name, assignment.levels)
+    return json_answer({"standings": rows, "levels": levels})
 
 
 def _standings_rows(db: Connection, assignment: Assignment, own_team: int) -> list[object]:

@@ -8,7 +8,7 @@ from typing import Any
 from starlette.responses import Response
 
 from gamehall.course import counting, in_force, links, marking, platform_export
-from gamehall.course.queries import decisions, jobs, teams, versions
+from gamehall.course.queries import decisions, jobs, ratings, teams, versions
 from gamehall.course.queries.decisions import Decision
 from gamehall.course.queries.teams import Team
 from gamehall.course.refusal import Refusal
@@ -43,6 +43,7 @@ async def overview(request: SiteRequest) -> Response:
         active=await store.read_in_thread(versions.active, assignment),
         faults=faults.most_common(_FAULTS_SHOWN),
         queue=queue,
+        measured_levels=store.read(ratings.measured_levels, assignment.name),
         outdated=store.read(versions.count_outdated, assignment.name),
         final=store.read(jobs.latest_final, assignment.name),
         team_by_id=lambda team: store.read(teams.by_id, team),

@@ -1,5 +1,6 @@
 """A student's own pages: her assignments, her history and her grade."""
 
+import math
 from typing import Any, NamedTuple
 
 import trio
@@ -108,8 +109,10 @@ def progress(request: SiteRequest, team: Team) -> dict[str, Any]:
     step = len(history) // _CHART_POINTS + 1
     challenges = store.read(jobs.open_challenges, assignment.name)
     authors = [store.read(people.by_id, author) for author in {each.author for each in own}]
+    levels = store.read(ratings.of_levels, assignment.name, assignment.levels)
     return {
         "assignment": assignment,
+        "levels": levels,
         "team": team,
         "members": present_members(request, assignment, team),
         "deadline": request.deadline(assignment, team.id),
@@ -119,7 +122,7 @@ def progress(request: SiteRequest, team: Team) -> dict[str, Any]:
         "found": found,
         "active_wait": store.read(wait_of, active) if active else None,
         "newest_wait": store.read(wait_of, own[0]) if own and own[0].is_waiting else None,
-        "next_level": _next_level(assignment, active, found) if active and found else None,
+        "next_level": _next_level(assignment, levels, active, found) if active and found else None,
         # The chart is thinned out from its end, so that it always has the newest rating.
         "history": list(reversed(history[::-step])),
         "matches": store.read(matches.of_team, assignment.name, team.id, limit=_RECENT_MATCHES),
@@ -142,12 +145,15 @@ async def history_page(request: SiteRequest) -> Response:
     return request.page("history.html", assignment=assignment, events=events)
 
 
-def _next_level(assignment: Assignment, active: Version, found: Assessment) -> str | None:
+def _next_level(
+    assignment: Assignment, elos: dict[str, float], active: Version, found: Assessment
+) -> str | None:
     """The weakest level that is not beaten. Until its matches are played, the rating decides."""
-    for level, elo in assignment.levels.items():
+    for level in assignment.levels:
         if level in found.scores:
             is_beaten = found.scores[level].share > 0
         else:
+            elo = elos.get(level, math.inf)
             is_beaten = active.elo is not None and active.elo - (active.margin or 0) > elo
         if not is_beaten:
             return level
