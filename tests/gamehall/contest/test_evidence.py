@@ -15,7 +15,6 @@ from gamehall.contest import retries
 from gamehall.contest.evidence import LEFT_OUT, conditions_key
 from gamehall.contest.ladder import challenge_match
 from gamehall.contest.programs import build_key, level_entrant
-from gamehall.contest.settings import GradingPlaySettings
 from gamehall.errors import GamehallError
 from gamehall.grading.grader import open_grader
 from gamehall.submissions.entrants import entrant_at
@@ -23,10 +22,8 @@ from poker.assignment import PLUGIN as POKER
 from poker.check.settings import CheckSettings
 from poker.settings import PokerLaunchSettings
 from tests.support.commands import run
-from tests.support.noughts import NoughtsLaunchSettings, NoughtsSettings, bot, noughts_exercise
+from tests.support.own_games import ILLEGAL, PERFECT, exercise_of
 from tests.support.tournament import UNSANDBOXED, read_csv, write_files, write_zip
-
-PERFECT, ILLEGAL = bot("best(board)"), bot("9")
 
 
 @pytest.fixture(autouse=True)
@@ -37,9 +34,7 @@ def own_temporary_folder(tmp_path, monkeypatch):
 
 
 def grader_in(tmp_path, **limits):
-    launch = NoughtsLaunchSettings(sandbox="none", **{"start_time": 60} | limits)
-    exercise = noughts_exercise(NoughtsSettings(), launch, GradingPlaySettings(class_rounds=2))
-    return open_grader(exercise, tmp_path / "out", [])
+    return open_grader(exercise_of(**limits), tmp_path / "out", [])
 
 
 def submission(tmp_path, folder, source, toml=""):

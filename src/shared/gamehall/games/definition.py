@@ -1,7 +1,6 @@
 """Which game is meant, in a form that can be sent to a machine that lacks the game's file."""
 
 import hashlib
-import importlib.metadata
 from pathlib import Path
 
 from msgspec import Struct
@@ -49,6 +48,8 @@ def read_definition(written: str, folder: Path) -> Definition:
 
 
 def openspiel_version() -> str:
+    import importlib.metadata  # It would be a quarter of the start of each process with rules.
+
     try:
         return importlib.metadata.version("open_spiel")
     except importlib.metadata.PackageNotFoundError:
