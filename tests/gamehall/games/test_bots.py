@@ -12,6 +12,7 @@ import trio
 from gamehall.check.verdicts import Status
 from gamehall.cli.kits import BOT_KITS
 from gamehall.contest.game import ScheduledMatch
+from gamehall.contest.player import MatchPlayer
 from gamehall.games import checker
 from gamehall.games.exercise import STARTERS
 from gamehall.games.rules_process import RulesFailure
@@ -40,7 +41,7 @@ async def findings(tmp_path, source, exercise):
 async def play(game, first, second, rounds=2):
     match = ScheduledMatch(id=1, entrants=(first, second), rounds=rounds, openings="random", seed=1)
     async with open_pool(game) as pool:
-        return await pool.play(match)
+        return await MatchPlayer(pool).play(match)
 
 
 @pytest.mark.parametrize(
@@ -121,7 +122,7 @@ async def test_a_bot_that_cannot_start_wins_nothing_by_the_others_fault(tmp_path
 
 
 async def test_neither_starting_nor_a_stopped_referee_is_charged(tmp_path):
-    """The bot holds up this very process for longer than its time, after it has answered."""
+    """With its second move, the bot holds up this very process for longer than its time."""
     source = f"""
 import os, sys, time
 time.sleep(1.2)

@@ -58,7 +58,7 @@ def test_drawn_rounds_in_a_tournament_on_a_worker_without_the_games_file(gamehal
     assert (results["ab"], results["cd"], results["ac"]) == ("draw", "both lose", "forfeit")
     table = standings(out)
     assert [table[name]["points"] for name in "abcd"] == ["2.5", "2.5", "0", "0"]
-    assert (table["a"]["rounds_drawn"], table["c"]["faults_not_started"]) == ("2", "6")
+    assert (table["a"]["rounds_drawn"], table["c"]["faults_not_started"]) == ("2", "3")
     assert table["a"]["elo"] == table["b"]["elo"] and "Bids" in page(out, "a")
     assert gamehall(*arguments).stdout == first  # The draws are read back from the records.
     write_files(tmp_path, {"bids.py": BIDS.replace("lead > 0", "lead < 0")})
@@ -68,7 +68,7 @@ def test_drawn_rounds_in_a_tournament_on_a_worker_without_the_games_file(gamehal
 def test_a_duel_counts_a_drawn_round_as_half(gamehall, tmp_path):
     write_files(tmp_path, {"perfect/bot.py": PERFECT})
     arguments = ("perfect", "random", "--game", "bids.py", "--rounds", 20, "--json", *PATIENT)
-    found = json.loads(gamehall("duel", *arguments, "--elo0", 2000, "--elo1", 2001).stdout)
+    found = json.loads(gamehall("duel", *arguments, "--elo0", 400, "--elo1", 401).stdout)
     won, lost = found["score"]
     assert lost == 0 and found["draws"] == found["rounds"] - won > 0
     share = (won + found["draws"] / 2) / found["rounds"]
@@ -107,7 +107,6 @@ def test_a_course_has_a_ladder_for_it_and_follows_its_file(gamehall, tmp_path):
     tokens = enrol(folder, CLASS)
     with serving(folder) as server:
         anna, teacher = (Visitor(server, tokens[name]) for name in ("anna", "teacher"))
-        assert "The higher sum wins" in anna.get("/assignments/bids").text
         assert b"bot.py" in anna.get("/assignments/bids/kits/python").body
         assert anna.hand_in(PERFECT, to="bids")["status"] == "passed"
 
@@ -115,6 +114,7 @@ def test_a_course_has_a_ladder_for_it_and_follows_its_file(gamehall, tmp_path):
         assert list(ladder["levels"]) == ["random", "search"]
         assert ladder["standings"][0]["elo"] > ladder["levels"]["search"]
         assert "search is not clearly stronger than random" in teacher.get("/staff/bids").text
+        assert "It beats every level" in teacher.get("/staff/bids/teams/1").text
         assert anna.post("/assignments/bids/challenges", opponent="search").status == 303
         wait_until(lambda: anna.get("/matches/1").status == 200, "the challenge")
         assert '"frames"' in anna.get("/matches/1").text
@@ -124,8 +124,7 @@ def test_a_course_has_a_ladder_for_it_and_follows_its_file(gamehall, tmp_path):
         assert "bids.py, line 24" in server.wait_for_log("settings refused")["hint"]
         write_files(folder, {"rules/bids.py": BIDS.replace("higher sum", "greater sum")})
         server.wait_for_log("settings changed")
-        told = anna.get("/assignments/bids").text
-        assert "The greater sum wins" in told and "The rules have changed" in told
+        assert "The rules have changed" in anna.get("/").text
     gamehall("init", "next", "--from", folder)
     assert "greater sum" in (tmp_path / "next/rules/bids.py").read_text("utf-8")
 

@@ -26,6 +26,14 @@ def test_a_wrong_game_is_refused_with_the_cause(tmp_path, game, words):
         parse_course(tmp_path, settings(game))
 
 
+def test_the_page_has_the_rules_the_protocol_and_four_kits(tmp_path):
+    course = parse_course(write_files(tmp_path, {"bids.py": BIDS}), settings("bids.py"))
+    assignment = course.assignments["bids"]
+    text, kits, _ = assignment.plugin.materials(assignment.exercise)
+    assert "The higher sum wins" in text and '"legal": ["1", "2", "3"]' in text
+    assert (assignment.title, list(kits)) == ("Bids", ["cpp", "java", "js", "python"])
+
+
 def test_the_worker_plays_by_the_rules_that_the_site_has_read(tmp_path):
     site = parse_course(write_files(tmp_path, {"bids.py": BIDS}), settings("bids.py"))
     write_files(tmp_path, {"bids.py": "half an edit"})

@@ -86,7 +86,7 @@ def test_a_file_that_is_no_game_is_refused_with_the_cause(source, words):
 @pytest.mark.parametrize(
     ("method", "scenario", "words"),
     [
-        ("def outcome(s, state): return None", "ends", "had not ended after 20 moves"),
+        ("def play(s, state, m, r): return state", "ends", "had not ended after 20 moves"),
         ("def to_move(s, state): return 1 // 0", "runs", "line 25, in to_move: ZeroDivisionError"),
         ("def outcome(s, state): return 1 if state['bids'] else None", "balanced", "scores 100%"),
     ],
@@ -118,7 +118,7 @@ def test_an_example_has_no_mistake(name):
 
 @pytest.mark.parametrize(
     ("moves", "outcome"),
-    [("1212121", 1), ("71122334", None), ("17273717", 0), ("12233434474", 1), ("76655454414", 1)],
+    [("1212121", 1), ("7112233", None), ("17273717", 0), ("12233434474", 1), ("76655454414", 1)],
 )
 def test_connect_four_knows_its_lines(moves, outcome):
     rules = rules_of(example("connect_four"))

@@ -48,13 +48,16 @@ class RoundRecord(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def round_result(record: RoundRecord) -> RoundResult:
+    # A bot is started when it is first asked. If it never comes, the moves before are no play.
+    is_forfeit = any(fault.is_absence for fault in record.faults)
+    turns = [each.move for each in record.moves if each.seconds is not None]
     return RoundResult(
         number=record.number,
         winner=record.winner,
         drawn=record.winner is None and not record.faults,
         faults=record.faults,
         opening=(record.first, [each.move for each in record.moves if each.seconds is None]),
-        turns=[each.move for each in record.moves if each.seconds is not None],
+        turns=[] if is_forfeit else turns,
         think_times=(record.think_times(1), record.think_times(2)),
         payload=msgspec.json.encode(record).decode(),
     )
