@@ -18,6 +18,7 @@ from gamehall.games.exercise import STARTERS
 from gamehall.games.rules_process import RulesFailure
 from gamehall.games.settings import OwnMatchSettings
 from gamehall.grading.grader import open_grader
+from gamehall.grading.scores import NOT_PLAYED
 from gamehall.submissions.entrants import entrant_at
 from tests.support.commands import require
 from tests.support.own_games import BIDS, ILLEGAL, LOWEST, PERFECT, bids, bot, exercise_of
@@ -66,11 +67,13 @@ async def test_a_mistake_fails_one_scenario_and_is_explained(tmp_path, source, s
     assert words in f"{verdict.finding.happened} {verdict.finding.cause}"
 
 
-async def test_output_that_is_not_flushed_is_told_from_a_slow_bot(tmp_path, monkeypatch):
-    monkeypatch.setattr(checker, "LAST_WORDS_TIME", 2.0)
-    source = PERFECT.replace(", flush=True", "")
-    (verdict,) = await findings(tmp_path, source, exercise_of(match=HURRIED))
+async def test_a_bot_that_does_not_flush_is_told_so_and_holds_up_no_grading(tmp_path):
+    silent = entrant(tmp_path, PERFECT.replace(", flush=True", ""))
+    async with open_grader(exercise_of(match=HURRIED), tmp_path / "out", []) as grader:
+        (found,) = await grader.assess([silent], ["protocol", "random"])
+    (verdict,) = [each for each in found.scores["protocol"].verdicts if each.finding]
     assert verdict.scenario == "flushes" and "flush" in verdict.finding.cause
+    assert found.scores["random"] == NOT_PLAYED
 
 
 async def test_a_bot_that_ignores_the_opening_is_told_so(tmp_path):

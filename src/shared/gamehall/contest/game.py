@@ -62,10 +62,12 @@ class CheckResult(Struct, frozen=True):
     verdicts: list[Verdict]
     needs_newline: bool = False  # It can play only if each message ends with a newline.
     withheld: str = ""  # Why the checker could not judge it, so that its grade waits for staff.
+    never_answers: bool = False  # Each of its rounds would only wait for its clock to run out.
 
     @property
     def starts(self) -> bool:
-        return self.verdicts[0].status is not Status.FAILED
+        """Whether it gets far enough to be given matches."""
+        return self.verdicts[0].status is not Status.FAILED and not self.never_answers
 
 
 class BuiltInLevel(NamedTuple):

@@ -13,6 +13,7 @@ import trio
 from gamehall.check.scoresheet import Hindered, NotObserved, Scoresheet
 from gamehall.check.verdicts import MAX_ENTRIES, Entry, Finding, Verdict, entry, last_lines
 from gamehall.contest import faults
+from gamehall.contest.game import CheckResult
 from gamehall.contest.results import RoundFault
 from gamehall.games.bot_seat import NEWLINE_HINT, BotSeat, Run, likely_meant, open_bot_seat
 from gamehall.games.refereeing import begin_round
@@ -77,7 +78,7 @@ class _WatchedSeat:
         )
 
 
-@dataclass(frozen=True)
+@dataclass
 class Checker:
     settings: OwnMatchSettings
     opening_moves: int
@@ -85,9 +86,15 @@ class Checker:
     launcher: Launcher
     program: Built
     sheet: Scoresheet
+    has_answered: bool = False
 
-    async def check(self, slots: Slots) -> list[Verdict]:
+    async def check(self, slots: Slots) -> CheckResult:
         """Each start of the bot takes one of `slots`."""
+        verdicts = await self._try_all(slots)
+        never_answers = self.sheet.has_finding("flushes") and not self.has_answered
+        return CheckResult(verdicts, never_answers=never_answers)
+
+    async def _try_all(self, slots: Slots) -> list[Verdict]:
         for trial in _TRIALS:
             if trial.has_opening and not self.opening_moves:
                 reason = NotObserved("a game with dice has none")
@@ -109,6 +116,8 @@ class Checker:
         async with self._open_seat() as seat:
             watched = _WatchedSeat(seat)
             fault = await self._play(trial, watched)
+            if fault is None or len(watched.questions) > 1:
+                self.has_answered = True
             if fault is None:
                 self._note_success(trial, watched.questions)
                 if trial is _TRIALS[0] and seat.run is not None:

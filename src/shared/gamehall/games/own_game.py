@@ -100,7 +100,7 @@ class OwnGame(msgspec.Struct, frozen=True):
                 program=program,
                 sheet=Scoresheet(SCENARIOS, strict=strict, on_verdicts=on_verdicts),
             )
-            return CheckResult(await checker.check(slots))
+            return await checker.check(slots)
 
     @contextlib.asynccontextmanager
     async def open_referee(self, launcher: Launcher) -> AsyncIterator[OwnReferee]:

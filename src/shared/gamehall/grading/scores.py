@@ -13,7 +13,7 @@ from gamehall.ranking.ratings import Meeting
 from gamehall.ranking.strength import class_shares
 from gamehall.text import counted
 
-NOT_PLAYED = Score(0, "It did not play, since it does not start.")
+NOT_PLAYED = Score(0, "It did not play, since it does not start or does not answer.")
 _FAULTS_SHOWN = 3
 
 
