@@ -23,7 +23,7 @@ from tests.support.scripted_platform import (
     onward,
     signed,
 )
-from tests.support.semester import field, settings_text, words
+from tests.support.semester import field, settings_text, words, written
 
 ELSEWHERE = {f"{CLAIM}context": {"id": "13", "title": "History"}}
 
@@ -150,7 +150,7 @@ def test_only_staff_here_who_teach_there_connect_a_course(semester, new_browser)
         assert refused(new_browser(signed_in).launch(name, role), 403, "not yet connected")
     tess = new_browser("tess")
     question = tess.launch("tess", "Instructor")
-    assert "Connect the two courses?" in question.text
+    assert "Connect the two courses?" in question.text and "published already" in question.text
     assert refused(new_browser("tom").say(question, "yes"), 403, "Somebody else")
     question = tess.launch("tess", "Instructor")
     sent = {"question": field(question, "question"), "mine": "yes"}
@@ -214,6 +214,21 @@ def test_a_link_opens_the_assignment_that_it_names(tess, new_browser):
         assert browser.launch("ann", changed=changed).headers["location"] == place
 
 
+def test_a_link_says_that_its_assignment_has_not_opened_until_it_has(
+    semester, platform, tess, new_browser
+):
+    text = settings_text(top=platform.settings)
+    opens = f'title = "first"\nopens = {written(semester.now + 60)}'
+    semester.site.course = parse_course(semester.folder, text.replace('title = "first"', opens))
+    browser = new_browser()
+    place = browser.launch("ann").headers["location"]
+    assert "has not opened yet" in browser.read(place) and browser.name == "Ann"
+    assert new_browser().get(place).headers["location"] == "/"
+    assert tess.launch("tess", "Instructor").headers["location"] == "/staff/first"
+    semester.now += 120
+    assert browser.get(place).headers["location"] == "/assignments/first"
+
+
 def test_who_is_signed_in_is_asked_and_staff_can_undo_a_wrong_answer(semester, tess, new_browser):
     browser = new_browser("ann")
     browser.say(browser.launch("zoe"), "no")
@@ -233,7 +248,8 @@ def test_a_token_is_made_once_and_replaces_her_link(semester, tess, new_browser)
     browser.launch("ann")
     tag = field(browser.get("/lti/token"), "replaces")
     token = re.search(r"/sign-in/(\w+)", browser.post("/lti/token", replaces=tag).text)[1]
-    assert browser.post("/lti/token", replaces=tag).status == 409
+    reloaded = browser.post("/lti/token", replaces=tag)
+    assert refused(reloaded, 409, "made that link already") and field(reloaded, "replaces") != tag
     assert browser.name == "Ann" and semester["ann"].get("/").status == 401
     semester["ann"].headers = {"Authorization": f"Bearer {token}"}
     assert semester["ann"].upload("1 1 1", to="first").status == 201

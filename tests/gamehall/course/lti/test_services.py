@@ -3,6 +3,7 @@
 import json
 import ssl
 import threading
+from types import SimpleNamespace
 from urllib.parse import parse_qsl
 
 import pytest
@@ -98,7 +99,8 @@ def test_the_class_list_is_shown_first_and_applied_as_it_was_shown(
     ):
         assert line in words(shown)
     platform.members.append(member("late"))
-    assert tess.post("/lti/class-list", seen=field(shown, "seen")).status == 409
+    stale = tess.post("/lti/class-list", seen=field(shown, "seen"))
+    assert stale.status == 409 and "has changed since" in stale.text and "New: 5" in words(stale)
     assert everybody(semester) == before
 
     platform.members.pop()
@@ -112,6 +114,8 @@ def test_the_class_list_is_shown_first_and_applied_as_it_was_shown(
     assert everybody(semester) == before | left
     assert "By the platform's class list." in tess.read(semester.record("bob"))
     assert "would change nothing" in tess.post("/lti/class-list").text
+    reloaded = tess.post("/lti/class-list", seen=field(shown, "seen")).text
+    assert "would change nothing more" in reloaded and "has changed since" not in reloaded
 
 
 # If an answer is not read to its end, httpx leaves its inner generators for Trio to close.
@@ -148,6 +152,12 @@ def test_the_test_of_the_connection_names_what_fails(platform, tess):
     shown = words(tess.post("/lti/test"))
     assert "keys works" in shown and "Grades fails" in shown and "invalid_client" in shown
     assert platform.scores == []
+
+
+def test_the_pages_for_setting_up_say_that_the_changed_settings_are_refused(semester, tess):
+    semester.site.reloader = SimpleNamespace(refusal="[lti]: there is no 'clientid'.")
+    for page in (tess.get("/lti"), tess.post("/lti/test")):
+        assert "is refused" in words(page) and "clientid" in words(page)
 
 
 def test_a_platform_is_called_only_if_its_certificate_is_trusted(semester, platform, monkeypatch):
@@ -189,6 +199,20 @@ def test_only_what_is_published_is_sent_and_only_once(semester, platform, tess, 
     tess.post("/staff/first/publish", shown="no")
     assert send() == dict.fromkeys(EVERY_SCORE)
     assert platform.scores[-1]["gradingProgress"] == "NotReady" and send() == {}
+
+
+def test_staff_can_send_an_assignments_grades_again(semester, tess, graded, send):
+    semester.publish()
+    send()
+    tess.post("/lti/send")
+    tess.post("/lti/send", again="second")
+    assert send() == {}
+    tess.post("/lti/send", again="first")
+    assert send() == EVERY_SCORE and send() == {}
+    tess.post("/staff/first/publish", shown="no")
+    send()
+    tess.post("/lti/send", again="first")
+    assert send() == dict.fromkeys(EVERY_SCORE)
 
 
 def test_a_grade_that_is_hidden_before_its_turn_never_leaves(semester, platform, graded, send):

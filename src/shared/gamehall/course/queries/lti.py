@@ -143,6 +143,15 @@ def begin_score(db: Connection, publication: Publication) -> None:
     )
 
 
+def mark_unsent(db: Connection, assignment: str) -> None:
+    """The rows stay, so that a hidden grade is cleared again too."""
+    db.execute(
+        """UPDATE lti_scores SET publication = NULL
+        WHERE url = (SELECT url FROM lti_columns WHERE assignment = ?)""",
+        (assignment,),
+    )
+
+
 def finish_score(db: Connection, publication: Publication) -> None:
     db.execute(
         "UPDATE lti_scores SET publication = ? WHERE person = ? AND url = ?",

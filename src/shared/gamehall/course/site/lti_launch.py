@@ -122,6 +122,9 @@ async def take_token(request: SiteRequest) -> Response:
 async def enter(request: SiteRequest) -> Response:
     joining.registration_in(request.course)
     tool = request.site.lti
+    request.identify()
+    if "opening" in request.http.query_params:
+        return _until_it_opens(request, request.http.query_params["opening"])
     if "ticket" not in request.http.query_params:
         raise Refusal(400, "This address is for the platform. Open the link in your course there.")
     arrival = tool.arrivals.take(request.http.query_params["ticket"], request.arrived)
@@ -133,7 +136,6 @@ async def enter(request: SiteRequest) -> Response:
             f"{request.course.url}, and open the platform's link again.",
         )
     _require_current(request, arrival)
-    request.identify()
     person = request.viewer or request.signed_in
     launch = arrival.launch
     if person and request.store.read(joining.needs_her_word, request.course, launch, person):
@@ -148,6 +150,15 @@ async def enter(request: SiteRequest) -> Response:
         answer = await _sign_in(request, launch, joined_to=None)
     answer.delete_cookie(arrival.login.cookie_name, path="/lti/launch")
     return answer
+
+
+def _until_it_opens(request: SiteRequest, name: str) -> Response:
+    """It has an address of its own, since a student who waits will load it again."""
+    if request.signed_in is None or name not in request.course.assignments:
+        return go_to("/")
+    if name in request.assignments:
+        return go_to(f"/assignments/{quote(name)}")
+    return request.page("lti_not_open.html")
 
 
 async def join(request: SiteRequest) -> Response:
@@ -176,18 +187,32 @@ async def _sign_in(request: SiteRequest, launch: Launch, joined_to: Person | Non
         return person, links.sign_in(db, person.id, request.arrived)
 
     person, secret = await request.store.write(change)
-    # The assignment's own page says if there is none of that name for her.
-    name = quote(re.sub(r"[/\\]", " ", launch.assignment[:100]))
-    place = "staff" if person.role == "staff" else "assignments"
-    answer = go_to(f"/{place}/{name}" if name else "/")
+    answer = go_to(_landing(request, launch, person))
     set_session(request, answer, secret)
     return answer
 
 
+def _landing(request: SiteRequest, launch: Launch, person: Person) -> str:
+    """The assignment's own page says if there is none of that name."""
+    name = quote(re.sub(r"[/\\]", " ", launch.assignment[:100]))
+    if not name:
+        return "/"
+    if person.role == "staff":
+        return f"/staff/{name}"
+    assignment = request.course.assignments.get(launch.assignment)
+    if assignment is not None and not assignment.is_open(request.arrived):
+        return f"/lti/launch?opening={name}"
+    return f"/assignments/{name}"
+
+
 async def token_page(request: SiteRequest) -> Response:
     joining.registration_in(request.course)
+    return _offer_token(request)
+
+
+def _offer_token(request: SiteRequest, status: int = 200, problem: str = "") -> Response:
     tag = request.store.read(links.tag_of, request.person.id)
-    return request.page("lti_token.html", tag=tag, link=None)
+    return request.page("lti_token.html", status=status, problem=problem, tag=tag, link=None)
 
 
 async def make_token(request: SiteRequest) -> Response:
@@ -202,7 +227,10 @@ async def make_token(request: SiteRequest) -> Response:
             raise Refusal(409, "You have made that link already. It works, but is shown only once.")
         return links.renew(db, person).token, links.sign_in(db, person.id, request.arrived)
 
-    token, secret = await request.store.write(renew)
+    try:
+        token, secret = await request.store.write(renew)
+    except Refusal as refusal:
+        return _offer_token(request, refusal.status, str(refusal))
     answer = request.page("lti_token.html", link=request.course.link(token), token=token)
     set_session(request, answer, secret)
     return answer

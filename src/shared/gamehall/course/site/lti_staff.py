@@ -123,7 +123,9 @@ async def class_list(request: SiteRequest) -> Response:
     """Without `seen` it only shows the changes. With it, they are applied if they still hold."""
     form = await request.form()
     listed = await request.site.lti.platform(request.course).members(_members_url(request))
-    if "seen" in form:
+    changes = await request.store.read_in_thread(members.changes_by, listed)
+    is_applied = form.get("seen") == changes.fingerprint
+    if is_applied:
         changes = await request.store.write(
             members.apply,
             request.course,
@@ -132,12 +134,20 @@ async def class_list(request: SiteRequest) -> Response:
             seen=form["seen"],
             with_leaving=form.get("leaving") == "yes",
         )
-    else:
-        changes = await request.store.read_in_thread(members.changes_by, listed)
-    return request.page("lti_class_list.html", changes=changes, is_applied="seen" in form)
+    is_stale = "seen" in form and not is_applied
+    return request.page(
+        "lti_class_list.html",
+        status=409 if is_stale else 200,
+        changes=changes,
+        is_applied=is_applied,
+        is_stale=is_stale,
+    )
 
 
 async def send_now(request: SiteRequest) -> Response:
+    """With `again`, it also sends what the platform has acknowledged for that assignment."""
+    if name := (await request.form()).get("again"):
+        await request.store.write(lti.mark_unsent, request.assignment_named(name).name)
     request.site.lti.sender(request.course).try_now()
     return go_to("/lti")
 
