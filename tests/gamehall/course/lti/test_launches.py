@@ -165,6 +165,7 @@ def test_only_staff_here_who_teach_there_connect_a_course(semester, new_browser)
     assert roles(semester) == before
 
     tess.post("/lti/disconnect")
+    assert "no grade is sent there" in tess.read("/staff/first/grades")
     assert refused(new_browser().launch("ann"), 403, "not yet connected")
     # She connects the next course with another account than the first.
     assert tess.say(tess.launch("tessa", "Instructor", ELSEWHERE), "yes").status == 303
