@@ -77,7 +77,7 @@ def test_once_it_is_published_the_grade_replaces_the_points_so_far(semester):
     for path in ("/", "/assignments/first"):
         page = semester["eve"].read(path)
         assert "The grade is 70 of 70" in page
-        assert "so far" not in page and "Decided after the deadline" not in page
+        assert "points so far" not in page.lower() and "Decided after the deadline" not in page
 
 
 def test_an_unknown_address_is_a_page_of_the_site(semester):

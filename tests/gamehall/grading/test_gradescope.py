@@ -17,6 +17,7 @@ from gamehall.contest.settings import GradingPlaySettings
 from gamehall.errors import GamehallError
 from gamehall.grading.exercise import Assessment, Score
 from gamehall.grading.gradescope import ResultsFile, time_warning
+from gamehall.grading.interim import Interim
 from gamehall.grading.rubric import Rubric
 from gamehall.submissions.entrants import Entrant
 from tests.support.commands import environment, require, run
@@ -84,11 +85,11 @@ async def test_what_is_decided_is_on_disk_before_the_next_part_begins(tmp_path):
     seen = []
 
     class FailingGrader:
-        async def assess(self, entrants, parts, show):
+        async def assess(self, entrants, parts, show, on_interim):
             seen.append(json.loads((tmp_path / "results.json").read_text()))
-            if "random" in parts:
-                raise GamehallError("The disk is full.")
-            return [Assessment({"protocol": Score(0.5, "Half")})]
+            on_interim(Interim(decided={"protocol": Score(0.5, "Half")}))
+            seen.append(json.loads((tmp_path / "results.json").read_text()))
+            raise GamehallError("The disk is full.")
 
     file = ResultsFile(tmp_path / "results.json", ISOLA, RUBRIC, Entrant(name="a"))
     with pytest.raises(GamehallError) as failure:
@@ -101,7 +102,7 @@ async def test_what_is_decided_is_on_disk_before_the_next_part_begins(tmp_path):
 
 async def test_a_withheld_grade_says_that_it_is_not_final(tmp_path):
     class WithholdingGrader:
-        async def assess(self, entrants, parts, show):
+        async def assess(self, entrants, parts, show, on_interim):
             return [Assessment({part: Score(0, "") for part in parts}, "It lacks a library.")]
 
     file = ResultsFile(tmp_path / "results.json", ISOLA, RUBRIC, Entrant(name="a"))
