@@ -126,8 +126,12 @@ class Visitor:
         self.headers = {"Cookie": cookie, "Origin": f"http://localhost:{self.port}"}
         return self
 
-    def send(self, path, files, field="file"):
-        body = b"".join(
+    def send(self, path, files, field="file", **fields):
+        body = "".join(
+            f'--b0undary\r\nContent-Disposition: form-data; name="{name}"\r\n\r\n{value}\r\n'
+            for name, value in fields.items()
+        ).encode()
+        body += b"".join(
             f'--b0undary\r\nContent-Disposition: form-data; name="{field}"; '
             f'filename="{name}"\r\n\r\n'.encode()
             + (content.encode() if isinstance(content, str) else content)

@@ -36,7 +36,8 @@ def written(seconds):
     return datetime.fromtimestamp(seconds, UTC).isoformat()
 
 
-def settings_text(*, deadlines=DEADLINES, report=0, talk=0, protocol=40, size=7, top=""):
+def settings_text(*, deadlines=DEADLINES, report=0, talk=0, protocol=40, size=7, top="", each=""):
+    """`top` has further lines for the course, and `each` for every assignment."""
     text = "limits = {uploads_per_hour = 1000}\n" + top
     for name, deadline in deadlines.items():
         text += f"""[assignments.{name}]
@@ -47,6 +48,7 @@ def settings_text(*, deadlines=DEADLINES, report=0, talk=0, protocol=40, size=7,
             points = {{protocol = {protocol}, random = 10, class = 20}}
             by_hand = {{report = {report}, talk = {talk}}}
             settings = {{size = {size}}}
+            {each}
             """
     return text
 
@@ -73,6 +75,7 @@ class Caller(Visitor):
         scope = {
             "type": "http",
             "method": method,
+            "asgi": {"spec_version": "2.4"},
             "scheme": "http",
             "path": path,
             "query_string": query.encode(),
@@ -130,6 +133,7 @@ class Semester:
     def restart(self, **settings):
         self.close()
         self.course = parse_course(self.folder, settings_text(**settings))
+        (self.folder / "course.toml").write_text(self.course.text, "utf-8")
         self._open.enter_context(open_for_writing(str(self.folder / store.FILE), store.SCHEMA))
         self.store = self._open.enter_context(store.open_store(self.folder))
         self.warnings = self.store.transact(starting.prepare, self.course, self.now)
@@ -167,8 +171,9 @@ class Semester:
     def _content(self, version):
         return self.store.read(versions.file_of, version)[1].decode()
 
-    def check(self, version, assignment="first"):
-        (found,) = assessed([self._content(version)], ["protocol"])
+    def check(self, version, assignment="first", shares=None):
+        """`shares` is for an upload that is no line of them."""
+        (found,) = assessed([shares or self._content(version)], ["protocol"])
         faults = [] if found.scores["protocol"].share == 1 else ["starts"]
         assignment = self.course.assignments[assignment]
         self.store.transact(counting.record_check, assignment, version, found, faults)

@@ -17,7 +17,7 @@ from gamehall.cli.output import print_json
 from gamehall.course.client import CourseClient, packed
 from gamehall.grading.exercise import Score
 from gamehall.progress import duration_text
-from gamehall.text import printable
+from gamehall.text import counted, printable
 
 _PATIENCE = 3600  # Seconds of waiting for the verdict and the points.
 _POLL = 1
@@ -45,9 +45,8 @@ def command(
         kept.touch(0o600)
         kept.write_text(link, "utf-8")
     page = f"{client.url}/submissions/{receipt['id']}"
-    late = " It is late." if receipt["late"] else ""
     click.echo(
-        f"Version {receipt['version']} arrived at {receipt['arrived']}.{late}\n"
+        f"Version {receipt['version']} arrived at {receipt['arrived']}.{_lateness(receipt)}\n"
         f"SHA-256 {receipt['digest']}\n{page}",
         err=as_json,
     )
@@ -69,6 +68,17 @@ def command(
         elif receipt["status"] in ("passed", "failed"):
             click.echo(f"Another version counts. To see why, open {page}")
     sys.exit(receipt["status"] == "failed")
+
+
+def _lateness(receipt: Any) -> str:
+    if not receipt["late"]:
+        return ""
+    # A site of release 2 gives neither of these.
+    days, penalty = receipt.get("slip_days"), receipt.get("late_penalty")
+    costs = [counted(days, "slip day")] if days else []
+    if penalty:
+        costs.append(f"{penalty:g}% of its points")
+    return " It is late." + (f" If it counts, that costs {' and '.join(costs)}." if costs else "")
 
 
 def _wait(client: CourseClient, receipt: Any, kinds: Container[str]) -> Any:

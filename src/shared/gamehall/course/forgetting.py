@@ -50,7 +50,7 @@ def traces_of(db: Connection, written: str) -> Traces | None:
     """`written` is her address, or else her id on the platform, or else her number."""
     everybody = [each for each in people.everybody(db) if not erasing.is_forgotten(db, each.id)]
     known = {str(each.id): each for each in everybody}
-    known |= {each.platform_id: each for each in everybody if each.platform_id}
+    known |= {each.platform_id.casefold(): each for each in everybody if each.platform_id}
     known |= {each.email.casefold(): each for each in everybody if each.email}
     person = known.get(written.strip().casefold())
     if person is None:

@@ -118,6 +118,7 @@ class Queue:
         # The last one of each team stays, in the place of that team's first.
         newest = {each.team: each for each in waiting if each.team not in busy_teams}
         in_order = self._in_order(Urgency.CHECK, newest.values())
+        in_order.sort(key=lambda each: each.check_again)  # Somebody is waiting for a new upload.
         # A long build waits aside, and leaves its place to others.
         room = self._grader.checks_at_once - sum(each.urgency is Urgency.CHECK for each in checks)
         for version in in_order[: max(0, room)]:
