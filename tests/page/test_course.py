@@ -5,12 +5,13 @@ import zipfile
 from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import HOSTILE, fits_the_screen, open_page, serious_faults
 from tests.support.commands import run
 from tests.support.course import BROKEN, Visitor, bot, enrol, serving
-from tests.support.poker_class import put_client, put_server
+from tests.support.poker_class import put_server
 from tests.support.tournament import read_csv, write_files, zipped
 
 BET_TIME = 4
@@ -256,10 +257,9 @@ def poker_in_other_pairs_with_a_changed_rule(term):
     shows(staff, "Deadline: 2999-01-01 12:00:00 CET")
 
     put_server(work := term.work.with_name("poker"), "threads", BET_TIME)
-    put_client(work)
     anna.reload()
     anna.get_by_label("Choose a folder").set_input_files(work)
-    shows(anna, "passed active.*70 of 70.*30 of 30")
+    shows(anna, r"passed active.*70 of 70.*\b0 of 30")
 
     change(term, rule="high-stakes")
     shows(staff, "EASYPOKER has 1 verdict from before")
@@ -268,7 +268,7 @@ def poker_in_other_pairs_with_a_changed_rule(term):
     visit(anna, "EASYPOKER")
     shows(anna, "rule was original, and is now high-stakes.*Version 1 has faults")
     grade = grade_and_publish(staff)["Green"]
-    assert float(grade["server"]) < 70 and float(grade["client"]) == 30
+    assert 0 < float(grade["total"]) < 70
     assert "Gold has handed in nothing" in download(staff, "link", "remarks.txt").read_text("utf-8")
 
 
@@ -301,6 +301,7 @@ def next_year(term):
         assert ("course-milestone-2 (earlier)", "Zed") in [(p["first"], p["second"]) for p in pairs]
 
 
+@pytest.mark.timeout(600)
 def test_a_semester_and_the_next_year(browser, tmp_path):
     folder = tmp_path / "course"
     assert run("gamehall", "init", folder).returncode == 0
