@@ -278,6 +278,8 @@ def final(term):
     press(staff, "Play the final")
     shows(staff, re.escape(HOSTILE), "#replay .sides")
     is_usable(staff)
+    assert staff.locator("#replay").bounding_box()["width"] > 300
+    staff.get_by_label("Speed").select_option("4")
     shows(staff, r"(bot \d+|>) wins", "#bracket")  # The page goes on by itself.
     is_usable(staff)
     assert not re.search("Red|Blue|Anna", staff.locator("main").inner_text())

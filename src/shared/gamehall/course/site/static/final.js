@@ -11,7 +11,7 @@ if (next) {
 } else {
   // site.js keeps the bracket up to date, and the bracket says when the match is there.
   const reloadOncePlayed = () => document.querySelector("[data-played]") && location.reload();
-  new MutationObserver(reloadOncePlayed).observe(document.querySelector(".stage"), {
+  new MutationObserver(reloadOncePlayed).observe(document.querySelector(".knockout"), {
     childList: true,
   });
 }
