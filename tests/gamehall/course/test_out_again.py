@@ -3,12 +3,14 @@
 import json
 import zipfile
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
 
 from gamehall.cli import export, forget, init
 from gamehall.course.settings import parse_course
+from gamehall.games.examples import pig
 from tests.support.commands import run
 from tests.support.semester import Semester
 from tests.support.tournament import python_source, read_csv, write_files, zipped
@@ -97,6 +99,15 @@ def test_a_course_that_has_rested_for_years_moves_into_the_future(tmp_path):
     deadline = datetime.fromtimestamp(moved.deadline, UTC)
     assert timedelta(0) < deadline - datetime.now(UTC) <= timedelta(weeks=52)
     assert deadline.strftime("%A %H:%M") == "Friday 23:59"
+
+
+def test_the_next_year_has_a_game_of_ones_own(tmp_path):
+    rules = Path(pig.__file__).read_bytes()
+    settings = '[assignments.pig]\ngame = "games/pig.py"\ndeadline = 2031-05-17T23:59:00'
+    write_files(tmp_path / "old", {"course.toml": settings, "games/pig.py": rules})
+    invoke(init, tmp_path / "old")
+    assert invoke(init, tmp_path / "new", "--from", tmp_path / "old").exit_code == 0
+    assert (tmp_path / "new/games/pig.py").read_bytes() == rules
 
 
 def test_earlier_work_is_compared_and_never_graded(tmp_path):

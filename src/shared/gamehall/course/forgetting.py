@@ -100,13 +100,14 @@ def _clean_results(opened: CourseStore, results: Path, traces: Traces) -> None:
             with upload_as_file(*opened.read(versions.file_of, version)) as file:
                 keys += _evidence_keys(entrant_at(file))
     person = traces.person
+    longer_name = f"{person.name} ({person.platform_id or person.email})"  # Beside a namesake.
+    names = [person.name, longer_name, *opened.read(erasing.own_team_names, person.id)]
     for path in sorted(results.glob("*.db")):
         if path.name == evidence.FILE:
             trio.run(_forget_evidence, results, keys)
         else:
-            longer_name = f"{person.name} ({person.platform_id or person.email})"
             with explained(str(path)), connect_for_writing(str(path)) as records:
-                erasing.rename_in_records(records, person.name, longer_name)
+                erasing.rename_in_records(records, names)
         _scrub(path)
 
 

@@ -4,6 +4,7 @@ The rows of a person and of her versions stay, with nothing of her in them. Othe
 their ids, which SQLite would otherwise give out again.
 """
 
+from collections.abc import Iterable
 from sqlite3 import Connection
 
 from gamehall.course.queries import lti
@@ -11,6 +12,10 @@ from gamehall.course.queries.rows import count
 
 FORGOTTEN = "(forgotten)"  # In place of her name.
 _FORGOTTEN_IDS = f"SELECT id FROM people WHERE name = '{FORGOTTEN}' AND role = 'left'"
+_HERS_ALONE = f"""name NOT NULL AND id IN (SELECT team FROM members WHERE person = :person)
+    AND id NOT IN (
+        SELECT team FROM members WHERE person != :person AND person NOT IN ({_FORGOTTEN_IDS})
+    )"""
 
 
 def is_forgotten(db: Connection, person: int) -> bool:
@@ -72,21 +77,29 @@ def erase_person(db: Connection, person: int, token: bytes) -> None:
         """UPDATE decisions SET reason = ''
             WHERE person = :person OR (decider = :person AND what LIKE '{"kind":"choice"%')""",
         "UPDATE teams SET alias = NULL WHERE owner = :person",
-        # A team that has nobody left may be named after her.
-        f"""UPDATE teams SET name = '{FORGOTTEN} ' || id, alias = NULL WHERE name NOT NULL
-            AND id IN (SELECT team FROM members WHERE person = :person)
-            AND id NOT IN (SELECT team FROM members WHERE person NOT IN ({_FORGOTTEN_IDS}))""",
+        f"UPDATE teams SET name = '{FORGOTTEN} ' || id, alias = NULL WHERE {_HERS_ALONE}",
     ]
     for statement in statements:
         db.execute(statement, {"person": person, "token": token})
     lti.forget(db, person)
 
 
-def rename_in_records(records: Connection, name: str, longer_name: str) -> None:
-    """In the records of a grading's matches. `longer_name` tells her from a namesake."""
-    for column in ("player1", "player2"):
-        query = f"UPDATE matches SET {column} = ? WHERE {column} IN (?, ?)"
-        records.execute(query, (FORGOTTEN, name, longer_name))
+def own_team_names(db: Connection, person: int) -> list[str]:
+    """Of her teams that have nobody else. Such a team may be named after her."""
+    query = f"SELECT name FROM teams WHERE {_HERS_ALONE}"
+    return [name for (name,) in db.execute(query, {"person": person})]
+
+
+def rename_in_records(records: Connection, names: Iterable[str]) -> None:
+    """In the records of a grading's matches."""
+    # Only Isola's records have a table of totals by name.
+    has_totals = count(records, "SELECT count(*) FROM sqlite_master WHERE name = 'players'")
+    for name in names:
+        for column in ("player1", "player2"):
+            query = f"UPDATE matches SET {column} = ? WHERE {column} = ?"
+            records.execute(query, (FORGOTTEN, name))
+        if has_totals:
+            records.execute("DELETE FROM players WHERE name = ?", (name,))
 
 
 def scrub(db: Connection) -> None:
