@@ -280,7 +280,9 @@ def final(term):
     is_usable(staff)
     assert staff.locator("#replay").bounding_box()["width"] > 300
     staff.get_by_label("Speed").select_option("4")
-    shows(staff, r"(bot \d+|>) wins", "#bracket")  # The page goes on by itself.
+    staff.wait_for_url("**/final?match=2")  # The page goes on by itself.
+    staff.goto(staff.url.partition("?")[0])
+    shows(staff, r"(bot \d+|>) wins", "#bracket")
     is_usable(staff)
     assert not re.search("Red|Blue|Anna", staff.locator("main").inner_text())
 
