@@ -275,6 +275,11 @@ def poker_in_other_pairs_with_a_changed_rule(term):
 def final(term):
     staff = term.staff
     visit(staff, "Isola")
+    follow(staff, "Ladder")
+    follow(staff, "For a projector")
+    expect(staff.locator(".places > div")).to_have_count(3)  # The two pairs, and the level.
+    staff.go_back()
+    visit(staff, "Isola")
     press(staff, "Play the final")
     shows(staff, re.escape(HOSTILE), "#replay .sides")
     is_usable(staff)

@@ -76,13 +76,21 @@ export function replay({ match, rounds }, { faultIn } = {}) {
     const isOver = step === round.moves.length;
     const description = `Round ${round.number}, after move ${step}`;
     put(picture, pictureOf(round.frames.kind, pictures[step], description));
-    put(sides, [1, 2].map((player) => sidePanel(match, round, player)));
+    const panelOf = (player) => sidePanel(match, round, player, wonBy(player, isOver));
+    put(sides, [1, 2].map(panelOf));
     result.hidden = !isOver;
     put(result, isOver ? resultOf(match, round) : []);
     for (const row of rows.rows) row.ariaCurrent = row.sectionRowIndex + 1 === step ? "step" : null;
     // `scrollIntoView` would move the page too.
     moves.scrollTop = (rows.rows[step - 1]?.offsetTop ?? 0) - moves.clientHeight / 2;
     transport.show(step, round.moves.length, description, round.faults.length);
+  }
+
+  // The match's score also has the rounds that were forfeited without being played.
+  function wonBy(player, isOver) {
+    if (isOver && !neighbour(1)) return match.score[player - 1];
+    const ended = rounds.slice(0, rounds.indexOf(round) + (isOver ? 1 : 0));
+    return ended.filter((each) => each.winner === player).length;
   }
 
   function move(by) {
@@ -124,13 +132,13 @@ function pictureOf(kind, source, description) {
   return h("img", { src, alt: description });
 }
 
-function sidePanel(match, round, player) {
+function sidePanel(match, round, player, won) {
   return h(
     "div",
     { class: "panel" },
     h("span", { class: "caption" }, `Player ${sideOf(round, player)}`),
     userName(match.players[player - 1]),
-    h("strong", { title: "Rounds won in the match" }, match.score[player - 1]),
+    h("strong", { title: "Rounds won so far" }, won),
   );
 }
 
