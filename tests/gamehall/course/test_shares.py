@@ -3,7 +3,7 @@
 import pytest
 import trio
 
-from gamehall.course.shares import LONG_BUILD_TIME, FairShare, Urgency, Work
+from gamehall.course.shares import LONG_BUILD_TIME, VERY_LONG_BUILD_TIME, FairShare, Urgency, Work
 
 pytestmark = pytest.mark.portable
 
@@ -52,7 +52,15 @@ async def test_the_ladder_leaves_a_core_for_the_next_check(autojump_clock):
     assert check < 7
 
 
-async def test_an_endless_build_gives_way_to_a_check_and_then_begins_again(autojump_clock):
+@pytest.mark.parametrize(
+    ("urgency", "wait"),
+    [
+        (Urgency.CHECK, LONG_BUILD_TIME),
+        (Urgency.STAFF, VERY_LONG_BUILD_TIME),
+        (Urgency.POINTS, VERY_LONG_BUILD_TIME),
+    ],
+)
+async def test_an_endless_build_gives_way_and_then_begins_again(autojump_clock, urgency, wait):
     shares, events, zero = FairShare(), [], trio.current_time()
     cores = shares.cores(lambda: 1)
 
@@ -69,8 +77,8 @@ async def test_an_endless_build_gives_way_to_a_check_and_then_begins_again(autoj
     async with trio.open_nursery() as nursery:
         nursery.start_soon(long_upload)
         await trio.sleep(1)
-        with shares.doing(Work(Urgency.CHECK, 2)):
+        with shares.doing(Work(urgency, 2)):
             async with cores:
-                assert trio.current_time() - zero < LONG_BUILD_TIME + 2
-                events.append("check")
-    assert events == ["build", "check", "build", "built"]
+                assert wait <= trio.current_time() - zero < wait + 2
+                events.append("other")
+    assert events == ["build", "other", "build", "built"]

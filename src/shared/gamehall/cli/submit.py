@@ -14,13 +14,15 @@ from gamehall.check.verdicts import Verdict, details
 from gamehall.cli.news import News
 from gamehall.cli.options import json_option
 from gamehall.cli.output import print_json
-from gamehall.course.client import CourseClient, packed
+from gamehall.course.client import CourseClient, NoAnswer, packed
+from gamehall.errors import GamehallError
 from gamehall.grading.exercise import Score
 from gamehall.progress import duration_text
 from gamehall.text import counted, printable
 
 _PATIENCE = 3600  # Seconds of waiting for the verdict and the points.
 _POLL = 1
+_TRIES = 60  # For one answer, so that the site has time to restart.
 
 
 @click.command()
@@ -61,6 +63,8 @@ def command(
                 "\n".join(["", *details(score.verdicts), f"{part}: {printable(score.summary)}"])
             )
         click.echo(f"Its status is: {receipt['status']}.")
+        if receipt["points"] is not None:
+            click.echo(f"Its points so far: {receipt['points']:g} of {receipt['full_marks']:g}.")
         if receipt.get("waiting") and not receipt["delay"]:
             click.echo(f"{_wait_text(receipt['waiting'])} Its page follows that.")
         if receipt["active"]:
@@ -88,7 +92,7 @@ def _wait(client: CourseClient, receipt: Any, kinds: Container[str]) -> Any:
     told = None
     while time.monotonic() < give_up:
         time.sleep(_POLL)
-        receipt = client.status(receipt["id"])
+        receipt = _status(client, receipt["id"], news)
         waiting = receipt.get("waiting")  # A site of release 2 does not say.
         if receipt["delay"]:
             news.say(f"The server has put it off: {receipt['delay']}")
@@ -98,11 +102,23 @@ def _wait(client: CourseClient, receipt: Any, kinds: Container[str]) -> Any:
                 break
             continue
         news.tell(_scores(receipt), msgspec.convert(waiting["verdicts"], dict[str, list[Verdict]]))
-        state = waiting["for"], waiting["place"], waiting["seconds"] is not None
+        has_estimate = waiting["seconds"] is not None
+        state = waiting["for"], waiting["place"], has_estimate, waiting.get("long_build")
         if state != told:
             told = state
             news.say(_wait_text(waiting))
     return receipt
+
+
+def _status(client: CourseClient, submission: int, news: News) -> Any:
+    for _ in range(_TRIES):
+        try:
+            return client.status(submission)
+        except NoAnswer as error:
+            reason = str(error)
+        news.say("The site does not answer. Trying again.")
+        time.sleep(_POLL)
+    raise GamehallError(f"{reason} It is handed in all the same. Look at its page later.")
 
 
 def _scores(receipt: Any) -> dict[str, Score]:
@@ -110,6 +126,8 @@ def _scores(receipt: Any) -> dict[str, Score]:
 
 
 def _wait_text(waiting: Any) -> str:
+    if waiting.get("long_build"):
+        return "Its build takes long, so other work goes first."
     work = "its check" if waiting["for"] == "check" else "the levels"
     text = "It is being checked." if waiting["for"] == "check" else "It is playing the levels."
     if waiting["place"]:

@@ -22,6 +22,10 @@ _LEFT_OUT = {*LITTER, ".venv", "venv", ".idea", ".vs"}
 _PATIENCE = 120
 
 
+class NoAnswer(GamehallError):
+    """The site is not there, which may only be a restart."""
+
+
 class CourseClient:
     def __init__(self, link: str) -> None:
         if not (found := re.fullmatch(r"(https?://[^/\s]+)/sign-in/([0-9a-z]+)/?", link)):
@@ -53,13 +57,15 @@ class CourseClient:
                     text = json.load(refusal)["error"] if is_ours else f"{self.url}: {refusal}."
                 if body is not None:
                     text = f"Not taken. {text}"
-                raise GamehallError(printable(text)) from None
+                # While the site is down, a proxy answers in its place.
+                kind = GamehallError if is_ours else NoAnswer
+                raise kind(printable(text)) from None
         except (OSError, ValueError, http.client.HTTPException) as error:
             reason = printable(str(getattr(error, "reason", error)))
             text = f"{self.url} does not answer as a course: {reason}."
             if body is not None:
                 text += " Without a receipt, take it as not handed in."
-            raise GamehallError(text) from None
+            raise NoAnswer(text) from None
 
 
 def packed(path: Path) -> tuple[str, bytes]:

@@ -97,6 +97,7 @@ class Queue:
                 to_do = await self._store.read_in_thread(_read_to_do, self._assignment)
                 if self._has_ended.is_set():
                     continue  # What has just ended may still be listed, and would be begun again.
+                self._stop_outdated_builds(to_do.checks)
                 checks = self._begin_checks(nursery, to_do.checks)
                 points = self._begin_points(nursery, to_do.points)
                 self._begin_job(nursery, to_do.job)
@@ -106,6 +107,23 @@ class Queue:
                 await self._unpacked.keep_only({*playing, *(each.id for each in to_do.points)})
                 with trio.move_on_after(pause):
                     await self._has_ended.wait()
+
+    def _long_builds(self) -> dict[int, _Running]:
+        """By version."""
+        return {
+            key.id: each
+            for key, each in self._running.items()
+            if each.work.urgency is Urgency.LONG_BUILD
+        }
+
+    def _stop_outdated_builds(self, waiting: Sequence[Version]) -> None:
+        """A team has one check at a time, so an endless build would hold up its own repair."""
+        ids = {each.id for each in waiting}
+        newest = {each.team: each.id for each in self._startable("check", waiting)}
+        for version, running in self._long_builds().items():
+            is_set_aside = version not in ids
+            if is_set_aside or newest.get(running.work.team, 0) > version:
+                running.scope.cancel()
 
     def _begin_checks(self, nursery: trio.Nursery, waiting: Sequence[Version]) -> list[int]:
         """A team has one check at a time, and its newest upload goes first.
@@ -158,7 +176,13 @@ class Queue:
         return sorted(some, key=lambda each: self._shares.rank(Work(urgency, each.team)))
 
     async def _store_state(self, checks: list[int], points: list[int]) -> None:
-        state = QueueState(checks, points, self._grader.checks_at_once, dict(self._seconds))
+        state = QueueState(
+            checks=checks,
+            points=points,
+            at_once=self._grader.checks_at_once,
+            seconds=dict(self._seconds),
+            long_builds=list(self._long_builds()),
+        )
         if state != self._state:
             await self._store.write(assignments.set_queue_state, self._assignment.name, state)
             self._state = state
@@ -179,6 +203,8 @@ class Queue:
                 await self._store.write(jobs.fail, key.id, attempt.failure)
             else:
                 await self._store.write(versions.put_off, key.id, attempt.failure)
+        elif scope.cancelled_caught and key.kind == "check":
+            await self._store.write(versions.put_off, key.id, "")
         del self._running[key]
         self._has_ended.set()
 

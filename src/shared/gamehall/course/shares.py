@@ -20,6 +20,9 @@ _HALF_LIFE = 600.0  # Seconds in which half of a team's use is forgotten.
 # wait for a dozen matches. So for this many seconds the core is kept from all that is less urgent.
 _KEPT_FOR = 2.0
 LONG_BUILD_TIME = 20.0  # Seconds after which a build must give way to checks.
+# Seconds after which it gives way to gradings and levels too. A slow compiler is done by then, and
+# so need not wait until nobody at all wants points.
+VERY_LONG_BUILD_TIME = 60.0
 _POLL = 0.5
 
 
@@ -123,7 +126,7 @@ class SharedCores:
         self._leave(trio.lowlevel.current_task())
 
     async def build_giving_way(self, build: Callable[[], Awaitable[str]]) -> str:
-        """What `build` returns. It begins again later if it is long, and holds up a check.
+        """What `build` returns. It begins again later if it is long, and holds up other work.
 
         It cannot just go on beside the check, since that would slow a bot that is on the clock.
         """
@@ -139,11 +142,15 @@ class SharedCores:
             await trio.sleep(_POLL)
             holding = self._holding.values()
             held_since = [each.since for each in holding if each.work is work]
-            if held_since and trio.current_time() > held_since[0] + LONG_BUILD_TIME:
+            if not held_since:
+                continue
+            held_for = trio.current_time() - held_since[0]
+            if held_for > LONG_BUILD_TIME:
                 work.urgency = Urgency.LONG_BUILD
             long_builds = sum(each.work.urgency is Urgency.LONG_BUILD for each in holding)
-            check_waits = any(each.work.urgency is Urgency.CHECK for each in self._waiting.values())
-            if held_since and check_waits and long_builds >= self._count():
+            gives_way_to = Urgency.POINTS if held_for > VERY_LONG_BUILD_TIME else Urgency.CHECK
+            is_awaited = any(each.work.urgency <= gives_way_to for each in self._waiting.values())
+            if is_awaited and long_builds >= self._count():
                 return None
 
     def _leave(self, task: trio.lowlevel.Task) -> None:

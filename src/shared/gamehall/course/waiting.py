@@ -17,6 +17,7 @@ class Wait(NamedTuple):
     place: int  # In the queue, from 1. It is 0 once the work has begun.
     seconds: float | None  # Until that work is done, going by how long the last ones took.
     interim: Interim
+    long_build: bool = False  # Then nothing says how long it will take.
 
     def scores(self, final: Mapping[str, Score]) -> dict[str, Score]:
         return {**final, **self.interim.decided}
@@ -28,6 +29,8 @@ def wait_of(db: Connection, version: Version) -> Wait | None:
         return None
     state = assignments.queue_state(db, version.assignment)
     interim = versions.interim(db, version.id)
+    if version.status == "checking" and version.id in state.long_builds:
+        return Wait("check", 0, None, interim, long_build=True)
     if version.status == "checking":
         return Wait("check", 0, _seconds_for(state, "check", 1), interim)
     if version.status == "queued":

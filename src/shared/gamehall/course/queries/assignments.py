@@ -15,6 +15,7 @@ class QueueState(msgspec.Struct, frozen=True):
     points: list[int] = []
     at_once: int = 1
     seconds: dict[str, float] = {}  # What a "check" and a version's "points" have lately taken.
+    long_builds: list[int] = []  # The versions whose build has to give way to other work.
 
 
 def names(db: Connection) -> list[str]:

@@ -76,6 +76,7 @@ def _wait_data(wait: Wait) -> dict[str, object]:
         "for": wait.kind,
         "place": wait.place,
         "seconds": None if wait.seconds is None else round(wait.seconds),
+        "long_build": wait.long_build,
         "verdicts": wait.interim.verdicts,
         "playing": wait.interim.playing,
     }
