@@ -26,4 +26,5 @@ def test_an_upload_cannot_use_our_code_and_staff_hear_of_equal_ones(tmp_path):
 
         said = wait_until(remarks, "the grading")
     assert "the same code, but for names and layout: Anna Ács; Pair." in said
+    assert "Anna Ács has asked for a part of Gamehall" in said
     assert "no sandbox" not in said

@@ -13,6 +13,7 @@ from gamehall.grading.exercise import Exercise, Score
 from gamehall.grading.gradebook import Gradebook
 from gamehall.grading.grades import Grade
 from gamehall.grading.rubric import Rubric
+from gamehall.launch.own_code import ASKED_FOR_IT
 from gamehall.outputs import page_names, replacing, write_sheet, write_text
 from gamehall.tables import read_sheet, records_of
 from gamehall.text import printable, spreadsheet_text
@@ -80,6 +81,9 @@ def doubts(grades: Sequence[Grade]) -> Iterator[str]:
         for remark in each.assessment.remarks:
             yield f"{each.entrant.name}: {remark}"
         for part, score in each.assessment.scores.items():
+            # Tried by hand, where nothing of ours is hidden, such a program would seem to work.
+            if any(v.finding and ASKED_FOR_IT in v.finding.happened for v in score.verdicts):
+                yield f"{each.entrant.name} has {ASKED_FOR_IT}, in '{part}'."
             unseen = _unseen(score)
             if 2 * len(unseen) > len(score.verdicts):
                 yield (

@@ -26,6 +26,8 @@ _API = """
 API_MODULES = frozenset(_API.split())
 # A program that ends with this in its output has asked for a module that is left out.
 REFUSAL = "is a part of Gamehall that a graded program cannot use"
+# Its finding then says this of it.
+ASKED_FOR_IT = "asked for a part of Gamehall that a graded program cannot use"
 _WITH_API = "It may import the documented API, and nothing else of ours."
 _WITHOUT_API = "In this assignment that holds for the API too: write the networking yourself."
 # Where Python's installations keep their packages, seen from a folder that a sandbox shows.

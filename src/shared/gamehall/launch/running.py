@@ -128,7 +128,7 @@ class Running:
         if self.status is None or self.killed:
             return None
         if own_code.REFUSAL in self.output.text():
-            return "asked for a part of Gamehall that a graded program cannot use, and ended"
+            return f"{own_code.ASKED_FOR_IT}, and ended"
         if self.status != 0 and _HEAP_FULL.search(self.output.text()):
             return f"ran out of its heap's share of {self._limits.memory:,} MB (--max-memory)"
         with contextlib.suppress(ValueError):
