@@ -9,9 +9,17 @@ import pytest
 from arena.assignment import PLUGIN
 from gamehall.contest.level_matches import meet_levels
 from gamehall.contest.programs import Program
-from gamehall.ranking.level_test import FALSE_FAILURES, FALSE_PASSES, LEAD, MAX_PAIRS, LevelTest
+from gamehall.ranking.level_test import (
+    FALSE_FAILURES,
+    FALSE_PASSES,
+    LEAD,
+    LEAD_WITH_DICE,
+    MAX_PAIRS,
+    LevelTest,
+)
 from gamehall.submissions.entrants import Entrant
 from tests.support.dice import chance_of
+from tests.support.own_games import exercise_of
 from tests.support.simulated import DicePairs
 
 pytestmark = pytest.mark.portable
@@ -22,11 +30,11 @@ STRONGER = chance_of(LEAD)
 
 
 @functools.cache
-def decision(expected, counts):
-    return LevelTest(expected).decision(counts)
+def decision(test, counts):
+    return test.decision(counts)
 
 
-def chance_to_pass(chance, crashes, expected):
+def chance_to_pass(chance, crashes, test):
     """Exactly, by following every run of pairs. A crash loses both rounds of its pair."""
     wins = chance / (1 - crashes)
     results = [(1 - crashes) * math.comb(2, n) * wins**n * (1 - wins) ** (2 - n) for n in range(3)]
@@ -37,9 +45,9 @@ def chance_to_pass(chance, crashes, expected):
         for (counts, weight), won in itertools.product(before.items(), range(3)):
             after = tuple(count + (place == won) for place, count in enumerate(counts))
             weight_after = weight * results[won]
-            if decision(expected, after) == "H1":
+            if decision(test, after) == "H1":
                 passed += weight_after
-            elif decision(expected, after) is None and weight_after > 1e-8:
+            elif decision(test, after) is None and weight_after > 1e-8:
                 undecided[after] = undecided.get(after, 0) + weight_after
     return passed
 
@@ -50,8 +58,13 @@ def chance_to_pass(chance, crashes, expected):
     [(0, "nothing"), (0, "pass"), (0, "failure"), (0.2, "nothing")],
 )
 def test_a_level_is_decided_with_the_stated_error_rates(crashes, expected):
-    assert 0 < chance_to_pass(0.5, crashes, expected) <= FALSE_PASSES
-    assert 0 < 1 - chance_to_pass(STRONGER, crashes, expected) <= FALSE_FAILURES
+    assert 0 < chance_to_pass(0.5, crashes, LevelTest(expected)) <= FALSE_PASSES
+    assert 0 < 1 - chance_to_pass(STRONGER, crashes, LevelTest(expected)) <= FALSE_FAILURES
+
+
+def test_the_smaller_lead_of_a_game_with_dice_passes_as_often():
+    test = LevelTest(lead=LEAD_WITH_DICE)
+    assert 0 < 1 - chance_to_pass(chance_of(LEAD_WITH_DICE), 0, test) <= FALSE_FAILURES
 
 
 async def meet(pairs):
@@ -76,6 +89,15 @@ async def test_no_level_is_decided_by_the_result_of_another(chances, crashes, be
         found, _ = await meet(DicePairs(GAME, by_level, seed, crashes=crashes))
         right += tuple(found.values()) == beats
     assert right >= 38
+
+
+async def test_a_game_with_dice_gives_a_small_lead_the_time_to_show():
+    played = []
+    for game in (GAME, exercise_of().game):
+        pairs = DicePairs(game, {"random": 0.5}, seed=0)
+        await meet_levels(pairs, Program(Entrant(name="bot")), ["random"], lambda _: None)
+        played.append(len(pairs.played))
+    assert played[0] < played[1]
 
 
 async def test_a_machine_with_more_cores_plays_the_same_pairs_and_no_more():

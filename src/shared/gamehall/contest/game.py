@@ -13,6 +13,7 @@ from gamehall.contest.results import MatchSummary, Outputs, RoundResult
 from gamehall.launch.cores import CoreClaim, Slots
 from gamehall.launch.launcher import Built, Launcher
 from gamehall.launch.settings import LaunchSettings
+from gamehall.ranking.level_test import LEAD
 from gamehall.storage.files import Schema
 from gamehall.submissions.entrants import Entrant
 
@@ -99,6 +100,7 @@ class GameFacts(NamedTuple):
     scenarios: Mapping[str, Scenario]  # Of its checker.
     records: Schema  # Its first migration is `gamehall.contest.records.TABLES`.
     viewer: ReplayViewer
+    level_lead: float = LEAD  # In Elo. A bot with this lead over a level hardly ever fails it.
     # Evidence is kept under these. Raise one when a change can alter a verdict or a result.
     checker_version: int = 1
     referee_version: int = 1

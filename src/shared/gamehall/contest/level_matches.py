@@ -68,10 +68,11 @@ async def meet_levels(
     results = meeting.results
     scored = [number for number, level in enumerate(levels) if _has_scored(results[level])]
     nearest = max(scored, default=0)
+    test = partial(LevelTest, lead=graded_pairs.game.facts.level_lead)
 
     has_beaten_stronger = False
     for level in reversed(levels[: nearest + 1]):
-        await meeting.decide(level, LevelTest("pass" if has_beaten_stronger else "nothing"))
+        await meeting.decide(level, test("pass" if has_beaten_stronger else "nothing"))
         # One fault can lose both rounds of a pair, and a short run assumes independent rounds.
         if results[level].beats and not results[level].has_fault_of(1):
             has_beaten_stronger = True
@@ -80,7 +81,7 @@ async def meet_levels(
         level = levels[number]
         has_failed_weaker = not all(results[weaker].beats for weaker in levels[:number])
         follows = has_failed_weaker and not results[level].has_fault_of(1)
-        await meeting.decide(level, LevelTest("failure" if follows else "nothing"))
+        await meeting.decide(level, test("failure" if follows else "nothing"))
 
     return LevelResults(results, behaviour_of([p for each in levels for p in results[each].pairs]))
 

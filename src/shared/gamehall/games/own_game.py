@@ -21,6 +21,7 @@ from gamehall.games.scenarios import SCENARIOS
 from gamehall.games.settings import PLAYOUTS, OwnMatchSettings, PipedLaunchSettings
 from gamehall.launch.cores import Slots
 from gamehall.launch.launcher import Built, Launcher
+from gamehall.ranking.level_test import LEAD, LEAD_WITH_DICE
 from gamehall.storage.files import Schema
 
 _QUICK_MATCH = 0.3  # Seconds, mostly for starting two bots.
@@ -58,7 +59,8 @@ class OwnGame(msgspec.Struct, frozen=True):
 
     @property
     def facts(self) -> GameFacts:
-        return _FACTS._replace(title=self.description.title)
+        lead = LEAD_WITH_DICE if self.description.has_dice else LEAD
+        return _FACTS._replace(title=self.description.title, level_lead=lead)
 
     def require_level(self, level: str) -> str | None:
         if level not in PLAYOUTS:

@@ -4,7 +4,7 @@ Most bots are far stronger or far weaker than a level, so this test is made to b
 It is a test by betting. One gambler bets on the bot before each pair, at odds that are fair if the
 bot is just as strong as the level. He can then multiply his money by 100 only once in 100 tries,
 whenever he stops (Ville's inequality). So if he does, the bot passes. Another bets against the bot,
-at odds that are fair if it is 150 Elo stronger. If he multiplies his money by 50, the bot fails.
+at odds that are fair if it is stronger by `lead`. If he multiplies his money by 50, the bot fails.
 
 This assumes nothing about the two rounds of a pair, so it also holds for a bot whose crashes lose
 both at once. `counts` run from the worst result of a pair to the best, as in `sprt`.
@@ -17,16 +17,19 @@ from typing import Literal, NamedTuple
 from gamehall.ranking.sprt import Decision
 
 FALSE_PASSES = 0.01  # Of bots that are no stronger than the level.
-FALSE_FAILURES = 0.02  # Of bots that are `LEAD` stronger.
+FALSE_FAILURES = 0.02  # Of bots that have the lead.
 LEAD = 150  # Elo.
+# Dice let the weaker player win often, so even perfect play may not lead by 150. A bot that is near
+# the level then takes twice as many pairs. `MAX_PAIRS` are just enough for this lead, so it fails
+# about once in 50 tries, and once in 20 with a crash in every fifth pair.
+LEAD_WITH_DICE = 100
 MAX_PAIRS = 250  # A bot that is undecided by then fails. Fewer would fail too many that crash.
 
 # So many pairs confirm what another level's result has suggested, if each round of them agrees.
-# By chance, 8 rounds are all won once in 256 tries, and with the lead 4 are all lost once in 129.
+# By chance, 8 rounds are all won once in 256 tries, and with `LEAD` 4 are all lost once in 129.
 PAIRS_TO_CONFIRM_PASS = 4
 PAIRS_TO_CONFIRM_FAILURE = 2
 
-_STRONGER = 1 / (1 + 10 ** (-LEAD / 400))  # The share of rounds that the lead wins.
 # A gambler splits his money into equal purses, and each time risks this share of each. The bold
 # purse grows fastest when the bot is far from the level, and the careful one when it is near.
 _STAKES = (1.0, 0.7, 0.4)
@@ -34,10 +37,12 @@ _STAKES = (1.0, 0.7, 0.4)
 
 class LevelTest(NamedTuple):
     expected: Literal["pass", "failure", "nothing"] = "nothing"
+    lead: float = LEAD
 
     def decision(self, counts: Sequence[float]) -> Decision:
         """It is "H1" if the bot passes, and "H0" if it fails."""
         pairs = sum(counts)
+        stronger = 1 / (1 + 10 ** (-self.lead / 400))  # The share of rounds that the lead wins.
         # A confirmation can be wrong too, so the gambler gets only the rest of the error rate.
         false_passes, false_failures = FALSE_PASSES, FALSE_FAILURES
         if self.expected == "pass":
@@ -47,10 +52,10 @@ class LevelTest(NamedTuple):
         if self.expected == "failure":
             if counts[0] == pairs >= PAIRS_TO_CONFIRM_FAILURE:
                 return "H0"
-            false_failures -= (1 - _STRONGER) ** (2 * PAIRS_TO_CONFIRM_FAILURE)
+            false_failures -= (1 - stronger) ** (2 * PAIRS_TO_CONFIRM_FAILURE)
         if _money(counts, fair_score=0.5) >= 1 / false_passes:
             return "H1"
-        if _money(counts[::-1], fair_score=1 - _STRONGER) >= 1 / false_failures:
+        if _money(counts[::-1], fair_score=1 - stronger) >= 1 / false_failures:
             return "H0"
         return None
 
