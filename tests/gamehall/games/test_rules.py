@@ -105,7 +105,9 @@ async def test_a_loop_in_the_rules_is_stopped_and_named(monkeypatch):
 async def test_a_level_that_is_no_stronger_is_reported():
     """One move decides a round of this game, and `search` finds it as well as `strong` does."""
     one_choice = "def legal_moves(s, state): return ['2'] if state['bids'] else ['1', '2', '3']"
-    verdict = (await findings(bids(one_choice), levels=True))["levels"]
+    found = await findings(bids(one_choice), levels=True)
+    assert "leads search by +0 Elo. A bot needs about 100" in found["beatable"].finding.happened
+    verdict = found["levels"]
     assert verdict.status is Status.WARNING
     assert "strong is not clearly stronger than search" in verdict.finding.happened
     assert "than random" not in verdict.finding.happened

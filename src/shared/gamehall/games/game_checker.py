@@ -10,6 +10,7 @@ import trio
 
 from gamehall.check.scoresheet import NotObserved, Scenario, Scoresheet
 from gamehall.check.verdicts import Finding, Verdict, has_faults
+from gamehall.contest.level_ratings import MeasuredLevel
 from gamehall.contest.settings import GradingPlaySettings
 from gamehall.errors import leaves
 from gamehall.games.definition import Definition
@@ -46,6 +47,12 @@ SCENARIOS = {
         "Give that level no points, or change the game",
         only_warns=True,
     ),
+    "beatable": Scenario(
+        "Good play earns the points for random and search",
+        "luck decides most rounds, or the level already plays almost perfectly. Make a round "
+        "longer or its choices matter more. Or move those points to the part `class`",
+        only_warns=True,
+    ),
 }
 _FOUND_IN_ROUNDS = ("runs", "values", "has-moves", "ends", "unchanged", "chance")
 _LARGE_SHARE = 2 / 3  # Of the points in random rounds.
@@ -73,7 +80,7 @@ class GameChecker:
             if levels:
                 await self._judge_levels(show)
             else:
-                self._sheet.not_observed("levels", NotObserved("--no-levels"))
+                self._unobserved = NotObserved("--no-levels")
         except* RulesFailure as errors:
             failure = next(leaves(errors))
             assert isinstance(failure, RulesFailure)
@@ -140,6 +147,24 @@ class GameChecker:
             self._fail("levels", f"{' '.join(doubts)} With random at 0, they are rated {ratings}.")
         else:
             self._sheet.passed("levels", f"with random at 0: {ratings}")
+        self._judge_leads(measured, exercise.game.facts.level_lead)
+
+    def _judge_leads(self, measured: Sequence[MeasuredLevel], needed: float) -> None:
+        """The levels above one stand in for a good student's bot."""
+        elos = {each.level: each.elo for each in measured}
+        leads = {
+            "random": max(elos["search"], elos["strong"]),
+            "search": elos["strong"] - elos["search"],
+        }
+        small = [f"{level} by {lead:+.0f}" for level, lead in leads.items() if lead < needed]
+        if small:
+            self._fail(
+                "beatable",
+                f"The best play that was measured leads {' and '.join(small)} Elo. A bot needs "
+                f"about {needed:.0f} to be sure of a level's points, so good bots may get none.",
+            )
+        else:
+            self._sheet.passed("beatable", f"that takes a lead of about {needed:.0f} Elo")
 
     def _fail(self, name: str, happened: str) -> None:
         scenario = SCENARIOS[name]
