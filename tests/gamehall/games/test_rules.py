@@ -15,7 +15,7 @@ from gamehall.games.definition import Definition, read_definition
 from gamehall.games.game_checker import GameChecker
 from gamehall.games.inspection import inspect_round
 from gamehall.games.loading import load_rules
-from gamehall.games.rules import BrokenRules
+from gamehall.games.rules import BrokenRules, explain
 from gamehall.games.search import choose_move
 from gamehall.games.settings import OwnMatchSettings
 from tests.support.own_games import BIDS, bids
@@ -75,8 +75,10 @@ def test_a_mistake_in_a_method_is_named(method, flaw, words):
         (BIDS.replace("to_move", "whose"), "lacks these methods: to_move"),
         ("import my_helpers", "A game is one file"),
         ("import random; random.random()\n" + BIDS, "while it is loaded"),
+        (bids("def play(s, state, move): 0"), r"line 25: play .* \(self, state, move, random\)"),
+        (bids("text = 'Bids'"), "text must be a method"),
     ],
-    ids=["syntax", "no class", "no method", "import", "chance"],
+    ids=["syntax", "no class", "no method", "import", "chance", "parameters", "attribute"],
 )
 def test_a_file_that_is_no_game_is_refused_with_the_cause(source, words):
     with pytest.raises(BrokenRules, match=words):
@@ -94,6 +96,16 @@ def test_a_file_that_is_no_game_is_refused_with_the_cause(source, words):
 async def test_the_check_of_a_game_has_one_finding_for_one_mistake(method, scenario, words):
     found = await findings(bids(method))
     assert list(found) == [scenario] and words in found[scenario].finding.happened
+
+
+def test_an_exception_comes_with_the_state_and_the_move_that_repeat_it():
+    rules = rules_of(bids("def play(s, state, move, r): state = None; assert state"))
+    with pytest.raises(AssertionError) as raised:
+        after(rules, ["2"])
+    assert explain(raised.value, "bids.py") == (
+        "bids.py, line 25, in play: AssertionError. "
+        "The state was {'bids': [], 'die': 0}, and the move '2'."
+    )
 
 
 async def test_a_loop_in_the_rules_is_stopped_and_named(monkeypatch):

@@ -41,7 +41,22 @@ def load_rules(
             f"{label} uses the module random while it is loaded, so each match would have another "
             "game. Take all chance from the argument `random` of start and play.",
         )
-    return Rules(game, label, max_moves, on_move), _heading(type(game))
+    rules = Rules(game, label, max_moves, on_move)
+    _require_parameters(rules)
+    return rules, _heading(type(game))
+
+
+def _require_parameters(rules: Rules) -> None:
+    """Python's own message for a wrong call names neither the line nor what is missing."""
+    for name, model in inspect.getmembers(Game, inspect.isfunction):
+        own, parameters = getattr(rules.game, name), list(inspect.signature(model).parameters)
+        if not callable(own):
+            raise BrokenRules("loads", f"{rules.label}: {name} must be a method.")
+        try:
+            inspect.signature(own).bind(*parameters[1:])
+        except TypeError:
+            what = f"must have the parameters ({', '.join(parameters)})."
+            raise rules.broken("loads", name, what) from None
 
 
 def _game_class(module: types.ModuleType, label: str) -> type[Game]:

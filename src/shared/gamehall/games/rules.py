@@ -168,7 +168,20 @@ def explain(error: BaseException, label: str) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     own = [frame for frame in frames if frame.filename == FILE_NAME]
     place = f"{label}, line {own[-1].lineno}, in {own[-1].name}" if own else label
-    return f"{place}: {type(error).__name__}: {printable(str(error), 200)}"
+    what = ": ".join(filter(None, [type(error).__name__, printable(str(error), 200)]))
+    return f"{place}: {what}{_arguments_of_call(error)}"
+
+
+def _arguments_of_call(error: BaseException) -> str:
+    """What `Rules` gave to her method. Without it, she could not repeat a rare exception."""
+    given: dict[str, Any] = {}
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        if frame.f_code.co_filename == __file__:
+            given = frame.f_locals
+    if "state" not in given:
+        return ""
+    move = f", and the move {brief(given['move'])}" if "move" in given else ""
+    return f". The state was {brief(given['state'])}{move}."
 
 
 def snapshot(value: Any, within: tuple[int, ...] = ()) -> object:
