@@ -53,6 +53,8 @@ async def play(game, first, second, rounds=2):
         (bot("'3\\ndone'"), "only-moves", "also wrote 'done'"),
         (ILLEGAL, "legal-moves", "'9' is not one of the legal moves"),
         (bot("json.dumps('3')"), "legal-moves", "without quotes: 3"),
+        ("while True: input('Your move: '); print(3, flush=True)", "legal-moves", "no prompt"),
+        (bot("None"), "legal-moves", "missing return"),
         ("input(); print(3)", "keeps-running", "in a loop"),
         (bot("9 if len(turn['history']) % 2 else 3"), "moving-again", "players alternate"),
         (bot("9 if turn['you'] else 3"), "either-side", '"you" says'),

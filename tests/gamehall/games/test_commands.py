@@ -39,8 +39,9 @@ def test_the_first_steps_of_the_guide(gamehall, tmp_path):
 def test_a_person_plays_in_the_terminal(gamehall, tmp_path):
     write_files(tmp_path, {"perfect/bot.py": PERFECT})
     arguments = ("--game", "bids.py", "--opponent", "perfect", "--sandbox", "none")
-    said = gamehall("play", *arguments, input="7\nrules\n3\n3\n3\n1\n").stdout
+    said = gamehall("play", *arguments, input="7\nhelp\nrules\n3\n3\n3\n1\n").stdout
     assert "'7' is no legal move" in said and "The higher sum wins" in said
+    assert "'help' is no" not in said
     assert "You won 0, drew 1 and lost 1." in said
 
 

@@ -107,6 +107,8 @@ class _Person:
                 _say(textwrap.fill(", ".join(legal), break_on_hyphens=False))
             elif line.lower() == "rules":
                 _say(self._rules_text)
+            elif line.lower() in ("help", "?"):
+                _say(_HELP)
             elif line:
                 _say(f"'{line}' is no legal move. {_HELP}")
 

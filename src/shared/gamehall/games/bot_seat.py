@@ -272,8 +272,18 @@ def likely_meant(line: str, legal: Sequence[str]) -> str | None:
     return next((move for move in legal if bare(move) == bare(line)), None)
 
 
-def _hint(line: str, legal: Sequence[str]) -> str:
+def evident_mistake(line: str, legal: Sequence[str]) -> str | None:
+    """A hint, if the illegal answer `line` itself shows what went wrong."""
     meant = likely_meant(line, legal)
     if meant is not None:
         return f"write the move exactly as it is in `legal`, and without quotes: {meant}"
-    return f"answer with one of the strings in `legal`; {STDERR_HINT}"
+    if line in ("None", "null", "undefined"):
+        return "the function that chooses the move has returned nothing; look for a missing return"
+    if any(line.removesuffix(move).endswith((": ", "> ", "? ")) for move in legal):
+        return f'write no prompt or label before the move, as input("...") does; {STDERR_HINT}'
+    return None
+
+
+def _hint(line: str, legal: Sequence[str]) -> str:
+    usual = f"answer with one of the strings in `legal`; {STDERR_HINT}"
+    return evident_mistake(line, legal) or usual

@@ -15,7 +15,14 @@ from gamehall.check.verdicts import MAX_ENTRIES, Entry, Finding, Verdict, entry,
 from gamehall.contest import faults
 from gamehall.contest.game import CheckResult
 from gamehall.contest.results import RoundFault
-from gamehall.games.bot_seat import NEWLINE_HINT, BotSeat, Run, likely_meant, open_bot_seat
+from gamehall.games.bot_seat import (
+    NEWLINE_HINT,
+    BotSeat,
+    Run,
+    evident_mistake,
+    likely_meant,
+    open_bot_seat,
+)
 from gamehall.games.refereeing import begin_round
 from gamehall.games.rules_process import RulesProcess
 from gamehall.games.scenarios import SCENARIOS
@@ -242,11 +249,12 @@ async def _blame(fault: RoundFault, watched: _WatchedSeat) -> _Blame:
         if any(line in each.legal for each in watched.questions):
             return _Blame("moving-again", f"It wrote a second move, '{line}', for one line.")
         return _Blame("only-moves", f"After its move it also wrote '{line}'.")
-    if likely_meant(line, legal):
-        return _Blame("legal-moves", happened, str(fault.hint))
-    if await _legal_line_follows(run, legal):
+    if not likely_meant(line, legal) and await _legal_line_follows(run, legal):
         return _Blame("only-moves", f"It wrote '{line}' before its move.")
-    return _Blame("legal-moves", happened)
+    # A move may be missing only for one side or in a later round, and that says more.
+    is_first_answer = len(watched.questions) == 1 and watched.questions[0].you == 0
+    cause = evident_mistake(line, legal) if is_first_answer or likely_meant(line, legal) else None
+    return _Blame("legal-moves", happened, cause or "")
 
 
 async def _blame_silence(
