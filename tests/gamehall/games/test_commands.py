@@ -61,6 +61,7 @@ def test_drawn_rounds_in_a_tournament_on_a_worker_without_the_games_file(gamehal
     assert [table[name]["points"] for name in "abcd"] == ["2.5", "2.5", "0", "0"]
     assert (table["a"]["rounds_drawn"], table["c"]["faults_not_started"]) == ("2", "3")
     assert table["a"]["elo"] == table["b"]["elo"] and "Bids" in page(out, "a")
+    assert "and 2 drawn" in page(out, "a")
     assert gamehall(*arguments).stdout == first  # The draws are read back from the records.
     write_files(tmp_path, {"bids.py": BIDS.replace("lead > 0", "lead < 0")})
     assert "game" in gamehall(*arguments, status=1).stderr
