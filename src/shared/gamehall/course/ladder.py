@@ -171,6 +171,8 @@ class LadderKeeper:
         await map_concurrently(play, chosen)
 
     async def _finish_class(self, plan: LadderPlan) -> None:
+        if await self._grader.has_old_class_matches():
+            return  # The class has had its matches, and more of them would change its grades.
         finalists = set(plan.finalists)
         by_program = {c.placing.program: c for c in plan.contenders if c.version in finalists}
         twins: defaultdict[str, list[str]] = defaultdict(list)

@@ -138,6 +138,10 @@ class Grader:
             return []
         return await measure_levels(self.pairs, _levels_among(self.pairs, parts), show)
 
+    async def has_old_class_matches(self) -> bool:
+        """Whether format 1 has left some, which only a grading of the class takes over."""
+        return self._upgrade is not None and await self._upgrade.has_class_matches()
+
     async def ready_to_play(self, entrant: Entrant) -> Program:
         """The entrant with what its check has shown it to need, such as newlines."""
         return (await self._check(entrant, self._check_parts, _ignore_interim)).program

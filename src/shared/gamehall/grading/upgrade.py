@@ -91,6 +91,9 @@ class Upgrade:
             moves[old_key] = key, await _converted(pairs, stored)
         await self._evidence.move_from_format_1(moves)
 
+    async def has_class_matches(self) -> bool:
+        return bool(await self._evidence.rows_of_format_1(f"class {self._rules} ", limit=1))
+
     async def move_class(self, pairs: GradedPairs, twins: Mapping[str, Sequence[Program]]) -> None:
         """The old keys name behaviours. Each becomes the twin that plays for that behaviour."""
         rows = await self._evidence.rows_of_format_1(f"class {self._rules} ")
