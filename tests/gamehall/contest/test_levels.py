@@ -7,8 +7,10 @@ import math
 import pytest
 
 from arena.assignment import PLUGIN
-from gamehall.contest.level_matches import meet_levels
+from gamehall.contest.graded_pairs import GradedPair
+from gamehall.contest.level_matches import LevelResult, meet_levels
 from gamehall.contest.programs import Program
+from gamehall.grading.scores import level_score
 from gamehall.ranking.level_test import (
     FALSE_FAILURES,
     FALSE_PASSES,
@@ -112,3 +114,12 @@ async def test_what_follows_from_another_level_is_only_confirmed():
     pairs = DicePairs(GAME, {"random": 1, "greedy": 1, "search": 0}, seed=0)
     await meet(pairs)
     assert [sum(level == each for each, _ in pairs.played) for level in LEVELS] == [4, 8, 4]
+
+
+def test_a_failure_with_a_winning_record_is_not_called_too_few_wins():
+    def summary(*scores):
+        pairs = [GradedPair(0, score, "", [], ("", "")) for score in scores]
+        return level_score("random", LevelResult(beats=False, pairs=pairs)).summary
+
+    assert "rule out luck" in summary((2, 0), (1, 1))
+    assert "too few" in summary((2, 0), (0, 2))

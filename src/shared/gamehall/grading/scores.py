@@ -43,6 +43,8 @@ def level_score(level: str, result: LevelResult) -> Score:
     summary = rounds_won(result)
     if result.beats:
         summary += ". That beats the level, with 99% confidence."
+    elif sum(own - levels for own, levels in (pair.points for pair in result.pairs)) > 0:
+        summary += ". That is a lead, but too small a one to rule out luck."
     else:
         summary += ". That is too few to beat the level."
     return Score(float(result.beats), summary, details=_first_faults(played), matches=matches)
