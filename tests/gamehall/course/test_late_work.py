@@ -110,3 +110,18 @@ def test_the_penalty_for_each_day_takes_no_more_than_all(semester):
         assert cost(semester, semester.hand_in("eve", f"1 1 {days}")) == (0, penalty)
     semester.grade()
     assert semester.totals("grades.csv") == {"Eve": 42}
+
+
+def test_she_is_told_before_an_upload_takes_slip_days_from_a_later_assignment(semester):
+    close = {"first": DEADLINES["first"], "second": DEADLINES["first"] + DAY / 4}
+    semester.restart(top="slip_days = 2\n", deadlines=close)
+    late_by(semester, 0.5)
+    later = semester.hand_in("eve", "1 1 1", "second")
+    warning = "your late work in second would lose slip days"
+    assert warning not in semester["eve"].read("/assignments/first")  # One day is enough for each.
+    late_by(semester, 1.5)
+    assert warning in semester["eve"].read("/assignments/first")
+    assert cost(semester, later) == (1, 0)
+    semester.hand_in("eve", "1 1 1")
+    assert cost(semester, later) == (0, 10)
+    assert warning not in semester["eve"].read("/assignments/first")

@@ -70,6 +70,7 @@ class Budget(NamedTuple):
     spent_here: int
     upload_now: Lateness  # What an upload would cost her if it came to count.
     until: float  # When that cost ends.
+    takes_from: list[str]  # The titles of later assignments that would then lose slip days.
 
 
 def budget_of(
@@ -77,10 +78,19 @@ def budget_of(
 ) -> Budget:
     spent = slip_days.spent_by(db, person)
     names = [*assignment.before, assignment.name, *(each.name for each in assignment.after)]
-    upload_now = lateness(assignment, deadline, now, slip_days_for(db, assignment, person))
+    available = slip_days_for(db, assignment, person)
+    upload_now = lateness(assignment, deadline, now, available)
+    available -= upload_now.slip_days
+    takes_from = []
+    for later in sorted(assignment.after, key=lambda each: len(each.before)):
+        needed = spent.get(later.name, 0)
+        if needed > available:
+            takes_from.append(later.title)
+        available = max(0, available - needed)
     return Budget(
         left=max(0, assignment.slip_days - sum(spent.get(name, 0) for name in names)),
         spent_here=spent.get(assignment.name, 0),
         upload_now=upload_now,
         until=min(assignment.days_after(deadline, upload_now.days), assignment.closing(deadline)),
+        takes_from=takes_from,
     )
