@@ -59,7 +59,10 @@ def test_slip_days_go_before_any_penalty_and_last_for_the_whole_course(semester)
     assert "1 slip day and 40%" in semester["eve"].read("/assignments/second/feedback")
 
     # An extension gives the days back. The later grade stays until it is published again.
+    assert "Out of date" not in semester.staff.read("/")
     semester.staff.post(semester.team("eve") + "/extension", deadline="2031-01-14T00:00")
+    assert semester.staff.read("/").count("Out of date: 1 published grade.") == 2
+    assert "Out of date" not in semester["eve"].read("/")
     assert semester.totals(assignment="second") == {"Eve": 42}
     assert "is now 3 days late, which costs 3 slip days" in semester.staff.read(
         semester.record("eve", "second")

@@ -15,6 +15,7 @@ from gamehall.course.queries.people import Person
 from gamehall.course.queries.teams import Team
 from gamehall.course.queries.versions import Version
 from gamehall.course.refusal import Refusal
+from gamehall.course.review import State, review_class
 from gamehall.course.settings import Assignment
 from gamehall.course.site.announcing import announced
 from gamehall.course.site.requests import PLAIN_PAGE, SiteRequest, whole_number
@@ -57,7 +58,18 @@ async def home(request: SiteRequest) -> Response:
         ladder_teams=list(on_ladders.values()),
         announcements=announced(request),
         named=_just_named(request),
+        out_of_date=await _out_of_date(request) if request.is_staff else {},
     )
+
+
+async def _out_of_date(request: SiteRequest) -> dict[str, int]:
+    """How many published grades, by assignment. Slip days can change those of any assignment."""
+    counts = {}
+    for name, assignment in request.assignments.items():
+        if request.store.read(grades.is_graded, name):
+            reviews = await request.store.read_in_thread(review_class, assignment)
+            counts[name] = sum(each.state == State.OUT_OF_DATE for each in reviews)
+    return counts
 
 
 def _just_named(request: SiteRequest) -> Team | None:
