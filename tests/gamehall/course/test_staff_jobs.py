@@ -34,6 +34,10 @@ async def test_a_final_has_the_ladders_best_and_goes_on_after_a_restart(tmp_path
         assert [each.alias for each in finalists.values()] == [each.alias for each in ladder[:5]]
         assert course.standings() == ladder
 
+        # A colleague's page is from before that final. Only one that knows of it replaces it.
+        course.store.transact(final.start, course.assignment, 5, 0, seen=0)
+        assert course.store.read(jobs.latest_final, "arena").id == 1
+
         # A worker that is killed before the last match has stored this much.
         course.rows("DELETE FROM final_matches WHERE number = ?", len(played))
         course.rows("UPDATE jobs SET done = 0")
@@ -46,6 +50,8 @@ async def test_a_final_has_the_ladders_best_and_goes_on_after_a_restart(tmp_path
         )
         winner = max(schedule.reached, key=schedule.reached.get)
         assert schedule.complete and finalists[winner].version == 6
+        course.store.transact(final.start, course.assignment, 5, 0, seen=1)
+        assert course.store.read(jobs.latest_final, "arena").id == 2
 
 
 async def test_matches_are_played_anew_only_when_staff_ask(tmp_path, monkeypatch):

@@ -24,8 +24,17 @@ from gamehall.text import counted
 MOST_FINALISTS = 32
 
 
-def start(db: Connection, assignment: Assignment, size: int, now: float) -> None:
-    """With the versions that count now. Staff's own bots do not take part."""
+def start(
+    db: Connection, assignment: Assignment, size: int, now: float, *, seen: int | None = None
+) -> None:
+    """With the versions that count now. Staff's own bots do not take part.
+
+    `seen` is the last final that the staff's page knew of, or 0. A newer one is not replaced:
+    its matches are soon played, but the projector may still be showing them.
+    """
+    last = jobs.latest_final(db, assignment.name)
+    if seen is not None and last is not None and last.id != seen:
+        return
     if not 2 <= size <= MOST_FINALISTS:
         raise Refusal(400, f"A final has 2 to {MOST_FINALISTS} bots.")
     active = versions.active(db, assignment)

@@ -28,8 +28,10 @@ class _Tie(NamedTuple):
 
 async def start(request: SiteRequest) -> Response:
     assignment = request.assignment
-    size = whole_number((await request.form()).get("size", "8"))
-    await request.store.write(final.start, assignment, size, request.arrived)
+    form = await request.form()
+    size = whole_number(form.get("size", "8"))
+    seen = whole_number(form["seen"]) if "seen" in form else None
+    await request.store.write(final.start, assignment, size, request.arrived, seen=seen)
     return go_to(f"/assignments/{assignment.name}/final?match=1")
 
 
@@ -52,12 +54,16 @@ async def page(request: SiteRequest) -> Response:
     winner = None
     if schedule.complete:
         winner = max(schedule.reached, key=lambda name: schedule.reached[name])
+    in_first_stage = {
+        name for each in schedule.pairings if each.stage == 1 for name in each.players
+    }
     return request.page(
         "final.html",
         assignment=assignment,
         job=job,
         finalists=finalists,
         stages=_stages(schedule, known, len(finalists)),
+        byes=[name for name in finalists if name not in in_first_stage],
         winner=winner,
         number=number,
         is_played=number in played,
