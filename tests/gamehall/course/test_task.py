@@ -49,6 +49,35 @@ def test_a_text_and_a_handout_are_shown_as_they_are_on_disk(semester):
     assert "The text task.md cannot be read" in ann.read(here)
 
 
+def test_staff_are_told_which_pictures_and_links_do_not_work(semester):
+    text = r"""![a](given/a%20b.png) [b](given) [c](#top) [d](https://example.org/d)
+        ![e](e.png) ![f](https://example.org/f.png) [g](given/g.txt) ![h](given\h.png)"""
+    write_files(semester.folder, {"task.md": text, "given/a b.png": "", "e.png": ""})
+    semester.restart(each=OWN)
+    dead = r"do not work: e.png, given/g.txt, given\h.png, https://example.org/f.png. Put"
+    assert dead in semester.staff.read("/assignments/first")
+    assert "do not work" not in semester["ann"].read("/assignments/first")
+
+
+@pytest.mark.parametrize(
+    ("text", "html"),
+    [
+        ("a <!-- secret --> b", "<p>a  b</p>"),
+        ("<!-- secret --> b", "<p> b</p>"),
+        ("a\n<!--\n# secret\n\n- secret\n-->\nb", "<p>a</p><p>b</p>"),
+        (
+            "- a\n\n  <!-- secret\n\n  secret -->\n- b",
+            "<ul><li><p>a</p></li><li><p>b</p></li></ul>",
+        ),
+        ("`<!-- a -->`", "<p><code>&lt;!-- a --&gt;</code></p>"),
+        ("```\n<!-- a -->\n```", '<pre tabindex="0"><code>&lt;!-- a --&gt;</code></pre>'),
+        ("<!-- a\n\nb", "<p>&lt;!-- a</p><p>b</p>"),
+    ],
+)
+def test_a_comment_is_left_out_unless_it_is_code(text, html):
+    assert str(to_html(text)).replace("\n", "") == html
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -1,4 +1,7 @@
-"""Staff's Markdown as HTML. Raw HTML in it stays text, and a link cannot run a script."""
+"""Staff's Markdown as HTML. Raw HTML in it stays text, and a link cannot run a script.
+
+Comments are left out. No editor's preview shows them, so their author takes them to be hidden.
+"""
 
 import functools
 import posixpath
@@ -7,11 +10,38 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote, urlsplit
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from markupsafe import Markup
 
-_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 _SCHEMES = ("http", "https", "mailto")
+_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+
+
+def _skip_comment_lines(state: StateBlock, first: int, end: int, silent: bool) -> bool:
+    """A comment on lines of its own. Unlike one within a paragraph, it may have empty lines."""
+    found = _COMMENT.match(state.src, state.bMarks[first] + state.tShift[first])
+    if found is None:
+        return False
+    last = first + found[0].count("\n")
+    if last >= end or state.src[found.end() : state.eMarks[last]].strip():
+        return False
+    if not silent:
+        state.line = last + 1
+    return True
+
+
+def _skip_comment(state: StateInline, _silent: bool) -> bool:
+    found = _COMMENT.match(state.src, state.pos, state.posMax)
+    if found is not None:
+        state.pos = found.end()
+    return found is not None
+
+
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+_PARSER.block.ruler.before("html_block", "comment", _skip_comment_lines, {"alt": ["paragraph"]})
+_PARSER.inline.ruler.before("html_inline", "comment", _skip_comment)
 
 
 class Places(NamedTuple):
@@ -25,10 +55,27 @@ class Places(NamedTuple):
 _NOWHERE = Places("", "", "")
 
 
-@functools.lru_cache(maxsize=256)  # A page asks for itself again every few seconds.
+class Link(NamedTuple):
+    """Or a picture."""
+
+    written: str
+    target: str  # Empty if only its words are kept.
+
+
+class Rendered(NamedTuple):
+    html: Markup
+    links: list[Link]
+
+
 def to_html(text: str, places: Places = _NOWHERE) -> Markup:
+    return render(text, places).html
+
+
+@functools.lru_cache(maxsize=256)  # A page asks for itself again every few seconds.
+def render(text: str, places: Places) -> Rendered:
     """A link to a file outside the handout would lead nowhere, so only its words are kept."""
     tokens = _PARSER.parse(text)
+    links = []
     for index, token in enumerate(tokens):
         if token.type in ("heading_open", "heading_close"):
             token.tag = f"h{min(6, int(token.tag[1]) + 1)}"  # The page has its own first heading.
@@ -38,12 +85,12 @@ def to_html(text: str, places: Places = _NOWHERE) -> Markup:
         if token.attrs.pop("style", "") == "text-align:right":
             token.attrSet("class", "num")
         if token.children:
-            _mend_links(token.children, places)
+            links += _mend_links(token.children, places)
     html = _PARSER.renderer.render(tokens, _PARSER.options, {})
     # What scrolls sideways must be within the keyboard's reach. Every < of the text is escaped.
     html = html.replace("<pre>", '<pre tabindex="0">')
     html = html.replace("<table>", '<div class="sideways" tabindex="0"><table>')
-    return Markup(html.replace("</table>", "</table></div>"))
+    return Rendered(Markup(html.replace("</table>", "</table></div>")), links)
 
 
 def _anchor(heading: str) -> str:
@@ -51,20 +98,25 @@ def _anchor(heading: str) -> str:
     return "text-" + re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
 
 
-def _mend_links(tokens: list[Token], places: Places) -> None:
+def _mend_links(tokens: list[Token], places: Places) -> list[Link]:
+    links = []
     leads_nowhere = False
     for token in tokens:
         if token.type == "link_open":
-            target = _target(str(token.attrs["href"]), places)
-            token.attrs["href"] = target
+            written = str(token.attrs["href"])
+            token.attrs["href"] = target = _target(written, places)
             token.hidden = leads_nowhere = not target
+            links.append(Link(unquote(written), target))
         elif token.type == "link_close":
             token.hidden = leads_nowhere
         elif token.type == "image":
-            token.attrs["src"] = _target(str(token.attrs["src"]), places)
+            written = str(token.attrs["src"])
+            token.attrs["src"] = target = _target(written, places)
             # The site's policy loads no picture from another site.
-            if not str(token.attrs["src"]).startswith("/"):
-                token.type, token.children = "text", None
+            if not target.startswith("/"):
+                token.type, token.children, target = "text", None, ""
+            links.append(Link(unquote(written), target))
+    return links
 
 
 def _target(written: str, places: Places) -> str:

@@ -6,6 +6,7 @@ import mimetypes
 import threading
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
+from urllib.parse import quote
 
 import trio
 from markupsafe import Markup
@@ -15,7 +16,7 @@ from gamehall.course.refusal import Refusal
 from gamehall.course.rules import Setting, settings_in_force
 from gamehall.course.settings import Assignment, Course
 from gamehall.course.site.archives import zip_attachment
-from gamehall.course.site.markdown import Places, to_html
+from gamehall.course.site.markdown import Link, Places, Rendered, render, to_html
 from gamehall.course.site.requests import PLAIN_PAGE, SiteRequest
 from gamehall.documents import MAX_FILE_SIZE, read_text
 from gamehall.errors import os_reason
@@ -31,6 +32,7 @@ _asking_toolchains = threading.Lock()  # A whole class may open the page before 
 class Task(NamedTuple):
     html: Markup
     problem: str  # Why the text or the handout cannot be read.
+    dead_links: list[str]  # As the text has them. Staff are told of these.
     settings: list[Setting]
     toolchains: dict[str, str]  # The version for each language.
     kits: dict[str, str]  # The name of each language.
@@ -42,12 +44,16 @@ def task_of(course: Course, assignment: Assignment) -> Task:
     """This reads files, so call it in a thread. A change of them shows at once."""
     materials = assignment.plugin.materials(assignment.exercise)
     html, files, problem = Markup(), [], ""
+    links: list[Link] = []
     try:
         files = _handout(course, assignment)
     except OSError as error:
         problem = f"The handout cannot be read: {os_reason(error)}."
     try:
-        html = to_html(materials.text) if assignment.text is None else _own_text(course, assignment)
+        if assignment.text is None:
+            html = to_html(materials.text)
+        else:
+            html, links = _own_text(course, assignment)
     except OSError as error:
         problem = f"The text {assignment.text} cannot be read: {os_reason(error)}."
     except ValueError as error:
@@ -57,6 +63,7 @@ def task_of(course: Course, assignment: Assignment) -> Task:
     return Task(
         html=html,
         problem=problem,
+        dead_links=_dead_links(assignment, links, files),
         settings=settings_in_force(assignment),
         toolchains={language: version for language, version in found.items() if version},
         kits={name: _KIT_NAMES.get(name, name.capitalize()) for name in materials.kits},
@@ -65,16 +72,31 @@ def task_of(course: Course, assignment: Assignment) -> Task:
     )
 
 
-def _own_text(course: Course, assignment: Assignment) -> Markup:
+def _own_text(course: Course, assignment: Assignment) -> Rendered:
     assert assignment.text is not None
     with (course.folder / assignment.text).open("rb") as file:
         text = _decoded(file.read(MAX_FILE_SIZE + 1))
     places = Places(
         folder=assignment.text.parent.as_posix(),
         handout=assignment.handout.as_posix() if assignment.handout else "",
-        address=f"/assignments/{assignment.name}/handout",
+        address=_handout_address(assignment),
     )
-    return to_html(text, places)
+    return render(text, places)
+
+
+def _handout_address(assignment: Assignment) -> str:
+    return f"/assignments/{assignment.name}/handout"
+
+
+def _dead_links(assignment: Assignment, links: list[Link], handout: list[File]) -> list[str]:
+    within = _handout_address(assignment) + "/"
+    served = {within + quote(str(file.path), errors="replace") for file in handout}
+    dead = {
+        written
+        for written, target in links
+        if not target or (target.startswith(within) and target not in served)
+    }
+    return sorted(dead)
 
 
 _decoded = functools.lru_cache(maxsize=32)(read_text)  # Finding the encoding is slow.
