@@ -145,7 +145,8 @@ def test_forgetting_leaves_nothing_of_her_and_all_of_the_others(semester):
     assert "1 upload" in asked.output and len(traces()) == 4
     assert invoke(forget, semester.folder, "quillon@uni.edu", input="y\n").exit_code == 0
     assert (
-        "teammates keep 1 upload" in invoke(forget, semester.folder, "ann@uni.edu", "--yes").output
+        "keep 1 upload that she made with them.\nWhere a shared upload"
+        in invoke(forget, semester.folder, "ann@uni.edu", "--yes").output
     )
     assert traces() == []
     assert "Nobody" in invoke(forget, semester.folder, "ann@uni.edu").output

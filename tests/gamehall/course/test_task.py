@@ -114,6 +114,11 @@ def test_a_setting_that_cannot_hold_is_refused_with_its_reason(tmp_path, line, r
         require_files(parse_course(tmp_path, settings_text(each=line)))
 
 
+def test_a_file_that_is_cut_short_says_what_is_missing(tmp_path):
+    with pytest.raises(ValueError, match=r"^\[assignments.arena\]: 'deadline' is missing.$"):
+        parse_course(tmp_path, "[assignments.arena]")
+
+
 def test_until_it_opens_only_staff_know_of_an_assignment(semester):
     semester.restart(each=f"opens = {written(START + DAY)}")
     semester.staff.post("/announcements", text="Still a secret", assignment="first")

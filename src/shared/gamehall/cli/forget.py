@@ -40,6 +40,7 @@ def command(folder: Path, email: str, yes: bool) -> None:
             click.echo(
                 f"Her teammates keep {counted(found.shared, 'upload')} that she made with them."
             )
+        click.echo("Where a shared upload or a comment for others names her, that stays.")
         if not yes:
             click.confirm("It cannot be undone. Go on?", abort=True)
         forgetting.forget(opened, course, found)

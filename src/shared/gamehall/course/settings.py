@@ -333,6 +333,9 @@ def require_files(course: Course) -> None:
 
 def _converted(table: dict[str, Any], kind: type[S]) -> S:
     require_known(table, kind.__struct_fields__)
+    for each in msgspec.structs.fields(kind):
+        if each.required and each.name not in table:
+            raise ValueError(f"'{each.name}' is missing.")
     try:
         return msgspec.convert(table, kind)
     except msgspec.ValidationError as error:
