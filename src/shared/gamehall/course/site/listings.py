@@ -71,7 +71,7 @@ def _highlighted(file: File) -> Markup | None:
         lexer = get_lexer_for_filename(file.path.name.lower(), stripnl=False)
     except ClassNotFound:
         lexer = TextLexer(stripnl=False)
-    # Pygments escapes the text, and gives it classes that site.css has the colours for.
+    # Pygments escapes the text, and gives it classes that marks.css has the colours for.
     return Markup(pygments.highlight(text, lexer, HtmlFormatter(linenos="inline")))
 
 
