@@ -118,3 +118,13 @@ def test_enrol_prints_each_move_and_a_dry_run_makes_none(tmp_path):
     assert list(enrol(folder, text, "--assignment", "poker")) == ["new"]
     query = "SELECT assignment, count(*) FROM members JOIN teams ON id = team WHERE name = 'Trio'"
     assert rows(folder, query) == [("poker", 2)]
+
+
+def test_a_grade_is_not_said_to_change_from_version_1_to_version_1(semester):
+    semester.hand_in("ann", "1 1 1")
+    semester.hand_in("cy", "1 0 1")
+    semester.grade()
+    semester.publish()
+    semester.pair("first", bob="Blue")
+    page = semester.staff.read(semester.record("bob"))
+    assert "It is for version 1, and now another upload of that number counts." in page

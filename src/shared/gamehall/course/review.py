@@ -245,7 +245,9 @@ def _changes(published: StoredGrade, new: GradeRecord, on_her: list[Decision]) -
 
 
 def _differences(old: GradeRecord, new: GradeRecord) -> Iterator[str]:
-    if old.version != new.version:
+    if old.version != new.version and old.number == new.number:  # As after a move to another team.
+        yield f"It is for {_named(old.number)}, and now another upload of that number counts."
+    elif old.version != new.version:
         yield f"It is for {_named(old.number)}, and now {_named(new.number)} counts."
     elif old.arrived_late != new.arrived_late:
         yield f"The version now counts as {'late' if new.arrived_late else 'punctual'}."
