@@ -52,6 +52,7 @@ def test_staff_upload_with_the_time_of_her_mail(semester):
     for arrived, reason in [
         ("2031-01-15T12:00", "set an extension first"),
         ("2031-02-01T12:00", "has not come yet"),
+        ("2030-01-12T12:00", "Check the year"),
         ("2031-01-10", "Give the time of arrival like"),
     ]:
         assert reason in words(refused := upload(arrived)) and 'value="By mail"' in refused.text

@@ -12,6 +12,9 @@ from gamehall.course.refusal import Refusal
 from gamehall.course.settings import MEGABYTE, Assignment, Course
 
 HOUR = 3600
+_LONGEST_TERM = (
+    300 * 24 * HOUR
+)  # An earlier arrival is a mistyped year, and would pass as punctual.
 
 
 class Upload(NamedTuple):
@@ -54,6 +57,8 @@ def accept_from_staff(
     team = teams.of_person(db, assignment.name, upload.author).id
     if upload.arrived > signature.time:
         raise Refusal(400, f"{course.moment(upload.arrived)} has not come yet.")
+    if upload.arrived < min(assignment.deadline, signature.time) - _LONGEST_TERM:
+        raise Refusal(400, f"{course.moment(upload.arrived)} is long ago. Check the year.")
     closed = assignment.closing(deadline_of(db, assignment, team))
     if upload.arrived > closed:
         raise Refusal(
