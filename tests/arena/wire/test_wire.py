@@ -1,7 +1,6 @@
 """What the server writes, and the many ways in which a proper answer may be written."""
 
 import json
-from pathlib import Path
 
 import pytest
 import trio.testing
@@ -14,7 +13,13 @@ pytestmark = pytest.mark.usefixtures("mock_clock")
 
 GOOD = json.dumps(turn([1, 3], [4, 1])).encode()
 RELAYED = {"cmd": "move", "move": [1, 3], "exclude": [4, 1]}
-JSON_SUITE = Path(__file__).parents[4] / "shared" / "data" / "json-accept"
+UNUSUAL_JSON = [
+    *("null", "true", "false", "-0", "0e+1", "1E22", "-1.5e-70", "2.5E+300", "9" * 30),
+    *("[]", "{}", "[[[{}], []]]", ' \t\r\n[ 1 ,\n"a" ] ', '{"": 0}', '{"a": 1, "a": 2}'),
+    *('""', '"}"', '"{["', r'"\""', r'"\\"', r'"\\\"}"', r'"\/\b\f\n\r\t"', '"/* no comment */"'),
+    *(r'"\u0000"', r'"\u0022"', r'"\uFFFF"', r'"\ud83d\ude00"', r'{"a\u0000b": 1}'),
+    *('"\x7f"', '"ő€😀"', '"\u2028"', '"\uffff"', '"\U0010ffff"'),
+]
 
 
 @pytest.mark.parametrize("end", [b"", b"\n"])
@@ -124,15 +129,12 @@ async def test_long_client_error_split_inside_a_character_is_logged_but_not_rela
     assert [text in entry["received"] for entry in logs if entry["event"] == "fault"] == [True]
 
 
-@pytest.mark.skipif(not JSON_SUITE.is_dir(), reason="needs a copy of JSONTestSuite's y_*.json")
-async def test_every_valid_json_document_is_accepted_as_an_extra_value():
-    documents = sorted(JSON_SUITE.glob("y_*.json"))
-    assert documents
+async def test_any_valid_json_is_accepted_as_an_extra_value():
     async with open_rig() as rig:
-        for document in documents:
+        for document in UNUSUAL_JSON:
             one, two = await rig.begin()
-            await one.send(GOOD[:-1] + b', "extra": ' + document.read_bytes() + b"}")
-            assert await two.hear() == RELAYED, document.name
+            await one.send(GOOD[:-1] + b', "extra": ' + document.encode() + b"}")
+            assert await two.hear() == RELAYED, document
 
 
 async def test_over_is_not_lost_to_a_reset_and_a_lingering_bot_is_closed(mock_clock):
