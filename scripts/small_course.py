@@ -85,6 +85,7 @@ def main(port: int, sandbox: str) -> None:
         await trio.sleep_forever()
 
     with tempfile.TemporaryDirectory(prefix="gamehall-") as name, logging_to_stderr(logs):
+        Path(name, "course.toml").write_text(text, encoding="utf-8")
         course = parse_course(Path(name), text, sandbox=sandbox)
         with (
             open_for_writing(str(course.folder / store.FILE), store.SCHEMA),
