@@ -21,12 +21,13 @@ def read_json(path):
 
 RELEASE_1 = read_json(FIXTURES / "release-1.json")
 RELEASE_2 = read_json(FIXTURES / "release-2.json")
+RELEASE_3 = read_json(FIXTURES / "release-3.json")
 COURSE = read_json(STORED / "course.json")
 
 
 @pytest.mark.parametrize("part", PARTS)
 def test_nothing_that_a_release_offered_is_gone(part):
-    offered = {*RELEASE_1.get(part, ()), *RELEASE_2[part]}
+    offered = {*RELEASE_1.get(part, ()), *RELEASE_2[part], *RELEASE_3[part]}
     assert offered and offered - set(PARTS[part]()) == set()
 
 
@@ -51,7 +52,7 @@ def exported(game, records):
 
 
 @pytest.mark.parametrize("game", GAMES)
-@pytest.mark.parametrize("name", ["{}-format-1.db", "release-2/{}.db"])
+@pytest.mark.parametrize("name", ["{}-format-1.db", "release-2/{}.db", "release-3/{}.db"])
 def test_records_of_every_format_open_whole(tmp_path, game, name):
     records = FIXTURES / name.format(game)
     expected = records.with_suffix(".jsonl").read_text(encoding="utf-8").splitlines()
@@ -104,13 +105,13 @@ def test_a_half_played_adaptive_tournament_of_release_2_resumes(tmp_path):
     assert len(matches) == 12 and holds(matches[: len(kept)], kept)
 
 
-def grade_again(game, out, starts, *flags):
+def grade_again(game, out, starts, *flags, stored=STORED):
     """The rows of the grades.csv that the command writes."""
     (out / "grades.csv").unlink(missing_ok=True)
     if game == "arena":
-        arguments = (STORED / "bots", *ARENA_FLAGS, "--rubric", STORED / "rubric.toml")
+        arguments = (stored / "bots", *ARENA_FLAGS, "--rubric", stored / "rubric.toml")
     else:
-        arguments = (STORED / "poker-class", *POKER_FLAGS)
+        arguments = (stored / "poker-class", *POKER_FLAGS)
     result = run(
         game, "grade", *arguments, "--out", out, *flags, env=starts.environment, timeout=170
     )
@@ -119,11 +120,14 @@ def grade_again(game, out, starts, *flags):
 
 
 @pytest.mark.parametrize(("game", "name"), [("arena", "graded"), ("poker", "poker-graded")])
-def test_a_class_that_release_2_graded_keeps_its_grades_and_runs_nothing(
-    tmp_path, starts, game, name
+@pytest.mark.parametrize("release", ["release-2", "release-3"])
+def test_a_class_that_a_release_graded_keeps_its_grades_and_runs_nothing(
+    tmp_path, starts, game, name, release
 ):
-    out = copy_of(name, tmp_path)
-    assert holds(grade_again(game, out, starts), read_csv(STORED / name / "grades.csv"))
+    stored = FIXTURES / release
+    out = shutil.copytree(stored / name, tmp_path / name)
+    grades = grade_again(game, out, starts, stored=stored)
+    assert holds(grades, read_csv(stored / name / "grades.csv"))
     assert starts.names() == []
 
 
@@ -230,3 +234,19 @@ def test_the_course_has_every_route_of_release_2(course):
         assert stranger.ask(method, path).status in (200, 303, 401), route
     assert stranger.ask("GET", "/assignments/arena/no-such-route").status == 404
     assert stranger.ask("POST", "/assignments/arena/ladder").status == 405
+
+
+def test_the_course_of_release_3_shows_its_uploads_matches_and_grades(tmp_path):
+    shown = read_json(FIXTURES / "release-3" / "course.json")
+    folder = shutil.copytree(FIXTURES / "release-3" / "course", tmp_path / "course")
+    with visitors_of(folder, shown["tokens"]) as people:
+        teacher = people["teacher"]
+        for receipt in (each["receipt"] for each in shown["uploads"]):
+            assert holds(teacher.get(f"/api/submissions/{receipt['id']}").json, receipt)
+            content = teacher.get(f"/submissions/{receipt['id']}/file").body
+            assert hashlib.sha256(content).hexdigest() == receipt["digest"]
+        for number, replay in shown["matches"].items():
+            assert replay_of(teacher, number) == replay
+        assert shown["grades"]
+        for name, grade in shown["grades"].items():
+            assert f"{grade} of 85" in people[name].get("/assignments/arena").text

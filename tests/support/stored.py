@@ -228,7 +228,9 @@ def write_course(folder):
 
     deadline = datetime.now(UTC)
     write_files(course, {"course.toml": _COURSE.format(deadline=deadline.isoformat())})
-    teams = dict(rows(course, "SELECT substr(email, 1, 4), team FROM people"))
+    query = """SELECT substr(email, 1, 4), members.team FROM people
+        JOIN members ON person = id WHERE assignment = 'arena'"""
+    teams = dict(rows(course, query))
     with visitors_of(course, tokens) as people:
         teacher = people["teacher"]
         extension = (deadline + timedelta(days=1)).isoformat()
@@ -249,7 +251,7 @@ def write_course(folder):
 
 
 def _wait_for_rest(course):
-    query = """SELECT (SELECT count(*) FROM matches), (SELECT count(*) FROM orders WHERE NOT done),
+    query = """SELECT (SELECT count(*) FROM matches), (SELECT count(*) FROM jobs WHERE NOT done),
         (SELECT count(*) FROM versions WHERE active AND points IS NULL)"""
     before = None
     while (now := rows(course, query)[0]) != before or any(now[1:]):
