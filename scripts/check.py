@@ -20,8 +20,8 @@ def _mypy(python: str, platform: str) -> list[str]:
 
 def main() -> int:
     python = prepare(development=True)
-    # Many tests wait for a clock or a process, so there are two more workers than cores.
-    workers = str((os.cpu_count() or 1) + 2)
+    # Many tests wait for a clock or a process, so there is one more worker than there are cores.
+    workers = str((os.cpu_count() or 1) + 1)
     checks = {
         "ruff": [python, "-m", "ruff", "check"],
         "formatting": [python, "-m", "ruff", "format", "--check"],
