@@ -76,7 +76,7 @@ def test_leaving_names_its_cost_and_can_wait_for_the_end_of_the_hand(page, phone
     press(phone, "Leave after this hand")
     expect(phone.locator(".headline")).to_contain_text("You leave after this hand")
     press(page, "Bet 1000")
-    expect(phone.locator(".news")).to_contain_text("You won 11,000 in your last hand")
+    expect(phone.locator(".news")).to_contain_text("you won 11,000, your stake included")
     expect(page.locator(".headline")).to_contain_text("Waiting for players")  # Nothing was dealt.
     page.reload()
     expect(page.locator(".last-game")).to_contain_text("wins with the highest bet")

@@ -5,7 +5,7 @@ import { follow } from "shared/net.js";
 import { bringIntoView, button, confirmFirst, invitation } from "shared/playing.js";
 import { numberOf } from "poker/cards.js";
 import { LiveRoom, createResult, feedPath, playAddress, ruleText } from "poker/live.js";
-import { session } from "poker/session.js";
+import { outcomeText, session } from "poker/session.js";
 import { createCountdown, drawCards, playerName } from "poker/table.js";
 
 const MULTIPLES = { original: [1, 2, 5, 10], "high-stakes": [1, 2, 3, 4, 5, 6, 7, 8, 9, 10] };
@@ -112,9 +112,7 @@ export function createSeat(name, signal) {
       return `${rankText(hand)}. ${bet}${leaving ? " You leave after this hand." : ""}`;
     }
     if (room.seats.length < 2) return "Waiting for players: invite one, or add a bot.";
-    return last
-      ? `You ${last.won ? "won" : "lost"} ${amount(last.credits)}.`
-      : "You are in the next game.";
+    return last ? `You ${outcomeText(last)}.` : "You are in the next game.";
   }
 
   function draw() {

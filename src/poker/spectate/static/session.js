@@ -137,13 +137,17 @@ function onLine(line) {
   onChange();
 }
 
+// The protocol counts a winner's own stake into what she has won.
+export function outcomeText({ won, credits }) {
+  return won ? `won ${amount(credits)}, your stake included` : `lost ${amount(credits)}`;
+}
+
 function settle(name, result) {
   const room = roomNamed(name);
   if (room) Object.assign(room, { cards: null, stake: null, result });
   if (room?.leaving) unseat(name);
   if (!roomNamed(name)) {
-    const outcome = `${result.won ? "won" : "lost"} ${amount(result.credits)}`;
-    session.news = `You have left \u2068${name}\u2069. You ${outcome} in your last hand there.`;
+    session.news = `You have left \u2068${name}\u2069. In your last hand there, you ${outcomeText(result)}.`;
   }
   ask("BALANCE");
 }
