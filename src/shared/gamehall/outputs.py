@@ -4,6 +4,7 @@ import contextlib
 import csv
 import io
 import re
+import tempfile
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -54,6 +55,20 @@ def replacing(path: Path) -> Iterator[Path]:
             f"Cannot write {path}: {os_reason(error)}. Close it if a spreadsheet has it open, and "
             "run the same command again."
         ) from None
+
+
+@contextlib.contextmanager
+def making_folder(path: Path) -> Iterator[Path]:
+    """Make the folder that this names. It then appears at `path`, whole or not at all.
+
+    An empty folder at `path` is replaced. The caller explains an `OSError`.
+    """
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise GamehallError(f"{path} exists, and is not overwritten. Name a new folder.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".unfinished-") as scratch:
+        yield (unfinished := Path(scratch, "folder"))
+        unfinished.replace(path)
 
 
 def write_text(path: Path, text: str) -> None:

@@ -17,6 +17,7 @@ from msgspec import Struct
 from gamehall.contest.game import ScheduledMatch
 from gamehall.ranking.ladder_ratings import rate_against_fixed
 from gamehall.ranking.ratings import Meeting
+from gamehall.ranking.sprt import expected_score
 from gamehall.submissions.entrants import Entrant
 
 Side = int | str  # Of a match on a course site: the id of a version, or the name of a level.
@@ -116,7 +117,7 @@ class Ladder:
     def _worth(self, player: str, opponent: str, asking: Collection[str]) -> float:
         """An even match tells most, and a rematch less. One that both ask for serves twice."""
         lead = self.ratings[player].elo - self.ratings[opponent].elo
-        chance = 1 / (1 + 10 ** (-lead / 400))
+        chance = expected_score(lead)
         served = 2 if opponent in asking else 1
         return served * chance * (1 - chance) / (1 + self._met[frozenset((player, opponent))])
 

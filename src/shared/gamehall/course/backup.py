@@ -3,13 +3,13 @@
 import contextlib
 import shutil
 import sqlite3
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 from gamehall.course import store, unpacking
 from gamehall.course.queries import versions
 from gamehall.errors import GamehallError, os_reason
+from gamehall.outputs import making_folder
 from gamehall.storage.failures import corrupt, explained
 from gamehall.storage.files import open_as_it_is
 
@@ -24,9 +24,8 @@ def back_up(folder: Path, target: Path) -> int:
     if target.resolve().is_relative_to(folder.resolve()):
         raise GamehallError("A backup must lie outside the course's folder.")
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".unfinished-") as scratch:
-            copy = shutil.copytree(folder, Path(scratch, "copy"), ignore=_ignored(folder))
+        with making_folder(target) as copy:
+            shutil.copytree(folder, copy, ignore=_ignored(folder))
             # A database may refer to rows of the next one in this order. Copying it first
             # makes sure that those rows are in the backup.
             results = sorted(folder.glob("results/*/*.db"), key=lambda db: db.name != "grading.db")
@@ -35,7 +34,6 @@ def back_up(folder: Path, target: Path) -> int:
             with contextlib.closing(sqlite3.connect(copy / store.FILE)) as copied:
                 uploads = versions.count_stored(copied)
             copy.chmod(0o700)
-            copy.rename(target)
     except OSError as error:
         raise GamehallError(f"Cannot write the backup {target}: {os_reason(error)}.") from None
     return uploads

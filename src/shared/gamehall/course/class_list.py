@@ -13,6 +13,7 @@ from gamehall.tables import EMAIL, Sheet, read_sheet, read_sheet_with, records_o
 _WHOLE_NAMES = ("name", "full name", "student")
 _GIVEN_NAMES = ("first name", "firstname", "given name", "vorname", "keresztnév", "prenume")
 _SURNAMES = ("last name", "lastname", "surname", "family name", "nachname", "vezetéknév", "nume")
+_LONGEST_EMAIL = 254
 _EMAILS = ("email", "e-mail", "email address", "e-mail address", "sis login id")
 _NO_NAMES = ("team", "role", "group", "groups", "section", "status")
 _ROLES = {"": "student", "student": "student", "left": "left"} | dict.fromkeys(
@@ -22,6 +23,11 @@ _NAME = re.compile(r"[^\d@]*[^\W\d_][^\d@]*")  # Letters, but no digit and no ad
 _CANVAS_TEST_STUDENT = ("Student, Test", "Test Student")
 
 Row = dict[str, str]  # By title, in lower case.
+
+
+def is_address(email: str) -> bool:
+    """For one that was typed on a page, or sent by a platform."""
+    return len(email) <= _LONGEST_EMAIL and bool(EMAIL.fullmatch(email)) and email.isprintable()
 
 
 class Listed(NamedTuple):

@@ -2,7 +2,6 @@
 
 import contextlib
 import re
-import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path, PurePosixPath
 from sqlite3 import Connection
@@ -14,6 +13,7 @@ from gamehall.course.settings import MEGABYTE, Assignment
 from gamehall.course.store import CourseStore
 from gamehall.course.stored_files import stored_parts
 from gamehall.errors import GamehallError, os_reason
+from gamehall.outputs import making_folder
 from gamehall.submissions.classes import is_part_of_a_project
 from gamehall.submissions.contents import open_files
 from gamehall.submissions.files import File, Unusable, made_file
@@ -85,16 +85,11 @@ def _are_plain(files: Sequence[File]) -> bool:
 def write_folders(store: CourseStore, chosen: Sequence[Exported], out: Path) -> None:
     """`out` appears whole or not at all."""
     try:
-        if out.exists() and (not out.is_dir() or any(out.iterdir())):
-            raise GamehallError(f"{out} exists, and is not overwritten. Name a new folder.")
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=out.parent, prefix=".unfinished-") as scratch:
-            whole = Path(scratch, "export")
+        with making_folder(out) as whole:
             whole.mkdir(0o700)
             for each in chosen:
                 for file in files_of(store, each.version.id):
                     write_file(file, whole / each.folder)
-            whole.replace(out)
     except OSError as error:
         raise GamehallError(f"Cannot write {out}: {os_reason(error)}.") from None
 

@@ -14,7 +14,7 @@ import trio
 
 from gamehall.contest import evidence
 from gamehall.contest.programs import Program
-from gamehall.course import counting, enrolment, marking, store, unpacking
+from gamehall.course import counting, enrolment, marking, result_files, store, unpacking
 from gamehall.course.links import hashed, new_secret
 from gamehall.course.queries import erasing, people, versions
 from gamehall.course.queries.people import Person
@@ -28,16 +28,7 @@ from gamehall.storage.files import connect_for_writing
 from gamehall.submissions.entrants import Entrant, entrant_at
 
 # These have names, addresses or sources in them. Only the platform's export cannot be made anew.
-_FILES_WITH_PEOPLE = (
-    "grades.csv",
-    "gradebook.csv",
-    "feedback.zip",
-    "remarks.txt",
-    "similarity.html",
-    "similarity.csv",
-    "corrections.csv",
-    "export.csv",
-)
+_FILES_WITH_PEOPLE = (*result_files.WRITTEN, "corrections.csv", "export.csv")
 
 
 class Traces(NamedTuple):

@@ -12,9 +12,8 @@ from gamehall.course.refusal import Refusal
 from gamehall.course.settings import MEGABYTE, Assignment, Course
 
 HOUR = 3600
-_LONGEST_TERM = (
-    300 * 24 * HOUR
-)  # An earlier arrival is a mistyped year, and would pass as punctual.
+# An arrival that is earlier by more than this has a mistyped year, and would pass as punctual.
+_LONGEST_TERM = 300 * 24 * HOUR
 
 
 class Upload(NamedTuple):

@@ -201,8 +201,7 @@ class LadderKeeper:
         """A match that ended after a grading had begun would change the points at the next one."""
         while True:
             await trio.sleep(POLL)
-            job = self._store.read(jobs.next_staff_job, self._assignment.name)
-            if job is not None and job.kind == "grade":
+            if self._store.read(jobs.is_grading, self._assignment.name):
                 return
 
     async def _play_rated(self, first: Contender, second: Contender, number: int) -> GradedPair:

@@ -37,8 +37,7 @@ def read_plan(
 ) -> LadderPlan:
     """The versions in `resting` do not play."""
     contenders = ratings.contenders(db, assignment.name)
-    job = jobs.next_staff_job(db, assignment.name)
-    plan = LadderPlan(contenders, {}, [], is_grading=job is not None and job.kind == "grade")
+    plan = LadderPlan(contenders, {}, [], is_grading=jobs.is_grading(db, assignment.name))
     # Checks and points go first. They also change who is in the class.
     if plan.is_grading or versions.has_work_to_do(db, assignment.name):
         return plan

@@ -2,7 +2,6 @@
 
 import math
 import shutil
-import tempfile
 from collections.abc import MutableMapping
 from datetime import date, datetime, timedelta
 from pathlib import Path
@@ -15,6 +14,7 @@ from gamehall.course.queries import versions
 from gamehall.course.settings import EARLIER, TEMPLATE, Course
 from gamehall.course.stored_files import upload_as_file
 from gamehall.errors import GamehallError, os_reason
+from gamehall.outputs import making_folder
 from gamehall.storage.files import open_for_reading
 from gamehall.submissions.contents import open_files
 from gamehall.submissions.entrants import parts_at
@@ -31,18 +31,13 @@ def begin_next_year(old: Course, folder: Path, now: float) -> list[str]:
     if folder.resolve().is_relative_to(old.folder):
         raise GamehallError("The new course must lie outside the old one's folder.")
     try:
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise GamehallError(f"{folder} exists, and is not overwritten. Name a new folder.")
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".unfinished-") as scratch:
-            new = Path(scratch, "course")
+        with making_folder(folder) as new:
             store.create(new)
             text, remarks = _next_settings(old, printable(folder.resolve().name), now)
             (new / settings.FILE).write_text(text, "utf-8")
             remarks += _copy_files(old, new)
             kept = counted(_keep_sources(old, new / EARLIER), "version")
             remarks.append(f"The sources of {kept} are in {folder / EARLIER}, to be compared.")
-            new.replace(folder)
     except OSError as error:
         raise GamehallError(f"Cannot make {folder}: {os_reason(error)}.") from None
     return remarks

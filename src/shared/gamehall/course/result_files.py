@@ -15,6 +15,15 @@ from gamehall.grading.grades import Student
 from gamehall.outputs import write_text
 from gamehall.submissions.entrants import Entrant
 
+# A job writes these to the folder of an assignment's results.
+WRITTEN = (
+    "grades.csv",
+    "gradebook.csv",
+    "feedback.zip",
+    "remarks.txt",
+    "similarity.html",
+    "similarity.csv",
+)
 _FILE = "grades.inputs"  # In the folder of an assignment's results.
 
 

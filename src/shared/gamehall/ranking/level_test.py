@@ -14,7 +14,7 @@ import math
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from gamehall.ranking.sprt import Decision
+from gamehall.ranking.sprt import Decision, expected_score
 
 FALSE_PASSES = 0.01  # Of bots that are no stronger than the level.
 FALSE_FAILURES = 0.02  # Of bots that have the lead.
@@ -42,7 +42,7 @@ class LevelTest(NamedTuple):
     def decision(self, counts: Sequence[float]) -> Decision:
         """It is "H1" if the bot passes, and "H0" if it fails."""
         pairs = sum(counts)
-        stronger = 1 / (1 + 10 ** (-self.lead / 400))  # The share of rounds that the lead wins.
+        stronger = expected_score(self.lead)
         # A confirmation can be wrong too, so the gambler gets only the rest of the error rate.
         false_passes, false_failures = FALSE_PASSES, FALSE_FAILURES
         if self.expected == "pass":

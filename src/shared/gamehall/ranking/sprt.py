@@ -55,6 +55,11 @@ def elo_difference(counts: Sequence[int]) -> Difference | None:
     return Difference(_elo(mean), margin * ELO_PER_LOGIT / (mean * (1 - mean)), rough=True)
 
 
+def expected_score(lead: float) -> float:
+    """The share of rounds that a lead of so many Elo wins."""
+    return 1 / (1 + 10 ** (-lead / 400))
+
+
 def _scores(counts: Sequence[float]) -> list[float]:
     return [index / (len(counts) - 1) for index in range(len(counts))]
 
@@ -72,7 +77,7 @@ def _mean_and_margin(counts: Sequence[float]) -> tuple[float, float]:
 
 def _log_likelihood(counts: Sequence[float], elo: float) -> float:
     """Of the likeliest distribution whose mean is what `elo` expects, up to a constant."""
-    expected = 1 / (1 + 10 ** (-elo / 400))
+    expected = expected_score(elo)
     results = [(n, score - expected) for n, score in zip(counts, _scores(counts), strict=True)]
     inside = 1 - 1e-15  # The ends themselves are poles.
     low, high = -inside / (1 - expected), inside / expected

@@ -7,10 +7,10 @@ from urllib.parse import parse_qs
 import msgspec
 from msgspec import Struct, field
 
+from gamehall.course.class_list import is_address
 from gamehall.course.lti_settings import Registration
 from gamehall.course.refusal import Refusal
 from gamehall.submissions.entrants import clean_name
-from gamehall.tables import EMAIL
 from gamehall.text import printable
 
 CLOCK_SLACK = 60  # Seconds by which the platform's clock may differ from ours.
@@ -18,7 +18,6 @@ CLOCK_SLACK = 60  # Seconds by which the platform's clock may differ from ours.
 _CLAIM = "https://purl.imsglobal.org/spec/lti/claim/"
 _MEMBERSHIP = "http://purl.imsglobal.org/vocab/lis/v2/membership"
 _TEST_USER = "http://purl.imsglobal.org/vocab/lti/system/person#TestUser"
-_LONGEST_EMAIL = 254
 
 
 class Member(NamedTuple):
@@ -169,8 +168,7 @@ def member_of(listed: ListedMember) -> Member:
 def _member(personal: _Personal, subject: str, role: str | None) -> Member:
     name = personal.name or f"{personal.given_name or ''} {personal.family_name or ''}"
     email = (personal.email or "").strip()
-    is_address = len(email) <= _LONGEST_EMAIL and EMAIL.fullmatch(email) and email.isprintable()
-    if not is_address or personal.email_verified in (False, "false"):
+    if not is_address(email) or personal.email_verified in (False, "false"):
         email = ""
     return Member(subject, clean_name(name), email, role)
 

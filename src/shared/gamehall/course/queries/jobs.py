@@ -67,6 +67,11 @@ def latest_staff_jobs(db: Connection, assignment: str, limit: int) -> list[Staff
     return select(db, StaffJob, query, staff=_STAFF, assignment=assignment, limit=limit)
 
 
+def is_grading(db: Connection, assignment: str) -> bool:
+    job = next_staff_job(db, assignment)
+    return job is not None and job.kind == "grade"
+
+
 def latest_final(db: Connection, assignment: str) -> StaffJob | None:
     query = """SELECT * FROM jobs WHERE team = :staff AND assignment = :assignment
         AND kind = 'final' ORDER BY id DESC LIMIT 1"""

@@ -8,18 +8,16 @@ from msgspec.structs import replace
 from starlette.responses import Response
 
 from gamehall.course import enrolment, links
-from gamehall.course.class_list import Listed
+from gamehall.course.class_list import Listed, is_address
 from gamehall.course.queries import erasing, people, teams
 from gamehall.course.queries.people import Person
 from gamehall.course.refusal import Refusal
 from gamehall.course.site.requests import SiteRequest, go_to
 from gamehall.submissions.entrants import clean_name
-from gamehall.tables import EMAIL
 
 log = structlog.get_logger()
 
 _ROLES = ("student", "staff", "left")
-_LONGEST_EMAIL = 254
 
 
 async def everybody(request: SiteRequest) -> Response:
@@ -69,7 +67,7 @@ def _fields(db: Connection, form: Mapping[str, str], of: Person | None) -> tuple
         raise Refusal(400, "Not saved: the role is student, staff or left.")
     if of is not None and email == of.email:  # A platform may have withheld hers.
         return name, email, role
-    if len(email) > _LONGEST_EMAIL or not EMAIL.fullmatch(email) or not email.isprintable():
+    if not is_address(email):
         raise Refusal(400, "Not saved: an email address is like ann@uni.edu.")
     for other in people.everybody(db):
         if other != of and other.email.casefold() == email.casefold():

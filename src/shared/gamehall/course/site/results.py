@@ -21,15 +21,6 @@ from gamehall.grading.rubric import Rubric
 from gamehall.outputs import sheet_text
 from gamehall.submissions.entrants import Entrant
 
-# A job writes these to the course's folder.
-_WRITTEN = (
-    "grades.csv",
-    "gradebook.csv",
-    "feedback.zip",
-    "remarks.txt",
-    "similarity.html",
-    "similarity.csv",
-)
 # These are made when they are asked for, and so is corrections.csv.
 _PUBLISHED = "published.csv"
 _PUBLISHED_GRADEBOOK = "published-gradebook.csv"
@@ -51,7 +42,7 @@ def grade_summary(request: SiteRequest, reviews: Sequence[Review]) -> dict[str, 
         "states": {state: states[state] for state in State if states[state]},
         "to_publish": sum(each.can_publish for each in reviews),
         "fingerprint": fingerprint(reviews),
-        "files": [file for file in _WRITTEN if (out / file).exists()],
+        "files": [file for file in result_files.WRITTEN if (out / file).exists()],
         "files_are_old": graded_at is not None
         and result_files.are_old(out, request.assignment, reviews),
         "published_files": published_files,
@@ -99,7 +90,7 @@ async def file(request: SiteRequest) -> Response:
         text = await request.store.read_in_thread(_published_gradebook, request)
         return attachment(name, text.encode())
     path = trio.Path(out, name)
-    if name not in _WRITTEN or not await path.exists():
+    if name not in result_files.WRITTEN or not await path.exists():
         raise Refusal(404, "There is no such file among the results.")
     if name.endswith(".html"):
         return HTMLResponse(await path.read_bytes(), headers=PLAIN_PAGE)
